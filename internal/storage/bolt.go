@@ -1,0 +1,158 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+const (
+	fileName = "allot.db"
+	// lockWait lets a server that is just exiting finish.
+	lockWait = time.Second
+	// initialMmap spares the first gigabyte of growth from remapping, which has to wait for readers.
+	initialMmap = 1 << 30
+)
+
+var (
+	metaBucket    = []byte("meta")
+	formatKey     = []byte("format")
+	recordsBucket = []byte("records")
+
+	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+)
+
+// Bolt is storage in one bbolt file.
+//
+// bbolt does not notice a changed byte or a lost record, so the bucket's
+// sequence number holds the sum of the checksums of all records.
+type Bolt struct {
+	db *bolt.DB
+}
+
+// OpenBolt opens the data in dir, or creates it. Data that it refuses is left untouched.
+func OpenBolt(dir string) (*Bolt, error) {
+	path := filepath.Join(dir, fileName)
+	_, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = create(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := verify(path); err != nil {
+		return nil, err
+	}
+	db, err := openFile(path, bolt.Options{InitialMmapSize: initialMmap, FreelistType: bolt.FreelistMapType})
+	if err != nil {
+		return nil, err
+	}
+	return &Bolt{db}, nil
+}
+
+func openFile(path string, options bolt.Options) (*bolt.DB, error) {
+	options.Timeout = lockWait
+	db, err := bolt.Open(path, 0o600, &options)
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return nil, fmt.Errorf("%w: another process has it open; stop that one, or choose another work_dir", ErrLocked)
+	}
+	return db, err
+}
+
+// create makes the file under another name first, so that a file that lacks
+// its format is always damage and never an interrupted first start.
+func create(path string) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(dir, fileName+".new-*")
+	if err != nil {
+		return err
+	}
+	if err = draft.Close(); err == nil {
+		err = initialise(draft.Name())
+	}
+	if err == nil {
+		// Unlike a rename, a link cannot replace the file of a server that started at the same moment.
+		if err = os.Link(draft.Name(), path); errors.Is(err, fs.ErrExist) {
+			err = nil
+		}
+	}
+	return cmp.Or(err, os.Remove(draft.Name()), syncDir(dir), syncDir(filepath.Dir(dir)))
+}
+
+func initialise(path string) error {
+	db, err := openFile(path, bolt.Options{})
+	if err != nil {
+		return err
+	}
+	return errors.Join(db.Update(func(tx *bolt.Tx) error {
+		meta, err := tx.CreateBucket(metaBucket)
+		if err != nil {
+			return err
+		}
+		_, err = tx.CreateBucket(recordsBucket)
+		return cmp.Or(err, meta.Put(formatKey, []byte(strconv.Itoa(Format))))
+	}), db.Close())
+}
+
+func syncDir(dir string) error {
+	f, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
+
+// checksum is never zero for a record, and zero for none.
+func checksum(key, value []byte) uint64 {
+	if value == nil {
+		return 0
+	}
+	return 1<<32 | uint64(crc32.Update(crc32.Checksum(key, castagnoli), castagnoli, value))
+}
+
+// Load implements [Storage].
+func (b *Bolt) Load(_ context.Context, visit func(key string, value []byte) error) error {
+	return b.db.View(func(tx *bolt.Tx) error {
+		return tx.Bucket(recordsBucket).ForEach(func(key, value []byte) error { return visit(string(key), value) })
+	})
+}
+
+// Commit implements [Storage].
+func (b *Bolt) Commit(_ context.Context, batch []Entry) error {
+	return b.db.Update(func(tx *bolt.Tx) error {
+		records := tx.Bucket(recordsBucket)
+		// Most new keys come last, so pages need little room to spare.
+		records.FillPercent = 0.8
+		sum := records.Sequence()
+		for _, e := range batch {
+			key := []byte(e.Key)
+			sum += checksum(key, e.Value) - checksum(key, records.Get(key))
+			var err error
+			if e.Value == nil {
+				err = records.Delete(key)
+			} else {
+				err = records.Put(key, e.Value)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return records.SetSequence(sum)
+	})
+}
+
+// Close implements [Storage].
+func (b *Bolt) Close() error { return b.db.Close() }

@@ -1,0 +1,47 @@
+// Package storage keeps keyed records durable. It knows nothing of what they mean.
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+)
+
+// Format is the version of the stored data. It rises when a release stores
+// something that an earlier one would misread.
+const Format = 1
+
+// The reasons for which stored data cannot be opened.
+var (
+	ErrLocked  = errors.New("locked")
+	ErrDamaged = errors.New("damaged")
+	ErrNewer   = errors.New("from a newer format")
+)
+
+// Entry is one record. In a batch, a nil Value deletes the key.
+type Entry struct {
+	Key   string
+	Value []byte
+}
+
+// Storage is a durable set of records.
+type Storage interface {
+	// Load calls visit with every record, in key order. The value is valid only during the call.
+	Load(ctx context.Context, visit func(key string, value []byte) error) error
+	// Commit applies all of a batch or none of it. Keys are sorted and distinct.
+	// After an error either may have happened.
+	Commit(ctx context.Context, batch []Entry) error
+	Close() error
+}
+
+func checkFormat(stored []byte) error {
+	format, err := strconv.Atoi(string(stored))
+	switch {
+	case err != nil || format < 1:
+		return fmt.Errorf("%w: it has no format version", ErrDamaged)
+	case format > Format:
+		return fmt.Errorf("%w: it has format %d, and this release reads up to %d; run the release that wrote it, or a later one", ErrNewer, format, Format)
+	}
+	return nil
+}

@@ -1,0 +1,330 @@
+package store
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/allot/allot/internal/resources"
+)
+
+// Domain is where an agent stands. The zero value is no domain.
+type Domain struct {
+	Region string `json:"region"`
+	Zone   string `json:"zone,omitempty"`
+}
+
+// AgentSpec is what an operator says about a machine.
+type AgentSpec struct {
+	ID         string              `json:"id"`
+	Hostname   string              `json:"hostname"`
+	Resources  resources.Resources `json:"resources"`
+	Attributes map[string]string   `json:"attributes,omitempty"`
+	Domain     Domain              `json:"domain,omitzero"`
+}
+
+// Agent is the record of a machine.
+type Agent struct {
+	AgentSpec
+	Active       bool      `json:"active"`
+	RegisteredAt time.Time `json:"registered_at"`
+	// Original is the spec as it was registered, if it has changed since. A retry is compared with it.
+	Original *AgentSpec `json:"original,omitempty"`
+
+	slot int
+}
+
+// Slot returns the agent's position in a [Mirror].
+func (a *Agent) Slot() int { return a.slot }
+
+// Attribute returns one of the agent's attributes. Its id, hostname, region and zone count as such.
+func (a *Agent) Attribute(name string) (value string, exists bool) {
+	switch {
+	case name == "id":
+		return a.ID, true
+	case name == "hostname":
+		return a.Hostname, true
+	case name == "region" && a.Domain.Region != "":
+		return a.Domain.Region, true
+	case name == "zone" && a.Domain.Zone != "":
+		return a.Domain.Zone, true
+	}
+	value, exists = a.Attributes[name]
+	return value, exists
+}
+
+// AgentStatus is an agent with what is granted on it.
+type AgentStatus struct {
+	*Agent
+	Allocated resources.Resources
+	Free      resources.Pool
+}
+
+// Offered returns what is in open offers.
+func (a *AgentStatus) Offered() resources.Resources {
+	return a.Resources.Minus(a.Allocated).Minus(a.Free.Resources)
+}
+
+type agent struct {
+	record    *Agent
+	free      resources.Pool
+	allocated resources.Resources
+	tasks     []*task
+	held      []*task // waiting tasks that hold the agent
+	// A mirror shares these two slices, so they are replaced and never changed.
+	offers  []*Offer
+	filters Filters
+}
+
+func (a *agent) status() AgentStatus { return AgentStatus{a.record, a.allocated, a.free} }
+
+// open reports whether the agent takes new grants.
+func (a *agent) open() bool { return a.record.Active }
+
+func (spec *AgentSpec) equal(o *AgentSpec) bool {
+	return o != nil && spec.Hostname == o.Hostname && spec.Domain == o.Domain &&
+		spec.Resources.Equal(&o.Resources) && maps.Equal(spec.Attributes, o.Attributes)
+}
+
+func (spec *AgentSpec) check() error {
+	return cmp.Or(
+		inField("id", checkID(spec.ID)),
+		inField("hostname", checkName(spec.Hostname)),
+		inField("resources", checkAgentResources(&spec.Resources)),
+		inField("reserved", checkOwners(&spec.Resources)),
+		inField("attributes", checkPairs(spec.Attributes)),
+		inField("domain", cmp.Or(checkName(spec.Domain.Region), checkName(spec.Domain.Zone))),
+	)
+}
+
+func checkAgentResources(r *resources.Resources) error {
+	all := r.Scalars()
+	switch gpus := all.GPUs(); {
+	case r.IsZero():
+		return errors.New("an agent needs some of at least one resource")
+	case gpus%resources.One != 0 || gpus > resources.MaxDevices*resources.One:
+		return &resources.Error{Name: resources.GPUs, Reason: fmt.Errorf("counts devices, so it is a whole number up to %d, not %v", resources.MaxDevices, gpus)}
+	case all.Get(resources.Ports) > 0:
+		return &resources.Error{Name: resources.Ports, Reason: errors.New(`must be ranges, such as "[31000-32000]"`)}
+	}
+	return nil
+}
+
+// checkTotal refuses a cluster whose sums could overflow.
+func checkTotal(total resources.Scalars) error {
+	if name, over := total.Overflow(); over {
+		return invalid("resources", fmt.Sprintf("the cluster's %s would add up to more than the limit of %v", name, resources.MaxSum))
+	}
+	return nil
+}
+
+func (s *State) agent(id string) (*agent, error) {
+	if a, ok := s.agents.Get(id); ok {
+		return a, nil
+	}
+	return nil, notFound("agent", id)
+}
+
+// Agent returns one agent.
+func (s *State) Agent(id string) (AgentStatus, error) {
+	a, err := s.agent(id)
+	if err != nil {
+		return AgentStatus{}, err
+	}
+	return a.status(), nil
+}
+
+// Agents returns one page of the agents, and the cursor of the next.
+func (s *State) Agents(page Page) ([]AgentStatus, string) {
+	return collect(&s.agents, page, func(a *agent) (AgentStatus, bool) { return a.status(), true })
+}
+
+// AddAgents registers all the agents or none. It reports whether any was new:
+// one that is already there with the same spec is left as it stands.
+func (s *State) AddAgents(specs []AgentSpec) (added []AgentStatus, created bool, err error) {
+	if err := s.checkNewAgents(specs); err != nil {
+		return nil, false, err
+	}
+	added = make([]AgentStatus, len(specs))
+	for i, spec := range specs {
+		a, ok := s.agents.Get(spec.ID)
+		if !ok {
+			a, created = s.linkAgent(&Agent{AgentSpec: spec, Active: true, RegisteredAt: s.stamp()}), true
+			s.save(a.record)
+		}
+		added[i] = a.status()
+	}
+	if created {
+		s.wake()
+	}
+	return added, created, nil
+}
+
+func (s *State) checkNewAgents(specs []AgentSpec) error {
+	total, seen := s.total, make(map[string]bool, len(specs))
+	for i := range specs {
+		spec := &specs[i]
+		err := spec.check()
+		old, exists := s.agents.Get(spec.ID)
+		switch {
+		case err != nil:
+		case seen[spec.ID]:
+			err = invalid("id", fmt.Sprintf("%q is listed twice", spec.ID))
+		case exists && !spec.equal(&old.record.AgentSpec) && !spec.equal(old.record.Original):
+			err = conflict(fmt.Sprintf("the agent %q is already registered with other content; change it with PATCH, or delete it first", spec.ID))
+		case !exists && s.options.RequireAgentDomain && spec.Domain.Region == "":
+			err = invalid("domain", "is required, because require_agent_domain is set")
+		case !exists:
+			total = total.Plus(spec.Resources.Scalars())
+			err = checkTotal(total)
+		}
+		if err != nil {
+			return atItem(i, err)
+		}
+		seen[spec.ID] = true
+	}
+	return nil
+}
+
+func (s *State) linkAgent(record *Agent) *agent {
+	a := &agent{record: record, free: resources.NewPool(record.Resources)}
+	record.slot = s.changes.agents.add(a)
+	s.agents.Set(record.ID, a)
+	s.recount(&resources.Resources{}, &record.Resources)
+	return a
+}
+
+// recount moves the cluster's total and the roles' reservations from an agent's old resources to its new ones.
+func (s *State) recount(before, after *resources.Resources) {
+	s.total = s.total.Plus(after.Scalars()).Minus(before.Scalars())
+	s.changes.loosened++
+	for i := range after.Reserved {
+		s.countReservation(&after.Reserved[i], add)
+	}
+	for i := range before.Reserved {
+		s.countReservation(&before.Reserved[i], remove)
+	}
+}
+
+// AgentPatch lists changes to an agent. A nil field stays as it is.
+type AgentPatch struct {
+	Active *bool
+	// Resources replaces the agent's resources. If it has no reservations and
+	// Reserved is nil too, the agent's reservations are kept within it.
+	Resources  *resources.Resources
+	Reserved   *[]resources.Reservation
+	Attributes *map[string]string
+}
+
+// UpdateAgent changes an agent, and rescinds its offers if anything changed.
+func (s *State) UpdateAgent(id string, patch AgentPatch) (AgentStatus, error) {
+	a, err := s.agent(id)
+	if err != nil {
+		return AgentStatus{}, err
+	}
+	next := *a.record
+	assign(&next.Active, patch.Active)
+	assign(&next.Attributes, patch.Attributes)
+	if next.Resources, err = patch.resize(a.record); err != nil {
+		return AgentStatus{}, err
+	}
+	if err := cmp.Or(next.check(), s.checkResize(a, &next.Resources)); err != nil {
+		return AgentStatus{}, err
+	}
+	if next.Active != a.record.Active || !next.equal(&a.record.AgentSpec) {
+		s.rescindAll(a.offers)
+		s.releaseHolds(a)
+		if !maps.Equal(next.Attributes, a.record.Attributes) {
+			s.dropFilters(a.filters)
+		}
+		s.replaceAgent(a, next)
+	}
+	return a.status(), nil
+}
+
+func assign[T bool | Mode | Constraints | []string | map[string]string](field, value *T) {
+	if value != nil {
+		*field = *value
+	}
+}
+
+func (p *AgentPatch) resize(old *Agent) (next resources.Resources, err error) {
+	next = *cmp.Or(p.Resources, &old.Resources)
+	if p.Reserved == nil && len(next.Reserved) > 0 {
+		return next, nil
+	}
+	next = resources.Resources{Unreserved: next.Whole()}
+	for _, part := range *cmp.Or(p.Reserved, &old.Resources.Reserved) {
+		if next, err = next.Reserve(part.Role, part.Bundle); err == nil {
+			continue
+		}
+		if p.Reserved != nil {
+			return next, inField("reserved."+part.Role, err)
+		}
+		return next, conflict(fmt.Sprintf("the agent %q has %v reserved to %q, which the new resources do not cover; unreserve it, or give \"reserved\" too",
+			old.ID, part.Bundle, part.Role))
+	}
+	return next, nil
+}
+
+func (s *State) checkResize(a *agent, next *resources.Resources) error {
+	if !next.Contains(&a.allocated) {
+		return conflict(fmt.Sprintf("tasks on the agent %q use %v, which is %v more than it would have; end them first",
+			a.record.ID, a.allocated, a.allocated.Minus(*next)))
+	}
+	devices := int(next.GPUs() / resources.One)
+	for _, t := range a.tasks {
+		if indices := t.record.Grant.GPUIndices; len(indices) > 0 && slices.Max(indices) >= devices {
+			return conflict(fmt.Sprintf("the task %q uses GPU %d of the agent %q, which would have only %d; end it first",
+				t.record.ID, slices.Max(indices), a.record.ID, devices))
+		}
+	}
+	return checkTotal(s.total.Minus(a.record.Resources.Scalars()).Plus(next.Scalars()))
+}
+
+// replaceAgent gives a its next record. The agent's tasks and offers must fit the new resources.
+func (s *State) replaceAgent(a *agent, next Agent) {
+	old := a.record
+	if next.Original == nil && !next.equal(&old.AgentSpec) {
+		next.Original = &old.AgentSpec
+	}
+	a.record, a.free = &next, a.pool(next.Resources)
+	s.recount(&old.Resources, &next.Resources)
+	s.changes.agents.touch(next.slot)
+	s.save(a.record)
+	s.wake()
+}
+
+// pool returns what is left of total beside the agent's tasks and offers.
+func (a *agent) pool(total resources.Resources) resources.Pool {
+	free := resources.NewPool(total)
+	for _, t := range a.tasks {
+		free.Take(&t.record.Grant)
+	}
+	for _, o := range a.offers {
+		free.Take(&o.Grant)
+	}
+	return free
+}
+
+// RemoveAgent forgets an agent. Its tasks are lost.
+func (s *State) RemoveAgent(id string) error {
+	a, err := s.agent(id)
+	if err != nil {
+		return err
+	}
+	s.rescindAll(a.offers)
+	s.dropFilters(a.filters)
+	s.releaseHolds(a)
+	for _, t := range slices.Clone(a.tasks) {
+		s.endTask(t, TaskLost, ReasonAgentRemoved)
+	}
+	s.recount(&a.record.Resources, &resources.Resources{})
+	s.agents.Delete(id)
+	s.changes.agents.remove(a.record.slot)
+	s.erase(a.record)
+	return nil
+}

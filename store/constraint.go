@@ -1,0 +1,168 @@
+package store
+
+import (
+	"encoding/binary"
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/allot/allot/internal/resources"
+)
+
+const (
+	maxConstraints      = 64
+	maxConstraintValues = 10_000
+	maxPatternBytes     = 1024
+	// maxPatternSize bounds the compiled form, which a short pattern such as (a{99}){9} can blow up.
+	maxPatternSize = 2000
+)
+
+type operator string
+
+const (
+	opIn        operator = "in"
+	opNotIn     operator = "not_in"
+	opExists    operator = "exists"
+	opNotExists operator = "not_exists"
+	opMatches   operator = "matches"
+)
+
+// Constraint is a condition on one attribute of an agent.
+type Constraint struct {
+	form    constraintForm
+	sorted  []string
+	pattern *regexp.Regexp
+}
+
+type constraintForm struct {
+	Attribute string   `json:"attribute"`
+	Op        operator `json:"op"`
+	Values    []string `json:"values,omitempty"`
+}
+
+// NewConstraint checks and compiles a constraint.
+func NewConstraint(attribute, op string, values []string) (Constraint, error) {
+	c := Constraint{form: constraintForm{attribute, operator(op), values}}
+	if attribute == "" || len(attribute) > maxNameBytes {
+		return c, fmt.Errorf("needs an attribute of 1 to %d bytes", maxNameBytes)
+	}
+	var err error
+	switch c.form.Op {
+	case opExists, opNotExists:
+		if len(values) > 0 {
+			err = fmt.Errorf("the op %q takes no values", op)
+		}
+	case opIn, opNotIn, opMatches:
+		if len(values) == 0 || len(values) > maxConstraintValues {
+			return c, fmt.Errorf("the op %q takes 1 to %d values", op, maxConstraintValues)
+		}
+		if c.sorted = slices.Sorted(slices.Values(values)); c.form.Op == opMatches {
+			c.pattern, err = compileWhole(values)
+		}
+	default:
+		err = fmt.Errorf("unknown op %.40q; use in, not_in, exists, not_exists or matches", op)
+	}
+	return c, err
+}
+
+// compileWhole returns a pattern for the strings that one of patterns matches whole.
+func compileWhole(patterns []string) (*regexp.Regexp, error) {
+	if len(strings.Join(patterns, "")) > maxPatternBytes {
+		return nil, fmt.Errorf("the regular expressions are longer than the limit of %d bytes", maxPatternBytes)
+	}
+	size := 0
+	for _, pattern := range patterns {
+		// Each is parsed alone, so that none can close the group that it is put in.
+		parsed, err := syntax.Parse(pattern, syntax.Perl)
+		if err != nil {
+			return nil, err
+		}
+		program, err := syntax.Compile(parsed.Simplify())
+		if err != nil {
+			return nil, err
+		}
+		if size += len(program.Inst); size > maxPatternSize {
+			return nil, fmt.Errorf("the regular expressions repeat too much; the limit is %d instructions", maxPatternSize)
+		}
+	}
+	return regexp.Compile(`^(?:(?:` + strings.Join(patterns, `)|(?:`) + `))$`)
+}
+
+// MarshalJSONTo writes the constraint as it was given.
+func (c Constraint) MarshalJSONTo(enc *jsontext.Encoder) error {
+	return json.MarshalEncode(enc, &c.form)
+}
+
+// UnmarshalJSONFrom reads, checks and compiles a constraint.
+func (c *Constraint) UnmarshalJSONFrom(dec *jsontext.Decoder) (err error) {
+	var form constraintForm
+	if err := json.UnmarshalDecode(dec, &form); err != nil {
+		return err
+	}
+	*c, err = NewConstraint(form.Attribute, string(form.Op), form.Values)
+	return err
+}
+
+func (c *Constraint) holds(a *Agent) bool {
+	value, exists := a.Attribute(c.form.Attribute)
+	switch c.form.Op {
+	case opExists, opNotExists:
+		return exists == (c.form.Op == opExists)
+	case opMatches:
+		return exists && c.pattern.MatchString(value)
+	default:
+		_, listed := slices.BinarySearch(c.sorted, value)
+		return (exists && listed) == (c.form.Op == opIn)
+	}
+}
+
+func (c *Constraint) String() string {
+	if len(c.form.Values) == 0 {
+		return fmt.Sprintf("%s %s", c.form.Attribute, c.form.Op)
+	}
+	return fmt.Sprintf("%s %s %.200s", c.form.Attribute, c.form.Op, strings.Join(c.form.Values, ", "))
+}
+
+// Constraints is a list of conditions that must all hold.
+type Constraints []Constraint
+
+// Unmet returns the first constraint that rules the agent out, or nil.
+func (cs Constraints) Unmet(a *Agent) *Constraint {
+	for i := range cs {
+		if !cs[i].holds(a) {
+			return &cs[i]
+		}
+	}
+	return nil
+}
+
+func (cs Constraints) check() error {
+	if len(cs) > maxConstraints {
+		return invalid("constraints", fmt.Sprintf("has %d entries, and the limit is %d", len(cs), maxConstraints))
+	}
+	return nil
+}
+
+func (cs Constraints) equal(o Constraints) bool {
+	return slices.EqualFunc(cs, o, func(a, b Constraint) bool {
+		return a.form.Attribute == b.form.Attribute && a.form.Op == b.form.Op && slices.Equal(a.form.Values, b.form.Values)
+	})
+}
+
+// AppendKey appends bytes that are equal for equal constraints and for no others.
+func (cs Constraints) AppendKey(key []byte) []byte {
+	key = binary.AppendUvarint(key, uint64(len(cs)))
+	for _, c := range cs {
+		key = resources.AppendText(resources.AppendText(key, c.form.Attribute), string(c.form.Op))
+		key = binary.AppendUvarint(key, uint64(len(c.form.Values)))
+		for _, value := range c.form.Values {
+			key = resources.AppendText(key, value)
+		}
+	}
+	return key
+}

@@ -1,0 +1,67 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/allot/allot/internal/resources"
+)
+
+// The kinds of [Error], for use with [errors.Is].
+var (
+	ErrInvalid      = errors.New("invalid")
+	ErrNotFound     = errors.New("not found")
+	ErrConflict     = errors.New("conflict")
+	ErrOfferGone    = errors.New("offer gone")
+	ErrOverCapacity = errors.New("over capacity")
+	ErrUnavailable  = errors.New("unavailable")
+)
+
+// Error is a refusal, in words for the caller.
+type Error struct {
+	Kind   error
+	Detail string
+	// Field names the bad input of an ErrInvalid, and Item is its position in the call's list, or -1.
+	Field string
+	Item  int
+}
+
+func (e *Error) Error() string {
+	if e.Field != "" {
+		return e.Field + ": " + e.Detail
+	}
+	return e.Detail
+}
+
+func (e *Error) Unwrap() error { return e.Kind }
+
+func refuse(kind error, detail string) error { return &Error{Kind: kind, Detail: detail, Item: -1} }
+
+func conflict(detail string) error { return refuse(ErrConflict, detail) }
+
+func notFound(what, id string) error {
+	return refuse(ErrNotFound, fmt.Sprintf("there is no %s %.255q", what, id))
+}
+
+func invalid(field, detail string) error {
+	return &Error{Kind: ErrInvalid, Field: field, Detail: detail, Item: -1}
+}
+
+// inField turns the result of a check into a refusal that names the field.
+func inField(field string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if e, ok := errors.AsType[*resources.Error](err); ok {
+		return invalid(field+"."+e.Name, e.Reason.Error())
+	}
+	return invalid(field, err.Error())
+}
+
+// atItem records which member of a list err is about.
+func atItem(i int, err error) error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		e.Item = i
+	}
+	return err
+}

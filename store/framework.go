@@ -1,0 +1,388 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tidwall/btree"
+
+	"github.com/allot/allot/internal/resources"
+)
+
+// Mode is how a framework gets resources.
+type Mode string
+
+const (
+	// ModeOffers frameworks are sent offers, and launch tasks on them.
+	ModeOffers Mode = "offers"
+	// ModeTasks frameworks submit tasks, which Allot places.
+	ModeTasks Mode = "tasks"
+)
+
+// The capabilities that have an effect.
+const (
+	CapabilityGPUs    = "GPU_RESOURCES"
+	CapabilityRegions = "REGION_AWARE"
+)
+
+var capabilities = []string{
+	CapabilityGPUs, CapabilityRegions, "MULTI_ROLE", "PARTITION_AWARE", "RESERVATION_REFINEMENT",
+	"REVOCABLE_RESOURCES", "SHARED_RESOURCES", "TASK_KILLING_STATE",
+}
+
+const maxFrameworkRoles = 10_000
+
+// FrameworkSpec is what a client says about itself.
+type FrameworkSpec struct {
+	ID              string      `json:"id"`
+	Name            string      `json:"name"`
+	Roles           []string    `json:"roles"`
+	Mode            Mode        `json:"mode"`
+	SuppressedRoles []string    `json:"suppressed_roles,omitempty"`
+	Capabilities    []string    `json:"capabilities,omitempty"`
+	Constraints     Constraints `json:"constraints,omitempty"`
+	// Minimum replaces the server's min_allocatable_resources, unless it is nil.
+	Minimum *resources.Minimum `json:"minimum,omitzero"`
+}
+
+// Framework is the record of a client.
+type Framework struct {
+	FrameworkSpec
+	Active       bool      `json:"active"`
+	RegisteredAt time.Time `json:"registered_at"`
+	CompletedAt  time.Time `json:"completed_at,omitzero"`
+	// CompletedSeq orders the history. It is zero while the framework is registered.
+	CompletedSeq uint64 `json:"completed_seq,omitzero"`
+	// Original is the spec as it was registered, if it has changed since. A retry is compared with it.
+	Original *FrameworkSpec `json:"original,omitempty"`
+}
+
+// FrameworkStatus is a framework with what it has in all its roles.
+type FrameworkStatus struct {
+	*Framework
+	Usage
+}
+
+type framework struct {
+	record  *Framework
+	members map[string]*member // by role
+	offers  offerList
+	tasks   btree.Map[string, *task]
+	ended   []*task // oldest first
+
+	// idle says that the framework seems to want nothing, so that waiting tasks go before it.
+	idle       bool
+	idleTimer  timer
+	offerTimer timer
+}
+
+func (f *framework) isCompleted() bool { return f.record.CompletedSeq != 0 }
+
+func (f *framework) status() FrameworkStatus {
+	status := FrameworkStatus{Framework: f.record}
+	for _, m := range f.members {
+		status.Allocated.Add(&m.Allocated)
+		status.Offered.Add(&m.Offered)
+		status.Pending.Add(&m.Pending)
+		status.PendingTasks += m.PendingTasks
+	}
+	return status
+}
+
+// sameSet reports whether two lists without repeats have the same members.
+func sameSet(a, b []string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+}
+
+func setOf(list []string) map[string]bool {
+	set := make(map[string]bool, len(list))
+	for _, member := range list {
+		set[member] = true
+	}
+	return set
+}
+
+func (spec *FrameworkSpec) equal(o *FrameworkSpec) bool {
+	return o != nil && spec.Name == o.Name && sameSet(spec.Roles, o.Roles) && sameSet(spec.SuppressedRoles, o.SuppressedRoles) &&
+		spec.sameTerms(o) && (spec.Minimum == nil) == (o.Minimum == nil) && (spec.Minimum == nil || spec.Minimum.Equal(*o.Minimum))
+}
+
+// sameTerms reports whether an offer that suits one spec suits the other.
+func (spec *FrameworkSpec) sameTerms(o *FrameworkSpec) bool {
+	return spec.Mode == o.Mode && sameSet(spec.Capabilities, o.Capabilities) && spec.Constraints.equal(o.Constraints)
+}
+
+func (spec *FrameworkSpec) check() error {
+	if err := cmp.Or(inField("id", checkID(spec.ID)), inField("name", checkName(spec.Name)), spec.Constraints.check()); err != nil {
+		return err
+	}
+	if spec.Mode != ModeOffers && spec.Mode != ModeTasks {
+		return invalid("mode", fmt.Sprintf("must be %q or %q", ModeOffers, ModeTasks))
+	}
+	if len(spec.Roles) == 0 || len(spec.Roles) > maxFrameworkRoles {
+		return invalid("roles", fmt.Sprintf("must list 1 to %d roles", maxFrameworkRoles))
+	}
+	return cmp.Or(
+		checkList("roles", spec.Roles, CheckRole),
+		spec.checkOwnRoles("suppressed_roles", spec.SuppressedRoles),
+		checkList("capabilities", spec.Capabilities, checkCapability),
+	)
+}
+
+func checkCapability(name string) error {
+	if !slices.Contains(capabilities, name) {
+		return fmt.Errorf("unknown capability %.40q; those with an effect are %s and %s", name, CapabilityGPUs, CapabilityRegions)
+	}
+	return nil
+}
+
+// checkList checks each member of a list that may have no repeats.
+func checkList(field string, list []string, check func(string) error) error {
+	seen := make(map[string]bool, len(list))
+	for i, member := range list {
+		err := check(member)
+		if err == nil && seen[member] {
+			err = fmt.Errorf("%q is listed twice", member)
+		}
+		if err != nil {
+			return inField(fmt.Sprintf("%s[%d]", field, i), err)
+		}
+		seen[member] = true
+	}
+	return nil
+}
+
+func (spec *FrameworkSpec) checkOwnRoles(field string, roles []string) error {
+	own := setOf(spec.Roles)
+	return checkList(field, roles, func(role string) error {
+		if !own[role] {
+			return spec.errForeignRole(role)
+		}
+		return nil
+	})
+}
+
+func (spec *FrameworkSpec) errForeignRole(role string) error {
+	return fmt.Errorf("%.255q is not one of the framework's roles, which are %.500s", role, fmt.Sprintf("%q", spec.Roles))
+}
+
+// framework returns a framework that is registered now.
+func (s *State) framework(id string) (*framework, error) {
+	f, err := s.keptFramework(id)
+	if err == nil && f.isCompleted() {
+		return nil, refuse(ErrNotFound, fmt.Sprintf("the framework %q has been deleted; register it again to use it", id))
+	}
+	return f, err
+}
+
+// keptFramework returns a framework that is registered or in the history.
+func (s *State) keptFramework(id string) (*framework, error) {
+	if f, ok := s.frameworks.Get(id); ok {
+		return f, nil
+	}
+	return nil, notFound("framework", id)
+}
+
+// Framework returns one registered framework.
+func (s *State) Framework(id string) (FrameworkStatus, error) {
+	f, err := s.framework(id)
+	if err != nil {
+		return FrameworkStatus{}, err
+	}
+	return f.status(), nil
+}
+
+// Frameworks returns one page of the registered or of the completed frameworks, and the cursor of the next.
+func (s *State) Frameworks(completed bool, page Page) ([]FrameworkStatus, string) {
+	return collect(&s.frameworks, page, func(f *framework) (FrameworkStatus, bool) {
+		return f.status(), f.isCompleted() == completed
+	})
+}
+
+// AddFramework registers a framework. It reports whether it is new: one that is
+// already there with the same spec is left as it stands.
+func (s *State) AddFramework(spec FrameworkSpec) (added FrameworkStatus, created bool, err error) {
+	spec.Mode = cmp.Or(spec.Mode, ModeOffers)
+	if spec.Roles == nil {
+		spec.Roles = []string{defaultRole}
+	}
+	if err := spec.check(); err != nil {
+		return FrameworkStatus{}, false, err
+	}
+	if old, ok := s.frameworks.Get(spec.ID); ok {
+		if !old.isCompleted() {
+			if spec.equal(&old.record.FrameworkSpec) || spec.equal(old.record.Original) {
+				return old.status(), false, nil
+			}
+			return FrameworkStatus{}, false, conflict(fmt.Sprintf(
+				"the framework %q is already registered with other content; change it with PATCH, or delete it first", spec.ID))
+		}
+		s.forgetFramework(old)
+	}
+	f := s.linkFramework(&Framework{FrameworkSpec: spec, Active: true, RegisteredAt: s.stamp()})
+	s.save(f.record)
+	s.wake()
+	return f.status(), true, nil
+}
+
+func (s *State) linkFramework(record *Framework) *framework {
+	f := &framework{record: record, members: map[string]*member{}}
+	s.frameworks.Set(record.ID, f)
+	s.updateMembers(f)
+	return f
+}
+
+// FrameworkPatch lists changes to a framework. A nil field stays as it is.
+type FrameworkPatch struct {
+	Active       *bool
+	Roles        *[]string
+	Mode         *Mode
+	Capabilities *[]string
+	Constraints  *Constraints
+}
+
+// UpdateFramework changes a framework, and rescinds the offers that no longer suit it.
+func (s *State) UpdateFramework(id string, patch FrameworkPatch) (FrameworkStatus, error) {
+	f, err := s.framework(id)
+	if err != nil {
+		return FrameworkStatus{}, err
+	}
+	next := *f.record
+	assign(&next.Active, patch.Active)
+	assign(&next.Roles, patch.Roles)
+	assign(&next.Mode, patch.Mode)
+	assign(&next.Capabilities, patch.Capabilities)
+	assign(&next.Constraints, patch.Constraints)
+	kept := setOf(next.Roles)
+	next.SuppressedRoles = slices.DeleteFunc(slices.Clone(next.SuppressedRoles), func(role string) bool { return !kept[role] })
+	if err := cmp.Or(next.check(), f.checkWaiting(next.Mode, kept)); err != nil {
+		return FrameworkStatus{}, err
+	}
+	allOffers := !next.Active || !next.sameTerms(&f.record.FrameworkSpec)
+	for _, o := range f.offers.after(0) {
+		if allOffers || !kept[o.Member.Role] {
+			s.rescind(o)
+		}
+	}
+	for role, m := range f.members {
+		if !next.Active || !kept[role] {
+			s.clearFilters(m)
+		}
+	}
+	s.replaceFramework(f, next)
+	return f.status(), nil
+}
+
+// checkWaiting refuses a change that would leave waiting tasks with no way to be placed.
+func (f *framework) checkWaiting(mode Mode, roles map[string]bool) error {
+	for _, role := range f.record.Roles {
+		if waiting := f.members[role].PendingTasks; waiting > 0 && (mode != ModeTasks || !roles[role]) {
+			return conflict(fmt.Sprintf("the framework %q has waiting tasks in the role %q (%d); delete them before it leaves that role or the mode %q",
+				f.record.ID, role, waiting, ModeTasks))
+		}
+	}
+	return nil
+}
+
+func (s *State) replaceFramework(f *framework, next Framework) {
+	old := f.record
+	sameSpec := next.equal(&old.FrameworkSpec)
+	if sameSpec && next.Active == old.Active && next.CompletedSeq == old.CompletedSeq {
+		return
+	}
+	if next.Original == nil && !sameSpec {
+		next.Original = &old.FrameworkSpec
+	}
+	f.record = &next
+	s.updateMembers(f)
+	s.save(f.record)
+	s.wake()
+}
+
+// Suppress stops offers to a framework in the given roles, or in all if none is given.
+func (s *State) Suppress(id string, roles []string) (FrameworkStatus, error) {
+	f, _, err := s.setSuppressed(id, roles, true)
+	if err != nil {
+		return FrameworkStatus{}, err
+	}
+	return f.status(), nil
+}
+
+// Revive undoes Suppress, and clears the framework's filters in those roles.
+func (s *State) Revive(id string, roles []string) (FrameworkStatus, error) {
+	f, roles, err := s.setSuppressed(id, roles, false)
+	if err != nil {
+		return FrameworkStatus{}, err
+	}
+	for _, role := range roles {
+		s.clearFilters(f.members[role])
+	}
+	s.markBusy(f)
+	s.wake()
+	return f.status(), nil
+}
+
+// setSuppressed returns the framework and the roles that were meant.
+func (s *State) setSuppressed(id string, roles []string, suppressed bool) (*framework, []string, error) {
+	f, err := s.framework(id)
+	if err != nil {
+		return nil, nil, err
+	}
+	next := *f.record
+	if err := next.checkOwnRoles("roles", roles); err != nil {
+		return nil, nil, err
+	}
+	if len(roles) == 0 {
+		roles = next.Roles
+	}
+	set := setOf(next.SuppressedRoles)
+	for _, role := range roles {
+		set[role] = suppressed
+	}
+	next.SuppressedRoles = slices.DeleteFunc(slices.Clone(next.Roles), func(role string) bool { return !set[role] })
+	s.replaceFramework(f, next)
+	return f, roles, nil
+}
+
+// RemoveFramework kills a framework's tasks and moves it to the history.
+func (s *State) RemoveFramework(id string) error {
+	f, err := s.framework(id)
+	if err != nil {
+		return err
+	}
+	for _, o := range f.offers.after(0) {
+		s.closeOffer(o)
+	}
+	for _, t := range f.tasks.Values() {
+		if !t.record.State.Ended() {
+			s.endTask(t, TaskKilled, ReasonFrameworkRemoved)
+		}
+	}
+	for _, m := range f.members {
+		s.clearFilters(m)
+	}
+	s.disarm(&f.idleTimer)
+	next := *f.record
+	next.Active, next.CompletedAt, next.CompletedSeq = false, s.stamp(), s.nextSeq()
+	s.replaceFramework(f, next)
+	s.emit(Event{Kind: EventRemoved, FrameworkID: id})
+	s.completed = append(s.completed, f)
+	s.trimFrameworks()
+	return nil
+}
+
+func (s *State) trimFrameworks() {
+	for len(s.completed) > s.options.MaxCompletedFrameworks {
+		s.forgetFramework(s.completed[0])
+	}
+}
+
+// forgetFramework drops a completed framework and its tasks from the history.
+func (s *State) forgetFramework(f *framework) {
+	s.trimTasks(f, 0)
+	s.completed = slices.DeleteFunc(s.completed, func(other *framework) bool { return other == f })
+	s.frameworks.Delete(f.record.ID)
+	s.erase(f.record)
+}

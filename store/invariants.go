@@ -1,0 +1,171 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/allot/allot/internal/resources"
+)
+
+// Check adds the books up again from their records, and reports every way in
+// which they do not balance. It takes time in proportion to the whole state.
+func (s *State) Check() error {
+	c := &audit{State: s, sums: map[*role]*sums{}, usage: map[*member]*Usage{}, live: map[*member]int{}}
+	for _, a := range s.agents.Values() {
+		c.agent(a)
+	}
+	tasks := 0
+	for _, f := range s.frameworks.Values() {
+		c.framework(f)
+		tasks += f.tasks.Len()
+	}
+	for _, r := range append(s.roles.Values(), s.root) {
+		c.role(r)
+	}
+	c.require(c.sum.Equal(&s.total), "cluster", "total is not the sum of its agents")
+	c.require(c.filterCount == s.filters && c.holdCount == s.holds, "cluster", "count of filters or holds is off")
+	c.require(tasks == s.tasks.Len() && c.liveCount == s.shapes.tasks, "cluster", "count of tasks is off")
+	c.require(len(s.completed) <= s.options.MaxCompletedFrameworks, "cluster", "history is too long")
+	return errors.Join(c.faults...)
+}
+
+type audit struct {
+	*State
+	sum                               resources.Scalars
+	sums                              map[*role]*sums
+	usage                             map[*member]*Usage
+	live                              map[*member]int
+	filterCount, holdCount, liveCount int
+	faults                            []error
+}
+
+func (c *audit) require(holds bool, subject, fault string) {
+	if !holds {
+		c.faults = append(c.faults, fmt.Errorf("%s: %s", subject, fault))
+	}
+}
+
+// along calls count with the sums of r and of each role above it.
+func (c *audit) along(r *role, count func(*sums)) {
+	for ; r != nil; r = r.parent {
+		if c.sums[r] == nil {
+			c.sums[r] = &sums{}
+		}
+		count(c.sums[r])
+	}
+}
+
+// charge calls count with the usage of m and of each role above it.
+func (c *audit) charge(m *member, count func(*Usage)) {
+	if c.usage[m] == nil {
+		c.usage[m] = &Usage{}
+	}
+	count(c.usage[m])
+	c.along(m.role, func(s *sums) { count(&s.Usage) })
+}
+
+func (c *audit) agent(a *agent) {
+	subject := a.record.key()
+	free := resources.NewPool(a.record.Resources)
+	var allocated resources.Resources
+	take := func(g *resources.Grant) {
+		gpus := g.Resources.GPUs()
+		c.require(free.Has(g), subject, "is over-committed")
+		c.require(len(g.GPUIndices) == int((gpus+resources.One-1)/resources.One), subject, "has a grant whose devices do not match its gpus")
+		free.Take(g)
+	}
+	for i, t := range a.tasks {
+		take(&t.record.Grant)
+		allocated.Add(&t.record.Grant.Resources)
+		c.require(t.agent == a && t.position == i && t.record.AgentID == a.record.ID, subject, "lists a task of another agent")
+	}
+	for _, o := range a.offers {
+		take(&o.Grant)
+		_, m := c.parties(o)
+		c.require(a.open() && m.record.Subscribed && c.findOffer(m.framework, o.ID()) == o, subject, "has an offer that should be gone")
+		c.charge(m, func(u *Usage) { u.Offered = u.Offered.Plus(o.Resources.Scalars()) })
+		c.along(m.role, func(s *sums) { s.plainOffered.Add(&o.Resources.Unreserved.Scalars) })
+	}
+	c.require(free.Equal(&a.free) && allocated.Equal(&a.allocated), subject, "its parts do not add up to its resources")
+	c.filterCount += len(a.filters)
+	c.holdCount += len(a.held)
+	c.sum = c.sum.Plus(a.record.Resources.Scalars())
+	for _, part := range a.record.Resources.Reserved {
+		owner, ok := c.roles.Get(part.Role)
+		c.require(ok && owner.reservations > 0, subject, "has a reservation that its role does not know")
+		c.along(owner, func(s *sums) { s.reserved.Add(&part.Bundle.Scalars) })
+	}
+}
+
+func (c *audit) framework(f *framework) {
+	subject := f.record.key()
+	ended := 0
+	for _, t := range f.tasks.Values() {
+		if t.record.State.Ended() {
+			ended++
+		} else {
+			c.task(t)
+		}
+	}
+	c.require(ended == len(f.ended) && ended <= c.options.MaxCompletedTasksPerFramework, subject, "its history is off")
+	c.require(f.offers.open == len(f.offers.after(0)), subject, "its count of offers is off")
+	c.require(f.offers.open == 0 || f.record.Active && f.record.Mode == ModeOffers, subject, "has offers that it cannot use")
+	for role, m := range f.members {
+		c.charge(m, func(*Usage) {})
+		c.along(m.role, func(s *sums) { s.subtreeMembers++ })
+		c.require(m.equal(c.usage[m]) && m.tasks == c.live[m], subject, "its usage in "+role+" is not the sum of its tasks and offers")
+		c.require(m.record.Subscribed == (slices.Contains(f.record.Roles, role) && !f.isCompleted()), subject, "its member in "+role+" is out of date")
+		c.require(m.record.Subscribed || m.tasks > 0, subject, "lingers in "+role)
+	}
+}
+
+func (c *audit) task(t *task) {
+	r, m := t.record, t.member
+	c.live[m]++
+	c.liveCount++
+	c.require((t.agent != nil) == r.HoldsResources() && (t.hold == nil || r.State == TaskPending), r.key(), "its state does not match its place")
+	if r.State == TaskPending {
+		c.charge(m, func(u *Usage) {
+			u.Pending = u.Pending.Plus(r.Shape.Request.Resources.Scalars())
+			u.PendingTasks++
+		})
+		return
+	}
+	c.charge(m, func(u *Usage) { u.Allocated = u.Allocated.Plus(r.Grant.Resources.Scalars()) })
+	c.along(m.role, func(s *sums) {
+		if s.plainAllocated.Add(&r.Grant.Resources.Unreserved.Scalars); r.Preemptible {
+			s.lent.Add(&r.Grant.Resources.Unreserved.Scalars)
+		}
+	})
+}
+
+func (u *Usage) equal(o *Usage) bool {
+	return u.Allocated.Equal(&o.Allocated) && u.Offered.Equal(&o.Offered) && u.Pending.Equal(&o.Pending) && u.PendingTasks == o.PendingTasks
+}
+
+func (c *audit) role(r *role) {
+	subject := r.settings.key()
+	c.along(r, func(*sums) {})
+	want := c.sums[r]
+	c.require(r.equal(&want.Usage) && r.subtreeMembers == want.subtreeMembers, subject, "its usage is not the sum of its members'")
+	c.require(r.reserved.Equal(&want.reserved) && r.plainAllocated.Equal(&want.plainAllocated) &&
+		r.plainOffered.Equal(&want.plainOffered) && r.lent.Equal(&want.lent), subject, "its consumption is not the sum of its parts")
+	var held, promised resources.Scalars
+	filters, children := 0, 0
+	for _, m := range r.members {
+		held = held.Plus(m.Held())
+		filters += len(m.filters)
+	}
+	c.roles.Ascend(r.name(), func(name string, child *role) bool {
+		if child.parent == r {
+			promised = promised.Plus(child.promised())
+			children++
+		}
+		return strings.HasPrefix(name, r.name())
+	})
+	c.require(held.Equal(&r.ownHeld) && filters == r.filters, subject, "its own members do not add up")
+	c.require(promised.Equal(&r.childGuarantees) && children == r.children, subject, "its children do not add up")
+	c.require(r == c.root || children+r.reservations+len(r.members) > 0 || r.settings.isSet(), subject, "is kept for nothing")
+}

@@ -1,0 +1,157 @@
+package store
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/allot/allot/internal/resources"
+)
+
+// Member is the record of a framework's place in one role, which is the unit
+// that shares are kept for. It lasts while the framework has that role, and
+// then while it has tasks there.
+type Member struct {
+	Framework  *Framework
+	Role       string
+	Subscribed bool
+	Suppressed bool
+
+	slot int
+}
+
+// Slot returns the member's position in a [Mirror].
+func (m *Member) Slot() int { return m.slot }
+
+type member struct {
+	record    *Member
+	framework *framework
+	role      *role
+	position  int // in role.members
+	Usage
+	tasks   int // that have not ended
+	grants  uint64
+	filters map[*Filter]struct{}
+}
+
+// updateMembers brings a framework's members in line with its record.
+func (s *State) updateMembers(f *framework) {
+	var subscribed map[string]bool
+	if !f.isCompleted() {
+		subscribed = setOf(f.record.Roles)
+		// New roles are joined before old ones are left, so that a common ancestor keeps its count of grants.
+		for _, role := range f.record.Roles {
+			s.join(f, role)
+		}
+	}
+	suppressed := setOf(f.record.SuppressedRoles)
+	for _, role := range slices.Sorted(maps.Keys(f.members)) {
+		m := f.members[role]
+		m.record = &Member{f.record, role, subscribed[role], suppressed[role], m.record.slot}
+		s.changes.members.touch(m.record.slot)
+		s.leaveIfDone(m)
+	}
+	s.changes.loosened++
+}
+
+// join returns a framework's member in a role, and creates it if need be.
+func (s *State) join(f *framework, roleName string) *member {
+	if m, ok := f.members[roleName]; ok {
+		return m
+	}
+	own := s.role(roleName)
+	m := &member{framework: f, role: own, position: len(own.members)}
+	m.record = &Member{Framework: f.record, Role: roleName, slot: s.changes.members.add(m)}
+	f.members[roleName] = m
+	if len(own.members) == 0 {
+		own.ownGrants = 0
+	}
+	for r := own; r != nil; r = r.parent {
+		// A role's own members start to compete with its children, and take the role's count with them.
+		if r != own && !r.hasSharingChildren() {
+			r.ownGrants = r.grants
+		}
+		r.subtreeMembers++
+		s.changes.roles.touch(r.slot)
+	}
+	own.members = append(own.members, m)
+	return m
+}
+
+// leaveIfDone removes a member that has neither its role nor tasks any more.
+func (s *State) leaveIfDone(m *member) {
+	if m.record.Subscribed || m.tasks > 0 {
+		return
+	}
+	own := m.role
+	own.members = swapOut(own.members, m.position, func(moved *member) { moved.position = m.position })
+	for r := own; r != nil; r = r.parent {
+		if r.subtreeMembers--; r.subtreeMembers == 0 {
+			r.grants = 0
+		}
+		s.changes.roles.touch(r.slot)
+	}
+	delete(m.framework.members, own.name())
+	s.changes.members.remove(m.record.slot)
+	s.prune(own)
+}
+
+// swapOut removes list[i] by moving the last entry there, and tells moved of it.
+func swapOut[E *member | *task](list []E, i int, moved func(E)) []E {
+	last := len(list) - 1
+	list[i] = list[last]
+	moved(list[i])
+	list[last] = nil
+	return list[:last]
+}
+
+// touch has the next sync copy a member and the roles above it.
+func (s *State) touch(m *member) {
+	s.changes.members.touch(m.record.slot)
+	for r := m.role; r != nil; r = r.parent {
+		s.changes.roles.touch(r.slot)
+	}
+}
+
+// countGrant moves a member back among those with the same share.
+func (m *member) countGrant() {
+	m.grants++
+	m.role.ownGrants++
+	for r := m.role; r != nil; r = r.parent {
+		r.grants++
+	}
+}
+
+func (m *member) countOffer(offered *resources.Resources, sign sign) {
+	all := offered.Scalars()
+	sign.apply(&m.Offered, &all)
+	sign.apply(&m.role.ownHeld, &all)
+	for r := m.role; r != nil; r = r.parent {
+		sign.apply(&r.Offered, &all)
+		sign.apply(&r.plainOffered, &offered.Unreserved.Scalars)
+	}
+}
+
+func (m *member) countAllocated(t *Task, sign sign) {
+	all, plain := t.Grant.Resources.Scalars(), &t.Grant.Resources.Unreserved.Scalars
+	sign.apply(&m.Allocated, &all)
+	sign.apply(&m.role.ownHeld, &all)
+	for r := m.role; r != nil; r = r.parent {
+		sign.apply(&r.Allocated, &all)
+		sign.apply(&r.plainAllocated, plain)
+		if t.Preemptible {
+			sign.apply(&r.lent, plain)
+		}
+	}
+}
+
+func (m *member) countPending(t *Task, sign sign) {
+	all := t.Shape.Request.Resources.Scalars()
+	count := func(u *Usage) {
+		sign.apply(&u.Pending, &all)
+		u.PendingTasks += int(sign)
+	}
+	count(&m.Usage)
+	for r := m.role; r != nil; r = r.parent {
+		count(&r.Usage)
+	}
+}

@@ -1,0 +1,239 @@
+package store
+
+import (
+	"slices"
+	"time"
+
+	"github.com/allot/allot/internal/resources"
+)
+
+// RootSlot is the slot of the nameless role at the root of the tree.
+const RootSlot = 0
+
+// Mirror is a copy of the books, on which a run plans outside the lock. Agents,
+// roles and members are found by slot; an empty slot has a nil record.
+//
+// Its owner books each offer that it plans. The state books the same when it
+// opens the offer, or else has the next sync copy those slots again.
+type Mirror struct {
+	Agents  []AgentBooks
+	Roles   []RoleBooks
+	Members []MemberBooks
+
+	Now   time.Time
+	Total resources.Scalars
+	Mix   *Mix
+	// Offers counts the offers made so far, and OpenOffers those that were open at the last sync.
+	Offers     uint64
+	OpenOffers int
+	// Loosened rises with each change that could let some member have more of an agent that has
+	// not itself changed. Released rises when resources are freed, which does the same under a quota.
+	Loosened, Released uint64
+
+	// The rest is what the last sync changed. After a Reset that is everything,
+	// and whatever was derived from the mirror before is void.
+	Reset                                       bool
+	ChangedAgents, ChangedRoles, ChangedMembers []int
+	ChangedTasks                                []TaskBooks
+
+	source *State
+	rules  uint64
+}
+
+// AgentBooks is what a run knows of an agent.
+type AgentBooks struct {
+	Record *Agent
+	// Open says that the agent takes new grants.
+	Open    bool
+	Free    resources.Pool
+	Offers  []*Offer
+	Filters Filters
+	// Yielding lists the tasks that are preemptible or are being killed.
+	Yielding []TaskBooks
+}
+
+// RoleBooks is what a run knows of a role.
+type RoleBooks struct {
+	Record *RoleSettings
+	Parent int
+	// Held is the tasks and offers of the subtree, and OwnHeld those of the role's own members.
+	Held, OwnHeld resources.Scalars
+	// Consumed is the subtree's reservations and the unreserved resources that it holds.
+	// Lent is the part of that in preemptible tasks.
+	Consumed, Lent    resources.Scalars
+	Reserved          resources.Scalars
+	Grants, OwnGrants uint64
+	HasReservations   bool
+}
+
+// MemberBooks is what a run knows of a member.
+type MemberBooks struct {
+	Record *Member
+	Role   int
+	Held   resources.Scalars
+	Grants uint64
+	// Active says that the member's framework may be granted resources.
+	Active bool
+	Idle   bool
+}
+
+// TaskBooks is what a run knows of a task. Only Record is set once the task has ended.
+type TaskBooks struct {
+	Record      *Task
+	Member      int
+	Hold        *Hold
+	NoHoldUntil time.Time
+
+	entry *task
+}
+
+// table gives each entry a slot, and remembers which slots have changed.
+type table[E agent | role | member] struct {
+	entries []*E
+	vacant  []int
+	changed []int
+	marked  []bool
+}
+
+func (t *table[E]) add(entry *E) (slot int) {
+	if last := len(t.vacant) - 1; last >= 0 {
+		slot, t.vacant = t.vacant[last], t.vacant[:last]
+	} else {
+		slot, t.entries, t.marked = len(t.entries), append(t.entries, nil), append(t.marked, false)
+	}
+	t.entries[slot] = entry
+	t.touch(slot)
+	return slot
+}
+
+func (t *table[E]) remove(slot int) {
+	t.entries[slot] = nil
+	t.vacant = append(t.vacant, slot)
+	t.touch(slot)
+}
+
+func (t *table[E]) touch(slot int) {
+	if !t.marked[slot] {
+		t.marked[slot] = true
+		t.changed = append(t.changed, slot)
+	}
+}
+
+func (t *table[E]) forgetChanges() {
+	for _, slot := range t.changed {
+		t.marked[slot] = false
+	}
+	t.changed = t.changed[:0]
+}
+
+// mirrorTable copies the changed slots of a table, or all of them, and returns which those were.
+func mirrorTable[E agent | role | member, B AgentBooks | RoleBooks | MemberBooks](
+	t *table[E], all bool, into *[]B, slots []int, copyBooks func(*E, *B),
+) []int {
+	*into = append(*into, make([]B, len(t.entries)-len(*into))...)
+	if slots = append(slots[:0], t.changed...); all {
+		slots = slices.Grow(slots[:0], len(t.entries))
+		for slot := range t.entries {
+			slots = append(slots, slot)
+		}
+	}
+	for _, slot := range slots {
+		if entry := t.entries[slot]; entry != nil {
+			copyBooks(entry, &(*into)[slot])
+		} else {
+			clear((*into)[slot : slot+1])
+		}
+	}
+	return slots
+}
+
+// changes is what has happened since the last sync.
+type changes struct {
+	agents  table[agent]
+	roles   table[role]
+	members table[member]
+	// tasks has those that joined or left the queue, or whose hold changed.
+	tasks map[*task]struct{}
+	// rules rises when a quota, a weight or a reservation changes, which voids any plan in flight.
+	rules              uint64
+	loosened, released uint64
+}
+
+func (c *changes) touchTask(t *task) {
+	if c.tasks == nil {
+		c.tasks = map[*task]struct{}{}
+	}
+	c.tasks[t] = struct{}{}
+}
+
+// Sync brings the one mirror that follows the state up to date.
+// It writes only what no reader looks at, so a read lock is enough for it.
+func (s *State) Sync(m *Mirror) {
+	s.fill(m, m.source != s)
+	for _, t := range m.ChangedTasks {
+		t.entry.mirrored = t.Record.State == TaskPending
+	}
+	s.changes.agents.forgetChanges()
+	s.changes.roles.forgetChanges()
+	s.changes.members.forgetChanges()
+	s.changes.tasks = nil
+}
+
+// Copy fills a mirror afresh, without disturbing the one that follows the state.
+func (s *State) Copy(m *Mirror) { s.fill(m, true) }
+
+func (s *State) fill(m *Mirror, all bool) {
+	if all {
+		*m = Mirror{source: s}
+	}
+	c := &s.changes
+	m.Reset, m.Now, m.Total, m.Mix, m.Offers = all, s.now, s.total, s.shapes.mix, s.offerSeq
+	m.OpenOffers, m.Loosened, m.Released, m.rules = s.offers, c.loosened, c.released, c.rules
+	m.ChangedAgents = mirrorTable(&c.agents, all, &m.Agents, m.ChangedAgents, (*agent).copyBooks)
+	m.ChangedRoles = mirrorTable(&c.roles, all, &m.Roles, m.ChangedRoles, (*role).copyBooks)
+	m.ChangedMembers = mirrorTable(&c.members, all, &m.Members, m.ChangedMembers, (*member).copyBooks)
+	m.ChangedTasks = make([]TaskBooks, 0, len(c.tasks))
+	if !all {
+		for t := range c.tasks {
+			m.ChangedTasks = append(m.ChangedTasks, t.books())
+		}
+	} else if s.root.PendingTasks > 0 {
+		s.tasks.Scan(func(t *task) bool {
+			if t.record.State == TaskPending {
+				m.ChangedTasks = append(m.ChangedTasks, t.books())
+			}
+			return true
+		})
+	}
+}
+
+func (a *agent) copyBooks(b *AgentBooks) {
+	b.Record, b.Open, b.Free, b.Offers, b.Filters, b.Yielding = a.record, a.open(), a.free, a.offers, a.filters, nil
+	for _, t := range a.tasks {
+		if t.record.yields() {
+			b.Yielding = append(b.Yielding, t.books())
+		}
+	}
+}
+
+func (r *role) copyBooks(b *RoleBooks) {
+	*b = RoleBooks{
+		Record: r.settings, Held: r.Held(), OwnHeld: r.ownHeld, Consumed: r.consumed().Plus(r.plainOffered), Lent: r.lent, Reserved: r.reserved,
+		Grants: r.grants, OwnGrants: r.ownGrants, HasReservations: r.reservations > 0,
+	}
+	if r.parent != nil {
+		b.Parent = r.parent.slot
+	}
+}
+
+func (m *member) copyBooks(b *MemberBooks) {
+	*b = MemberBooks{Record: m.record, Role: m.role.slot, Held: m.Held(), Grants: m.grants, Active: m.record.Framework.Active, Idle: m.framework.idle}
+}
+
+func (t *task) books() TaskBooks {
+	b := TaskBooks{Record: t.record, Hold: t.hold, NoHoldUntil: t.noHoldUntil, entry: t}
+	if t.member != nil {
+		b.Member = t.member.record.slot
+	}
+	return b
+}

@@ -1,0 +1,192 @@
+package store
+
+import (
+	"slices"
+	"time"
+
+	"github.com/allot/allot/internal/resources"
+)
+
+// Plan is what a run proposes, in order. It was made on a mirror while the
+// state moved on, so each step is checked again before it takes effect.
+type Plan struct {
+	Steps []Step
+	// Offers and Placed count what has taken effect.
+	Offers, Placed int
+
+	source *State
+	rules  uint64
+	next   int
+	// void is set when the steps that are left can no longer be trusted.
+	void bool
+}
+
+// NewPlan returns an empty plan that rests on the mirror as it is now.
+func (m *Mirror) NewPlan() *Plan { return &Plan{source: m.source, rules: m.rules} }
+
+// Step is an [*Offer], a [*Placement] or a [*HoldChange].
+type Step interface {
+	// apply carries the step out if it still can be, and returns a measure of the work that took.
+	apply(s *State, p *Plan) int
+}
+
+// Apply carries out the next steps of a plan, up to about the given number of
+// grants, and reports whether the plan is done.
+func (s *State) Apply(p *Plan, budget int) (done bool) {
+	if p.source != s {
+		return true
+	}
+	p.void = p.void || p.rules != s.changes.rules
+	for ; p.next < len(p.Steps) && budget > 0; p.next++ {
+		budget -= p.Steps[p.next].apply(s, p)
+	}
+	return p.next == len(p.Steps)
+}
+
+// current returns the agent of a record, or nil if it has changed since or takes no grants.
+func (s *State) current(record *Agent) *agent {
+	if a := s.changes.agents.entries[record.slot]; a != nil && a.record == record && a.open() {
+		return a
+	}
+	return nil
+}
+
+// eligible reports whether a member may still be granted what was planned for it.
+func (s *State) eligible(record *Member) bool {
+	m := s.changes.members.entries[record.slot]
+	return m != nil && m.record == record
+}
+
+// reject has the next sync undo what the mirror booked for a member, and asks for another run.
+func (s *State) reject(record *Member) {
+	s.changes.members.touch(record.slot)
+	for name := record.Role; name != ""; name = parentOf(name) {
+		if r, ok := s.roles.Get(name); ok {
+			s.changes.roles.touch(r.slot)
+		}
+	}
+	s.changes.roles.touch(RootSlot)
+	s.changes.loosened++
+	s.wake()
+}
+
+func (o *Offer) apply(s *State, p *Plan) int {
+	if a := s.current(o.Agent); !p.void && a != nil && s.eligible(o.Member) && a.free.Has(&o.Grant) {
+		s.openOffer(o)
+		p.Offers++
+	} else {
+		s.changes.agents.touch(o.Agent.slot)
+		s.reject(o.Member)
+	}
+	return 1
+}
+
+// Placement places one task, or all the tasks of a gang, after rescinding the offers in their way.
+type Placement struct {
+	Member  *Member
+	Rescind []*Offer
+	Tasks   []Assignment
+}
+
+// Assignment is where one task goes.
+type Assignment struct {
+	Task  *TaskBooks
+	Agent *Agent
+	Grant resources.Grant
+}
+
+func (b *TaskBooks) unchanged() bool { return b.entry.record == b.Record }
+
+func (pl *Placement) apply(s *State, p *Plan) int {
+	if !p.void && pl.possible(s) {
+		if s.rescindAll(pl.Rescind); len(pl.Rescind) > 0 {
+			s.wakeSoon()
+		}
+		for i := range pl.Tasks {
+			s.place(&pl.Tasks[i])
+		}
+		p.Placed += len(pl.Tasks)
+		return len(pl.Tasks)
+	}
+	// Later steps may count on the quota that these offers were to give back.
+	p.void = p.void || len(pl.Rescind) > 0
+	for _, o := range pl.Rescind {
+		s.changes.agents.touch(o.Agent.slot)
+		s.reject(o.Member)
+	}
+	for _, as := range pl.Tasks {
+		s.changes.agents.touch(as.Agent.slot)
+		s.changes.touchTask(as.Task.entry)
+	}
+	s.reject(pl.Member)
+	return len(pl.Tasks)
+}
+
+func (pl *Placement) possible(s *State) bool {
+	if !s.eligible(pl.Member) || slices.ContainsFunc(pl.Rescind, isClosed) {
+		return false
+	}
+	if as := &pl.Tasks[0]; len(pl.Tasks) == 1 && len(pl.Rescind) == 0 {
+		a := s.current(as.Agent)
+		return a != nil && as.Task.unchanged() && a.free.Has(&as.Grant)
+	}
+	trial := map[int]*resources.Pool{}
+	pool := func(slot int) *resources.Pool {
+		if trial[slot] == nil {
+			trial[slot] = new(s.changes.agents.entries[slot].free)
+		}
+		return trial[slot]
+	}
+	for _, o := range pl.Rescind {
+		pool(o.Agent.slot).Return(&o.Grant)
+	}
+	for _, as := range pl.Tasks {
+		if s.current(as.Agent) == nil || !as.Task.unchanged() || !pool(as.Agent.slot).Has(&as.Grant) {
+			return false
+		}
+		pool(as.Agent.slot).Take(&as.Grant)
+	}
+	return true
+}
+
+func (s *State) place(as *Assignment) {
+	t := as.Task.entry
+	s.dequeue(t)
+	next := *t.record
+	next.place(as.Agent, as.Grant, s.stamp())
+	t.record = &next
+	s.occupy(t, s.changes.agents.entries[as.Agent.slot])
+	t.member.countGrant()
+	s.publish(t)
+}
+
+// HoldChange sets or releases the holds of one task or gang, and evicts the tasks that a claim needs gone.
+type HoldChange struct {
+	// Tasks has the new Hold and NoHoldUntil of each task.
+	Tasks []TaskBooks
+	Evict []*TaskBooks
+	Grace time.Duration
+}
+
+func (h *HoldChange) apply(s *State, p *Plan) int {
+	stale := func(b TaskBooks) bool { return !b.unchanged() || b.Hold != nil && s.current(b.Hold.Agent) == nil }
+	// A victim that has ended meanwhile may have made room, so that fewer need to go.
+	ended := func(b *TaskBooks) bool { return b.entry.record.State.Ended() }
+	possible := !p.void && !slices.ContainsFunc(h.Tasks, stale) && !slices.ContainsFunc(h.Evict, ended)
+	for _, b := range h.Tasks {
+		if s.changes.touchTask(b.entry); possible {
+			b.entry.noHoldUntil = b.NoHoldUntil
+			s.setHold(b.entry, b.Hold)
+		}
+	}
+	if !possible {
+		// Later claims may count on these evictions.
+		p.void = p.void || len(h.Evict) > 0
+		s.wake()
+		return len(h.Tasks)
+	}
+	for _, victim := range h.Evict {
+		s.kill(victim.entry, ReasonPreempted, h.Grace)
+	}
+	return len(h.Tasks) + len(h.Evict)
+}

@@ -1,0 +1,188 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/allot/allot/internal/resources"
+)
+
+// Quota changes the quota of one role. A nil field stays as it is.
+type Quota struct {
+	Role       string
+	Guarantees *resources.Scalars
+	Limits     *resources.Limits
+}
+
+// promised returns what the role's subtree is guaranteed: the role's own
+// guarantee, or its children's where it has none.
+func (r *role) promised() resources.Scalars { return r.settings.Guarantees.Max(r.childGuarantees) }
+
+// Quota returns the settings of a role that has a quota.
+func (s *State) Quota(role string) (*RoleSettings, error) {
+	if settings := s.settingsOf(role); settings.HasQuota() {
+		return &settings, nil
+	}
+	return nil, notFound("quota for the role", role)
+}
+
+// Quotas returns one page of the roles that have a quota, and the cursor of the next.
+func (s *State) Quotas(page Page) ([]*RoleSettings, string) {
+	return collect(&s.roles, page, func(r *role) (*RoleSettings, bool) { return r.settings, r.settings.HasQuota() })
+}
+
+// RemoveQuota clears a role's guarantees and limits.
+func (s *State) RemoveQuota(role string) error {
+	if _, err := s.Quota(role); err != nil {
+		return err
+	}
+	_, err := s.SetQuotas([]Quota{{role, &resources.Scalars{}, &resources.Limits{}}}, true)
+	return err
+}
+
+// SetQuotas sets all the quotas or none. With force, guarantees may exceed the
+// cluster and limits may be below what is in use.
+func (s *State) SetQuotas(quotas []Quota, force bool) ([]*RoleSettings, error) {
+	before, after, err := s.mergeQuotas(quotas)
+	if err != nil {
+		return nil, err
+	}
+	// The tree is checked as a whole, since one entry may make room for another.
+	promisedBefore := s.root.childGuarantees
+	for _, settings := range after {
+		s.linkSettings(settings)
+	}
+	for i := 0; err == nil && i < len(after); i++ {
+		err = s.checkQuota(before[i], after[i], force)
+	}
+	if err == nil && !force {
+		err = s.checkCapacity(promisedBefore)
+	}
+	if err != nil {
+		for _, settings := range before {
+			s.linkSettings(settings)
+		}
+		return nil, err
+	}
+	offers := s.openOffers()
+	for _, settings := range after {
+		offers = s.rescindForQuota(settings, offers)
+		s.commitSettings(settings)
+	}
+	return after, nil
+}
+
+// mergeQuotas returns each role's settings before and after the change.
+func (s *State) mergeQuotas(quotas []Quota) (before, after []*RoleSettings, err error) {
+	seen, sum := roleSet{}, s.root.childGuarantees
+	for i, q := range quotas {
+		old := s.settingsOf(q.Role)
+		next := old
+		next.Guarantees, next.Limits = *cmp.Or(q.Guarantees, &old.Guarantees), *cmp.Or(q.Limits, &old.Limits)
+		sum.Add(&next.Guarantees)
+		if err := cmp.Or(seen.add(q.Role), checkQuotaAmounts(&next, sum)); err != nil {
+			return nil, nil, atItem(i, err)
+		}
+		before, after = append(before, &old), append(after, &next)
+	}
+	return before, after, nil
+}
+
+func checkQuotaAmounts(q *RoleSettings, allGuarantees resources.Scalars) error {
+	const portsHaveNone = "ports are ranges, and only scalars can have a quota"
+	if q.Guarantees.Get(resources.Ports) > 0 {
+		return invalid("guarantees.ports", portsHaveNone)
+	}
+	if _, limited := q.Limits.Get(resources.Ports); limited {
+		return invalid("limits.ports", portsHaveNone)
+	}
+	if name, over := q.Limits.Exceeded(&q.Guarantees); over {
+		limit, _ := q.Limits.Get(name)
+		return invalid("guarantees."+name, fmt.Sprintf("%v is above the role's limit of %v", q.Guarantees.Get(name), limit))
+	}
+	if name, over := allGuarantees.Overflow(); over {
+		return invalid("guarantees."+name, fmt.Sprintf("all guarantees would add up to more than the limit of %v", resources.MaxSum))
+	}
+	return nil
+}
+
+// checkQuota checks settings that are in force on trial.
+func (s *State) checkQuota(before, after *RoleSettings, force bool) error {
+	changed, ok := s.roles.Get(after.Role)
+	if !ok {
+		return nil
+	}
+	for r := changed; r != s.root; r = r.parent {
+		if err := r.checkChildren(force); err != nil {
+			return err
+		}
+	}
+	consumed := changed.consumed()
+	for name, limit := range after.Limits.All() {
+		old, _ := before.Limits.Get(name)
+		if !force && limit < old && consumed.Get(name) > limit {
+			return conflict(fmt.Sprintf("the role %q already uses %v %s, more than the limit of %v; end some tasks, or add ?force=true, which ends none",
+				after.Role, consumed.Get(name), name, limit))
+		}
+	}
+	return nil
+}
+
+func (r *role) checkChildren(force bool) error {
+	for name, sum := range r.childGuarantees.All() {
+		if own := r.settings.Guarantees.Get(name); own > 0 && sum > own {
+			return conflict(fmt.Sprintf("the roles under %q would be guaranteed %v %s in all, which is %v more than its own guarantee of %v; raise that, or lower theirs",
+				r.name(), sum, name, sum-own, own))
+		}
+		if limit, _ := r.settings.Limits.Get(name); sum > limit && !force {
+			return conflict(fmt.Sprintf("the roles under %q would be guaranteed %v %s in all, which is %v more than its limit of %v; raise that, or lower theirs",
+				r.name(), sum, name, sum-limit, limit))
+		}
+	}
+	return nil
+}
+
+// checkCapacity refuses guarantees that rise above the cluster. Those that were
+// above it already, because agents have left, may stay or fall.
+func (s *State) checkCapacity(before resources.Scalars) error {
+	for name, sum := range s.root.childGuarantees.All() {
+		if total := s.total.Get(name); sum > total && sum > before.Get(name) {
+			return refuse(ErrOverCapacity, fmt.Sprintf("guarantees would add up to %v %s, but the cluster has %v; add agents first, or add ?force=true",
+				sum, name, total))
+		}
+	}
+	return nil
+}
+
+// rescindForQuota takes back the offers that stand in the way of a new quota:
+// the subtree's own while they exceed its limits, then others' until they could
+// meet its guarantees. It returns offers less a closed start, to shorten the next search.
+func (s *State) rescindForQuota(q *RoleSettings, offers []*Offer) []*Offer {
+	r, ok := s.roles.Get(q.Role)
+	if !ok {
+		return offers
+	}
+	used := func() resources.Scalars { return r.consumed().Plus(r.plainOffered) }
+	excess := func() resources.Scalars {
+		all := used()
+		within := all
+		q.Limits.Cut(&within)
+		return all.Minus(within)
+	}
+	s.rescindWhile(offers, excess(), func(o *Offer) bool { return resources.InSubtree(o.Member.Role, q.Role) })
+	s.rescindWhile(offers, q.Guarantees.Minus(used()), func(o *Offer) bool { return !resources.InSubtree(o.Member.Role, q.Role) })
+	for len(offers) > 0 && offers[0].closed {
+		offers = offers[1:]
+	}
+	return offers
+}
+
+// rescindWhile rescinds eligible offers that have some of need, until need is covered.
+func (s *State) rescindWhile(offers []*Offer, need resources.Scalars, eligible func(*Offer) bool) {
+	for i := 0; i < len(offers) && !need.IsZero(); i++ {
+		if o := offers[i]; !o.closed && need.Overlaps(&o.Resources.Unreserved.Scalars) && eligible(o) {
+			s.rescind(o)
+			need.Sub(&o.Resources.Unreserved.Scalars)
+		}
+	}
+}

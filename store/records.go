@@ -1,0 +1,185 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+
+	"github.com/allot/allot/internal/storage"
+)
+
+// The keys of stored records start with their kind.
+const (
+	agentKind     = "agent"
+	frameworkKind = "framework"
+	roleKind      = "role"
+	taskKind      = "task"
+	epochKind     = "epoch"
+)
+
+var recordOptions = json.JoinOptions(jsonv1.FormatDurationAsNano(true), json.Deterministic(true), json.RejectUnknownMembers(true))
+
+// record is a value that is stored, as JSON.
+type record interface {
+	key() string
+}
+
+type epochRecord struct {
+	Epoch uint64 `json:"epoch"`
+}
+
+func (a *Agent) key() string        { return agentKind + "/" + a.ID }
+func (f *Framework) key() string    { return frameworkKind + "/" + f.ID }
+func (r *RoleSettings) key() string { return roleKind + "/" + r.Role }
+func (epochRecord) key() string     { return epochKind }
+
+// Tasks are keyed by age, so that a commit of new ones touches few pages.
+func (t *Task) key() string { return fmt.Sprintf("%s/%016x", taskKind, t.Seq) }
+
+// write is a record on its way to storage, or out of it.
+type write struct {
+	record record
+	erase  bool
+}
+
+func (s *State) save(r record)  { s.queue(write{r, false}) }
+func (s *State) erase(r record) { s.queue(write{r, true}) }
+
+func (s *State) queue(w write) {
+	if s.durable {
+		s.writes = append(s.writes, w)
+	}
+}
+
+// encode turns writes into a batch: sorted by key, with only the last write of each.
+func encode(writes []write) ([]storage.Entry, error) {
+	type keyed struct {
+		key   string
+		order int
+	}
+	keys := make([]keyed, len(writes))
+	for i, w := range writes {
+		keys[i] = keyed{w.record.key(), i}
+	}
+	slices.SortFunc(keys, func(a, b keyed) int { return cmp.Or(strings.Compare(a.key, b.key), cmp.Compare(b.order, a.order)) })
+	keys = slices.CompactFunc(keys, func(a, b keyed) bool { return a.key == b.key })
+	batch := make([]storage.Entry, len(keys))
+	for i, k := range keys {
+		batch[i].Key = k.key
+		if w := writes[k.order]; !w.erase {
+			var err error
+			if batch[i].Value, err = json.Marshal(w.record, recordOptions); err != nil {
+				return nil, fmt.Errorf("encode %s: %w", k.key, err)
+			}
+		}
+	}
+	return batch, nil
+}
+
+// records is all that is stored of a state.
+type records struct {
+	epoch      epochRecord
+	agents     []*Agent
+	roles      []*RoleSettings
+	frameworks []*Framework
+	tasks      []*Task // by Seq
+}
+
+func (rs *records) decode(key string, value []byte) error {
+	var into record
+	switch kind, _, _ := strings.Cut(key, "/"); kind {
+	case epochKind:
+		into = &rs.epoch
+	case agentKind:
+		into = appendNew(&rs.agents)
+	case roleKind:
+		into = appendNew(&rs.roles)
+	case frameworkKind:
+		into = appendNew(&rs.frameworks)
+	case taskKind:
+		into = appendNew(&rs.tasks)
+	default:
+		return fmt.Errorf("%w: the record %.80q is of no known kind", storage.ErrDamaged, key)
+	}
+	if err := json.Unmarshal(value, into, recordOptions); err != nil {
+		return fmt.Errorf("%w: the record %.80q: %w", storage.ErrDamaged, key, err)
+	}
+	if into.key() != key {
+		return fmt.Errorf("%w: the record %.80q is stored as %.80q", storage.ErrDamaged, into.key(), key)
+	}
+	return nil
+}
+
+func appendNew[R Agent | RoleSettings | Framework | Task](list *[]*R) *R {
+	*list = append(*list, new(R))
+	return (*list)[len(*list)-1]
+}
+
+// restore builds the state that the records describe. It queues only what the options no longer let it keep.
+func (rs *records) restore(options Options, now time.Time) (*State, error) {
+	s := NewState(options, now)
+	// The clock keeps epochs apart even when an old backup is restored.
+	s.epoch, s.durable = max(rs.epoch.Epoch+1, uint64(max(now.UnixMilli(), 0))), true
+	for _, a := range rs.agents {
+		if err := a.check(); err != nil {
+			return nil, damaged(a, err)
+		}
+		s.linkAgent(a)
+	}
+	for _, r := range rs.roles {
+		if err := CheckRole(r.Role); err != nil {
+			return nil, damaged(r, err)
+		}
+		s.linkSettings(r)
+	}
+	for _, record := range rs.frameworks {
+		if f := s.linkFramework(record); f.isCompleted() {
+			s.completed = append(s.completed, f)
+		}
+		s.seq = max(s.seq, record.CompletedSeq)
+	}
+	for _, t := range rs.tasks {
+		if err := s.restoreTask(t); err != nil {
+			return nil, damaged(t, err)
+		}
+	}
+	s.restoreHistory()
+	s.wake()
+	return s, nil
+}
+
+func damaged(r record, err error) error {
+	return fmt.Errorf("%w: the record %.80q: %w", storage.ErrDamaged, r.key(), err)
+}
+
+func (s *State) restoreTask(t *Task) error {
+	f, err := s.keptFramework(t.FrameworkID)
+	if err = cmp.Or(err, t.State.Check(), CheckRole(t.Role)); err != nil {
+		return err
+	}
+	if _, twice := f.tasks.Get(t.ID); twice || t.Shape == nil || f.isCompleted() && !t.State.Ended() {
+		return fmt.Errorf("it does not fit in with the framework %q", t.FrameworkID)
+	}
+	if t.HoldsResources() {
+		if a, ok := s.agents.Get(t.AgentID); !ok || !a.free.Has(&t.Grant) {
+			return fmt.Errorf("the agent %q has no room for it", t.AgentID)
+		}
+	}
+	s.seq = max(s.seq, t.Seq, t.EndedSeq)
+	s.linkTask(f, t)
+	return nil
+}
+
+func (s *State) restoreHistory() {
+	for _, f := range s.frameworks.Values() {
+		slices.SortFunc(f.ended, func(a, b *task) int { return cmp.Compare(a.record.EndedSeq, b.record.EndedSeq) })
+		s.trimTasks(f, s.options.MaxCompletedTasksPerFramework)
+	}
+	slices.SortFunc(s.completed, func(a, b *framework) int { return cmp.Compare(a.record.CompletedSeq, b.record.CompletedSeq) })
+	s.trimFrameworks()
+}

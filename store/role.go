@@ -1,0 +1,210 @@
+package store
+
+import (
+	"slices"
+
+	"github.com/allot/allot/internal/resources"
+)
+
+// RoleSettings is the record of what an operator has set on a role.
+type RoleSettings struct {
+	Role string `json:"role"`
+	// Weight is zero if none is set.
+	Weight     float64           `json:"weight,omitzero"`
+	Guarantees resources.Scalars `json:"guarantees"`
+	Limits     resources.Limits  `json:"limits"`
+}
+
+// HasQuota reports whether there is any guarantee or limit.
+func (r *RoleSettings) HasQuota() bool { return !r.Guarantees.IsZero() || !r.Limits.IsZero() }
+
+// EffectiveWeight returns the weight, which is 1 if none is set.
+func (r *RoleSettings) EffectiveWeight() float64 {
+	if r.Weight == 0 {
+		return 1
+	}
+	return r.Weight
+}
+
+func (r *RoleSettings) isSet() bool { return r.Weight != 0 || r.HasQuota() }
+
+// Usage is what a framework or the subtree of a role has and waits for.
+type Usage struct {
+	Allocated    resources.Scalars
+	Offered      resources.Scalars
+	Pending      resources.Scalars
+	PendingTasks int
+}
+
+// Held returns what counts toward a share: tasks and open offers.
+func (u *Usage) Held() resources.Scalars { return u.Allocated.Plus(u.Offered) }
+
+// sums are the running totals of a role's subtree.
+type sums struct {
+	Usage
+	// reserved counts reservations whether they are in use or not.
+	reserved resources.Scalars
+	// The next three count unreserved resources only. lent is the part of plainAllocated that is preemptible.
+	plainAllocated resources.Scalars
+	plainOffered   resources.Scalars
+	lent           resources.Scalars
+	// subtreeMembers is above zero while the role is in the share tree.
+	subtreeMembers int
+}
+
+// consumed returns what counts against the role's quota, leaving open offers aside.
+func (s *sums) consumed() resources.Scalars { return s.reserved.Plus(s.plainAllocated) }
+
+// role is a node of the role tree. It exists while it or a descendant has settings, a member or a reservation.
+type role struct {
+	settings *RoleSettings
+	parent   *role
+	slot     int
+	sums
+	children     int
+	reservations int
+	filters      int
+	// childGuarantees sums what is promised to the children; see [role.promised].
+	childGuarantees resources.Scalars
+
+	members []*member
+	// ownHeld is what the role's own members hold.
+	ownHeld resources.Scalars
+	// grants and ownGrants break ties in the fair order, for the subtree and for the role's own members.
+	grants    uint64
+	ownGrants uint64
+}
+
+func (r *role) name() string { return r.settings.Role }
+
+// hasSharingChildren reports whether a descendant has members.
+func (r *role) hasSharingChildren() bool { return r.subtreeMembers > len(r.members) }
+
+// sign says whether an amount enters the books or leaves them.
+type sign int
+
+const (
+	add    sign = 1
+	remove sign = -1
+)
+
+func (sg sign) apply(sum, amount *resources.Scalars) {
+	if sg == add {
+		sum.Add(amount)
+	} else {
+		sum.Sub(amount)
+	}
+}
+
+// role returns the named role, and creates it and its ancestors if need be.
+func (s *State) role(name string) *role {
+	if name == "" {
+		return s.root
+	}
+	r, ok := s.roles.Get(name)
+	if !ok {
+		r = s.newRole(name, s.role(parentOf(name)))
+		r.parent.children++
+		s.roles.Set(name, r)
+	}
+	return r
+}
+
+func (s *State) newRole(name string, parent *role) *role {
+	r := &role{settings: &RoleSettings{Role: name}, parent: parent}
+	r.slot = s.changes.roles.add(r)
+	return r
+}
+
+// prune removes r and its ancestors for as long as nothing keeps them.
+func (s *State) prune(r *role) {
+	for ; r != s.root && r.children == 0 && r.reservations == 0 && len(r.members) == 0 && !r.settings.isSet(); r = r.parent {
+		s.roles.Delete(r.name())
+		s.changes.roles.remove(r.slot)
+		r.parent.children--
+	}
+}
+
+// RoleStatus is a role with the amounts of its subtree.
+type RoleStatus struct {
+	*RoleSettings
+	Usage
+	Reserved resources.Scalars
+	// Consumed is the subtree's reservations and what its tasks use beyond them.
+	Consumed resources.Scalars
+	// OwnHeld is what the role's own frameworks hold, in tasks and offers.
+	OwnHeld resources.Scalars
+	// Members counts the role's own frameworks, and SubtreeMembers those of its descendants too.
+	Members        int
+	SubtreeMembers int
+	Filters        int
+	// Frameworks lists the ids of the role's own frameworks. [State.Census] leaves it out.
+	Frameworks []string
+}
+
+func (r *role) summary() RoleStatus {
+	return RoleStatus{
+		RoleSettings: r.settings, Usage: r.Usage, Reserved: r.reserved, Consumed: r.consumed(), OwnHeld: r.ownHeld,
+		Members: len(r.members), SubtreeMembers: r.subtreeMembers, Filters: r.filters,
+	}
+}
+
+func (r *role) status() RoleStatus {
+	status := r.summary()
+	for _, m := range r.members {
+		status.Frameworks = append(status.Frameworks, m.framework.record.ID)
+	}
+	slices.Sort(status.Frameworks)
+	return status
+}
+
+// Role returns one role.
+func (s *State) Role(name string) (RoleStatus, error) {
+	r, ok := s.roles.Get(name)
+	if !ok {
+		return RoleStatus{}, notFound("role", name)
+	}
+	return r.status(), nil
+}
+
+// Roles returns one page of the roles, and the cursor of the next.
+func (s *State) Roles(page Page) ([]RoleStatus, string) {
+	return collect(&s.roles, page, func(r *role) (RoleStatus, bool) { return r.status(), true })
+}
+
+// Total returns the sum of all agents' scalars.
+func (s *State) Total() resources.Scalars { return s.total }
+
+// settingsOf returns a copy of a role's settings, which are empty for an unknown role.
+func (s *State) settingsOf(name string) RoleSettings {
+	if r, ok := s.roles.Get(name); ok {
+		return *r.settings
+	}
+	return RoleSettings{Role: name}
+}
+
+// linkSettings puts a role's settings in force.
+func (s *State) linkSettings(next *RoleSettings) {
+	changed := s.role(next.Role)
+	before := changed.promised()
+	changed.settings = next
+	for r := changed; r != s.root; r = r.parent {
+		after, parentBefore := r.promised(), r.parent.promised()
+		r.parent.childGuarantees = r.parent.childGuarantees.Plus(after).Minus(before)
+		before = parentBefore
+	}
+	s.changes.roles.touch(changed.slot)
+	s.prune(changed)
+}
+
+// commitSettings stores settings that are in force, and has the next run obey them.
+func (s *State) commitSettings(settings *RoleSettings) {
+	if settings.isSet() {
+		s.save(settings)
+	} else {
+		s.erase(settings)
+	}
+	s.changes.rules++
+	s.changes.loosened++
+	s.wake()
+}

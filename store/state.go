@@ -1,0 +1,132 @@
+// Package store keeps the books of a cluster and makes them durable.
+//
+// A [State] is a plain value with no lock, clock or I/O. Its methods either
+// change it whole or return an error and change nothing. Who gets what is not
+// decided here: package allocation plans on a [Mirror], and [State.Apply]
+// rechecks each step of the plan.
+//
+// A [Store] puts one State behind a mutex and commits its changes to storage.
+//
+// Records ([Agent], [Framework], [Task] and the like) are never changed once
+// the state has them; a change makes a new one. They can therefore be read,
+// encoded and compared by pointer outside the lock.
+package store
+
+import (
+	"time"
+
+	"github.com/tidwall/btree"
+
+	"github.com/allot/allot/internal/resources"
+)
+
+// Options are the settings that the books depend on.
+type Options struct {
+	// OfferTimeout is how long an unanswered offer lasts. Zero is for ever.
+	OfferTimeout                  time.Duration
+	RequireAgentDomain            bool
+	MaxCompletedFrameworks        int
+	MaxCompletedTasksPerFramework int
+}
+
+// State is everything that Allot knows about a cluster.
+type State struct {
+	options Options
+	clock
+	// epoch rises with each load, which keeps offer ids unique although offers are not stored.
+	epoch    uint64
+	offerSeq uint64
+	// seq numbers submissions and endings in the order that they happened.
+	seq uint64
+
+	agents     btree.Map[string, *agent]
+	roles      btree.Map[string, *role]
+	root       *role
+	frameworks btree.Map[string, *framework]
+	completed  []*framework // oldest first
+	tasks      *btree.BTreeG[*task]
+	total      resources.Scalars
+	filters    int
+	offers     int
+	holds      int
+	shapes     shapes
+
+	changes  changes
+	demand   Demand
+	listener func(Event)
+	// writes is the queue of changed records, which only a state in a Store keeps.
+	writes  []write
+	durable bool
+}
+
+// NewState returns an empty cluster whose clock reads now.
+func NewState(options Options, now time.Time) *State {
+	s := &State{options: options, clock: newClock(now), tasks: newTaskIndex(), shapes: newShapes()}
+	s.root = s.newRole("", nil)
+	return s
+}
+
+func (s *State) nextSeq() uint64 {
+	s.seq++
+	return s.seq
+}
+
+// Demand describes the changes that wait for a run.
+type Demand struct {
+	// Wakeups counts them, and Since is when the first came.
+	Wakeups int
+	Since   time.Time
+	// Urgent is false if all were declines, which may wait for others to join them.
+	Urgent bool
+}
+
+// Demand returns the changes that wait for a run.
+func (s *State) Demand() Demand { return s.demand }
+
+// TakeDemand returns the changes that wait for a run, and forgets them.
+func (s *State) TakeDemand() Demand {
+	demand := s.demand
+	s.demand = Demand{}
+	return demand
+}
+
+// wake asks for a run at once.
+func (s *State) wake() {
+	s.wakeSoon()
+	s.demand.Urgent = true
+}
+
+// wakeSoon asks for a run at the pace of declines.
+func (s *State) wakeSoon() {
+	if s.demand.Wakeups == 0 {
+		s.demand.Since = s.now
+	}
+	s.demand.Wakeups++
+}
+
+// Page selects part of a list that is in id order.
+type Page struct {
+	After string
+	Limit int
+}
+
+// collect returns one page of index, and the cursor of the next page if there is one.
+// It leaves out the entries for which show returns false.
+func collect[E *agent | *framework | *role, T AgentStatus | FrameworkStatus | RoleStatus | *RoleSettings](
+	index *btree.Map[string, E], page Page, show func(E) (T, bool),
+) (items []T, next string) {
+	var last string
+	index.Ascend(page.After, func(id string, entry E) bool {
+		item, ok := show(entry)
+		if !ok || id == page.After {
+			return true
+		}
+		if len(items) == page.Limit {
+			next = last
+			return false
+		}
+		items, last = append(items, item), id
+		return true
+	})
+	return items, next
+}

@@ -1,0 +1,162 @@
+package store
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/allot/allot/internal/resources"
+)
+
+const (
+	maxWaitingTasks = 1_000_000
+	maxGangTasks    = 10_000
+)
+
+// Submit queues all the tasks or none. It reports whether any was new: one that
+// is already there with the same spec is returned as it stands. The tasks of a
+// gang are placed together or not at all.
+func (s *State) Submit(frameworkID string, specs []TaskSpec, gang bool) (submitted []TaskStatus, created bool, err error) {
+	f, err := s.framework(frameworkID)
+	if err != nil {
+		return nil, false, err
+	}
+	if f.record.Mode != ModeTasks {
+		return nil, false, conflict(fmt.Sprintf(
+			`the framework %q launches tasks by accepting offers; to submit them instead, PATCH it with {"mode": "tasks"}`, frameworkID))
+	}
+	tasks, fresh, err := s.matchTasks(f, specs)
+	if err != nil {
+		return nil, false, err
+	}
+	if err := s.checkSubmission(f, specs, fresh); err != nil {
+		return nil, false, err
+	}
+	if err := f.checkGang(specs, tasks, gang); err != nil {
+		return nil, false, err
+	}
+	first := s.seq + 1
+	for _, i := range fresh {
+		record := s.newTask(f, specs[i], f.roleOf(&specs[i]))
+		if gang {
+			record.Gang = first
+		}
+		tasks[i] = s.addTask(f, record)
+	}
+	if len(fresh) > 0 {
+		s.wake()
+	}
+	return s.statuses(tasks), len(fresh) > 0, nil
+}
+
+// roleOf returns the role of a task, or "" if it has to name one.
+func (f *framework) roleOf(spec *TaskSpec) string {
+	if spec.Role == "" && len(f.record.Roles) == 1 {
+		return f.record.Roles[0]
+	}
+	return spec.Role
+}
+
+func (s *State) checkSubmission(f *framework, specs []TaskSpec, fresh []int) error {
+	if waiting := s.root.PendingTasks + len(fresh); waiting > maxWaitingTasks {
+		return refuse(ErrOverCapacity, fmt.Sprintf("%d tasks would be waiting, and the limit is %d; submit more when some are placed", waiting, maxWaitingTasks))
+	}
+	pending := s.root.Pending
+	for _, i := range fresh {
+		if err := f.checkRole(&specs[i]); err != nil {
+			return atItem(i, err)
+		}
+		pending = pending.Plus(specs[i].Shape.Request.Resources.Scalars())
+		if name, over := pending.Overflow(); over {
+			return refuse(ErrOverCapacity, fmt.Sprintf("waiting tasks would ask for more %s than the limit of %v", name, resources.MaxSum))
+		}
+	}
+	return nil
+}
+
+func (f *framework) checkRole(spec *TaskSpec) error {
+	role := f.roleOf(spec)
+	if role == "" {
+		return invalid("role", "is required, because the framework has several")
+	}
+	if m := f.members[role]; m == nil || !m.record.Subscribed {
+		return inField("role", f.record.errForeignRole(role))
+	}
+	for _, part := range spec.Shape.Request.Resources.Reserved {
+		if !part.Serves(role) {
+			return invalid("reserved."+part.Role, fmt.Sprintf("the role %q can use only its own reservations and its ancestors'", role))
+		}
+	}
+	return nil
+}
+
+// checkGang makes sure that a gang takes one turn in the fair order, and that a retry means the same gang.
+func (f *framework) checkGang(specs []TaskSpec, existing []*task, gang bool) error {
+	if gang && len(specs) > maxGangTasks {
+		return invalid("gang", fmt.Sprintf("has %d tasks, and the limit is %d", len(specs), maxGangTasks))
+	}
+	gangOf := func(t *task) uint64 {
+		if t == nil {
+			return 0
+		}
+		return t.record.Gang
+	}
+	for i, t := range existing {
+		if t != nil && (gangOf(t) != 0) != gang || gang && gangOf(t) != gangOf(existing[0]) {
+			return conflict(fmt.Sprintf("the framework %q already has some of these tasks, but not grouped like this (see %q); choose other ids",
+				f.record.ID, specs[i].ID))
+		}
+		first, spec := &specs[0], &specs[i]
+		if gang && t == nil && (f.roleOf(spec) != f.roleOf(first) || spec.Priority != first.Priority || spec.Preemptible != first.Preemptible) {
+			return atItem(i, invalid("gang", "the tasks of a gang must agree in role, priority and preemptible"))
+		}
+	}
+	return nil
+}
+
+func (s *State) enqueue(t *task) {
+	t.member.countPending(t.record, add)
+	s.changes.touchTask(t)
+}
+
+func (s *State) dequeue(t *task) {
+	t.member.countPending(t.record, remove)
+	s.setHold(t, nil)
+	if !t.mirrored {
+		delete(s.changes.tasks, t)
+	}
+}
+
+// Hold keeps an agent for a waiting task. Holds are not stored: a run makes them anew after a restart.
+type Hold struct {
+	Agent *Agent
+	// Claim says that the task is owed the agent, and waits only for tasks that are being killed there.
+	Claim bool
+	// Missing is the least that the task has lacked so far, and ProgressAt is when that last fell.
+	Missing    float64
+	ProgressAt time.Time
+}
+
+// setHold gives a waiting task a hold, or takes its hold away.
+func (s *State) setHold(t *task, hold *Hold) {
+	if t.hold != nil {
+		a := s.changes.agents.entries[t.hold.Agent.slot]
+		a.held = slices.DeleteFunc(a.held, func(other *task) bool { return other == t })
+		s.holds--
+		if hold == nil || hold.Agent != t.hold.Agent {
+			s.wakeSoon()
+		}
+	}
+	if t.hold = hold; hold != nil {
+		a := s.changes.agents.entries[hold.Agent.slot]
+		a.held = append(a.held, t)
+		s.holds++
+	}
+	s.changes.touchTask(t)
+}
+
+func (s *State) releaseHolds(a *agent) {
+	for len(a.held) > 0 {
+		s.setHold(a.held[0], nil)
+	}
+}

@@ -1,0 +1,307 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/allot/allot/internal/resources"
+)
+
+// TaskState is where a task is in its life.
+type TaskState string
+
+// The states of a task.
+const (
+	TaskPending     TaskState = "TASK_PENDING"
+	TaskStaging     TaskState = "TASK_STAGING"
+	TaskStarting    TaskState = "TASK_STARTING"
+	TaskRunning     TaskState = "TASK_RUNNING"
+	TaskKilling     TaskState = "TASK_KILLING"
+	TaskUnreachable TaskState = "TASK_UNREACHABLE"
+	TaskFinished    TaskState = "TASK_FINISHED"
+	TaskFailed      TaskState = "TASK_FAILED"
+	TaskKilled      TaskState = "TASK_KILLED"
+	TaskLost        TaskState = "TASK_LOST"
+)
+
+// taskStates lists the states in the one direction that a task can move.
+var taskStates = [...]TaskState{
+	TaskPending, TaskStaging, TaskStarting, TaskRunning, TaskKilling, TaskUnreachable,
+	TaskFinished, TaskFailed, TaskKilled, TaskLost,
+}
+
+func (st TaskState) rank() int { return slices.Index(taskStates[:], st) }
+
+// Check reports why st is not a state.
+func (st TaskState) Check() error {
+	if st.rank() < 0 {
+		return fmt.Errorf("%.40q is not one of %v", st, taskStates)
+	}
+	return nil
+}
+
+// Ended reports whether the state is final.
+func (st TaskState) Ended() bool {
+	return st == TaskFinished || st == TaskFailed || st == TaskKilled || st == TaskLost
+}
+
+// Reason says why Allot ended a task, or is ending it.
+type Reason string
+
+// The reasons for which Allot ends a task.
+const (
+	ReasonPreempted        Reason = "preempted"
+	ReasonDeleted          Reason = "deleted"
+	ReasonLeaseExpired     Reason = "lease_expired"
+	ReasonAgentRemoved     Reason = "agent_removed"
+	ReasonFrameworkRemoved Reason = "framework_removed"
+)
+
+// TaskSpec is what a client says about a task.
+type TaskSpec struct {
+	ID string `json:"id"`
+	// Role may be empty in a call, if the framework or the offers leave no choice.
+	Role        string            `json:"role"`
+	Shape       *Shape            `json:"shape"`
+	Preemptible bool              `json:"preemptible,omitzero"`
+	Priority    int               `json:"priority,omitzero"`
+	Labels      map[string]string `json:"labels,omitempty"`
+	// Lease is how long the task lasts without a sign of life from its client. Zero is for ever.
+	Lease time.Duration `json:"lease_ns,omitzero"`
+}
+
+// Task is the record of a task.
+type Task struct {
+	TaskSpec
+	// Seq is unique, and orders tasks by age.
+	Seq         uint64 `json:"seq"`
+	FrameworkID string `json:"framework_id"`
+	// Gang is the Seq of the first task of its gang, or zero.
+	Gang   uint64    `json:"gang,omitzero"`
+	State  TaskState `json:"state"`
+	Reason Reason    `json:"reason,omitzero"`
+
+	AgentID  string          `json:"agent_id,omitzero"`
+	Hostname string          `json:"hostname,omitzero"`
+	Grant    resources.Grant `json:"grant,omitzero"`
+
+	SubmittedAt time.Time `json:"submitted_at"`
+	PlacedAt    time.Time `json:"placed_at,omitzero"`
+	KillAt      time.Time `json:"kill_at,omitzero"`
+	EndedAt     time.Time `json:"ended_at,omitzero"`
+	// EndedSeq orders the history.
+	EndedSeq uint64 `json:"ended_seq,omitzero"`
+}
+
+// HoldsResources reports whether the task is placed and has not ended.
+func (t *Task) HoldsResources() bool { return t.State != TaskPending && !t.State.Ended() }
+
+// Resources returns what the task was granted, or if it never was, what it asks for.
+func (t *Task) Resources() *resources.Resources {
+	if t.AgentID == "" {
+		return &t.Shape.Request.Resources
+	}
+	return &t.Grant.Resources
+}
+
+// yields reports whether the task's resources can be taken back, or are on their way back.
+func (t *Task) yields() bool { return t.Preemptible || t.State == TaskKilling }
+
+func (t *Task) place(a *Agent, grant resources.Grant, now time.Time) {
+	t.State, t.AgentID, t.Hostname, t.Grant, t.PlacedAt = TaskStaging, a.ID, a.Hostname, grant, now
+}
+
+// TaskStatus is a task with what the state knows of it but does not store.
+type TaskStatus struct {
+	*Task
+	HoldAgentID    string
+	LeaseExpiresAt time.Time
+}
+
+type task struct {
+	record *Task
+	// member is nil once the task has ended, and agent unless it holds resources.
+	member   *member
+	agent    *agent
+	position int // in agent.tasks
+
+	hold        *Hold
+	noHoldUntil time.Time
+	// mirrored says that the mirror has the task in its queue.
+	mirrored bool
+
+	leaseTimer timer
+	killTimer  timer
+	// watchers counts the open waits, which keep the lease alive.
+	watchers int
+}
+
+func (s *State) status(t *task) TaskStatus {
+	status := TaskStatus{Task: t.record, LeaseExpiresAt: s.due(&t.leaseTimer)}
+	if t.hold != nil {
+		status.HoldAgentID = t.hold.Agent.ID
+	}
+	return status
+}
+
+func (s *State) statuses(tasks []*task) []TaskStatus {
+	statuses := make([]TaskStatus, len(tasks))
+	for i, t := range tasks {
+		statuses[i] = s.status(t)
+	}
+	return statuses
+}
+
+func (spec *TaskSpec) check() error {
+	request := &spec.Shape.Request
+	if err := cmp.Or(
+		inField("id", checkID(spec.ID)),
+		inField("resources", request.Check()),
+		inField("reserved", checkOwners(&request.Resources)),
+		inField("labels", checkPairs(spec.Labels)),
+		spec.Shape.Constraints.check(),
+	); err != nil || spec.Role == "" {
+		return err
+	}
+	return inField("role", CheckRole(spec.Role))
+}
+
+// matches reports whether spec could have made the task.
+func (spec *TaskSpec) matches(t *Task) bool {
+	return (spec.Role == "" || spec.Role == t.Role) && spec.Preemptible == t.Preemptible && spec.Priority == t.Priority &&
+		spec.Lease == t.Lease && maps.Equal(spec.Labels, t.Labels) && spec.Shape.equal(t.Shape)
+}
+
+// matchTasks checks specs against a framework's tasks. It returns those that
+// exist already, by position, and the positions of the others.
+func (s *State) matchTasks(f *framework, specs []TaskSpec) (tasks []*task, fresh []int, err error) {
+	tasks = make([]*task, len(specs))
+	seen := make(map[string]bool, len(specs))
+	for i := range specs {
+		spec := &specs[i]
+		err := spec.check()
+		old, exists := f.tasks.Get(spec.ID)
+		switch {
+		case err != nil:
+		case seen[spec.ID]:
+			err = invalid("id", fmt.Sprintf("%q is listed twice", spec.ID))
+		case !exists:
+			fresh = append(fresh, i)
+		case !spec.matches(old.record):
+			err = conflict(fmt.Sprintf("the framework %q already has a task %q with other content; choose another id", f.record.ID, spec.ID))
+		}
+		if err != nil {
+			return nil, nil, atItem(i, err)
+		}
+		tasks[i], seen[spec.ID] = old, true
+	}
+	return tasks, fresh, nil
+}
+
+func (s *State) newTask(f *framework, spec TaskSpec, role string) *Task {
+	spec.Role = role
+	return &Task{TaskSpec: spec, Seq: s.nextSeq(), FrameworkID: f.record.ID, State: TaskPending, SubmittedAt: s.stamp()}
+}
+
+// addTask links a new task, stores it and tells its framework.
+func (s *State) addTask(f *framework, record *Task) *task {
+	t := s.linkTask(f, record)
+	s.publish(t)
+	return t
+}
+
+// linkTask enters a task in the books. Its agent must have room for it.
+func (s *State) linkTask(f *framework, record *Task) *task {
+	t := &task{record: record}
+	f.tasks.Set(record.ID, t)
+	s.tasks.Set(t)
+	if record.State.Ended() {
+		f.ended = append(f.ended, t)
+		return t
+	}
+	record.Shape = s.shapes.enter(record.Shape)
+	t.member = s.join(f, record.Role)
+	t.member.tasks++
+	s.renew(t)
+	s.awaitKill(t)
+	if record.State == TaskPending {
+		s.enqueue(t)
+	} else {
+		a, _ := s.agents.Get(record.AgentID)
+		s.occupy(t, a)
+	}
+	return t
+}
+
+func (s *State) occupy(t *task, a *agent) {
+	t.agent, t.position = a, len(a.tasks)
+	a.tasks = append(a.tasks, t)
+	a.free.Take(&t.record.Grant)
+	a.allocated.Add(&t.record.Grant.Resources)
+	t.member.countAllocated(t.record, add)
+	s.changes.agents.touch(a.record.slot)
+	s.touch(t.member)
+}
+
+func (s *State) vacate(t *task) {
+	a := t.agent
+	a.tasks = swapOut(a.tasks, t.position, func(moved *task) { moved.position = t.position })
+	a.free.Return(&t.record.Grant)
+	a.allocated.Sub(&t.record.Grant.Resources)
+	t.member.countAllocated(t.record, remove)
+	t.agent = nil
+	s.changes.agents.touch(a.record.slot)
+	s.changes.released++
+	s.touch(t.member)
+}
+
+// publish stores a task's record and tells its framework.
+func (s *State) publish(t *task) {
+	s.save(t.record)
+	s.emit(Event{Kind: EventUpdate, FrameworkID: t.record.FrameworkID, Task: s.status(t)})
+}
+
+// replaceTask gives t its next record.
+func (s *State) replaceTask(t *task, next Task) {
+	t.record = &next
+	if t.agent != nil && next.yields() {
+		s.changes.agents.touch(t.agent.record.slot)
+	}
+	s.publish(t)
+}
+
+// endTask frees a task's resources and moves it to its framework's history.
+func (s *State) endTask(t *task, state TaskState, reason Reason) {
+	if t.agent != nil {
+		s.vacate(t)
+	} else {
+		s.dequeue(t)
+	}
+	s.disarm(&t.leaseTimer)
+	s.disarm(&t.killTimer)
+	s.shapes.leave(t.record.Shape)
+	m := t.member
+	t.member = nil
+	m.tasks--
+	s.leaveIfDone(m)
+
+	next := *t.record
+	next.State, next.Reason, next.EndedAt, next.EndedSeq = state, cmp.Or(next.Reason, reason), s.stamp(), s.nextSeq()
+	s.replaceTask(t, next)
+	m.framework.ended = append(m.framework.ended, t)
+	s.trimTasks(m.framework, s.options.MaxCompletedTasksPerFramework)
+	s.wake()
+}
+
+// trimTasks forgets a framework's oldest ended tasks until keep are left.
+func (s *State) trimTasks(f *framework, keep int) {
+	for ; len(f.ended) > keep; f.ended[0], f.ended = nil, f.ended[1:] {
+		t := f.ended[0]
+		f.tasks.Delete(t.record.ID)
+		s.tasks.Delete(t)
+		s.erase(t.record)
+	}
+}
