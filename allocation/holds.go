@@ -1,0 +1,425 @@
+package allocation
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
+)
+
+// heldPercent bounds the agents that are held for single tasks.
+const heldPercent = 5
+
+// holdBook is what a run keeps track of about holds.
+type holdBook struct {
+	// singles counts the holds of single tasks, including those that ended in this pass.
+	singles   int
+	gangHolds bool
+	// lastHolder is the single task that holds an agent and comes last in the fair order, once it is known.
+	lastHolder *unit
+	cooling    []*agent
+	charged    []charge
+}
+
+// changeHolds gives each task of a unit the hold at its position, or with nil takes all away.
+func (r *run) changeHolds(u *unit, holds []*store.Hold) *store.HoldChange {
+	step := &store.HoldChange{Tasks: make([]store.TaskBooks, len(u.tasks))}
+	for i, t := range u.largestFirst() {
+		var hold *store.Hold
+		if holds != nil {
+			hold = holds[i]
+		}
+		r.setHold(t, hold)
+		step.Tasks[i] = t.TaskBooks
+	}
+	r.plan.Steps = append(r.plan.Steps, step)
+	r.lastHolder = nil
+	return step
+}
+
+// release ends a unit's holds, if it has any.
+func (r *run) release(u *unit, cool bool) {
+	if u.holds == 0 {
+		return
+	}
+	if cool {
+		r.cool(u)
+	}
+	r.changeHolds(u, nil)
+}
+
+// cool keeps the agents that a unit holds out of the rest of the pass.
+func (r *run) cool(u *unit) {
+	for i := 0; u.holds > 0 && !u.claims && i < len(u.tasks); i++ {
+		if a := r.heldBy(u.tasks[i]); a != nil && !a.cooling {
+			a.cooling, r.cooling, r.lastHolder = true, append(r.cooling, a), nil
+		}
+	}
+}
+
+// thaw frees the agents whose holds have ended, and reports whether another pass could place more.
+func (r *run) thaw() bool {
+	again := r.freed || len(r.cooling) > 0
+	for _, a := range r.cooling {
+		a.cooling = false
+		r.changed(a)
+	}
+	r.cooling, r.freed = r.cooling[:0], false
+	r.countHolds()
+	return again
+}
+
+func (r *run) countHolds() {
+	r.singles, r.gangHolds = 0, false
+	for _, u := range r.holders {
+		if u.gang {
+			r.gangHolds = r.gangHolds || !u.claims
+		} else if !u.claims {
+			r.singles++
+		}
+	}
+}
+
+// reviewHolds drops the holds that are no longer earned, and notes the progress of the others.
+func (r *run) reviewHolds() {
+	for _, u := range slices.Clone(r.holders) {
+		if u.holds < len(u.tasks) || !u.queue.member.active || !u.claims && !r.stillHolds(u) {
+			r.release(u, false)
+		} else if !u.claims {
+			r.reviewProgress(u)
+		}
+	}
+	r.countHolds()
+}
+
+func (r *run) stillHolds(u *unit) bool {
+	return r.withinQuota(u) && !slices.ContainsFunc(u.largestFirst(), func(t *task) bool {
+		a := r.heldBy(t)
+		return !a.heldOnlyBy(u) || r.admitsTask(t.demand, a) != ""
+	})
+}
+
+func (r *run) reviewProgress(u *unit) {
+	agents := make([]*agent, len(u.tasks))
+	for i, t := range u.tasks {
+		agents[i] = r.heldBy(t)
+	}
+	hold := u.tasks[0].Hold
+	switch deadline := hold.ProgressAt.Add(r.options.HoldTimeout); {
+	case missingOn(u, agents) < hold.Missing:
+		r.hold(u, agents)
+	case deadline.After(r.now):
+		r.remindAt(deadline)
+	default:
+		for _, t := range u.tasks {
+			t.NoHoldUntil = r.now.Add(r.options.HoldTimeout)
+		}
+		r.release(u, false)
+	}
+}
+
+// missingOn measures how far a unit is from fitting the given agents, one for each of its tasks.
+func missingOn(u *unit, agents []*agent) (missing float64) {
+	var pool resources.Pool
+	for i, t := range u.tasks {
+		if i == 0 || agents[i] != agents[i-1] {
+			pool = agents[i].Free
+		}
+		missing += t.demand.missing(&pool)
+		if i+1 < len(agents) && agents[i+1] == agents[i] {
+			got, _ := t.Record.Shape.Request.Draw(&pool.Resources, t.demand.reservedTo)
+			pool.Take(&resources.Grant{Resources: got, GPUIndices: pool.Devices.Pick(got.GPUs())})
+		}
+	}
+	return missing
+}
+
+// hold has each task of a unit hold the agent at its position.
+func (r *run) hold(u *unit, agents []*agent) {
+	missing, progressAt := missingOn(u, agents), r.now
+	if old := u.tasks[0].Hold; old != nil && old.Missing <= missing {
+		missing, progressAt = old.Missing, old.ProgressAt
+	}
+	holds := make([]*store.Hold, len(agents))
+	for i, a := range agents {
+		holds[i] = &store.Hold{Agent: a.Record, Missing: missing, ProgressAt: progressAt}
+	}
+	r.changeHolds(u, holds)
+	r.remindAt(progressAt.Add(r.options.HoldTimeout))
+}
+
+// withinQuota reports whether quota would let a unit run once others' tasks had made room.
+func (p *Planner) withinQuota(u *unit) bool {
+	if !p.hasQuota {
+		return true
+	}
+	role, ask := u.queue.member.role, u.ask
+	al := p.allowance(role, u.kind, nil)
+	// Its role's reservations cost no quota, so only what they could not cover counts.
+	for r := role; r != nil; r = r.parent {
+		if r.reserves && !u.tasks[0].Record.Shape.Request.Exact {
+			ask.Sub(&r.Reserved)
+		}
+	}
+	need := &p.root.childOwed
+	if u.kind == kindPreemptible {
+		need = &p.root.childKept
+	}
+	most := p.mirror.Total.Minus(*need).Plus(al.entitled)
+	headroom := resources.LimitsOn(need, &most)
+	return al.room.Allows(&ask) && headroom.Allows(&ask)
+}
+
+// seekHold lets a blocked unit take or move a hold. It reports whether that
+// decides the queue's hold; if the unit could never use one, the next may.
+func (r *run) seekHold(u *unit) (decided bool) {
+	first, q := u.tasks[0], u.queue
+	from := first.Record.SubmittedAt.Add(r.options.HoldAfter)
+	if first.NoHoldUntil.After(from) {
+		from = first.NoHoldUntil
+	}
+	switch {
+	case u.holds > 0:
+		r.moveHold(u)
+		return true
+	case from.After(r.now):
+		r.remindAt(from)
+		return true
+	case q.holder == nil && !r.mayAddHold(u):
+		return true
+	case !r.withinQuota(u):
+		return false
+	}
+	agents := r.agentsToHold(u)
+	if agents == nil {
+		return false
+	}
+	r.displace(u, agents)
+	r.hold(u, agents)
+	return true
+}
+
+func (r *run) holdsFull(u *unit) bool {
+	if u.gang {
+		return r.gangHolds
+	}
+	return r.singles >= max(r.agentCount*heldPercent/100, 1)
+}
+
+// mayAddHold reports whether there is room for another hold like u's, or u may take over someone's.
+func (r *run) mayAddHold(u *unit) bool {
+	if !r.holdsFull(u) {
+		return true
+	}
+	weakest := r.weakestHolder(u.gang)
+	return weakest != nil && r.outranks(u, weakest)
+}
+
+// weakestHolder returns the gang that holds agents, or the single task that does and comes last in the fair order.
+func (r *run) weakestHolder(gang bool) (weakest *unit) {
+	if !gang && r.lastHolder != nil {
+		return r.lastHolder
+	}
+	for _, u := range r.holders {
+		if !u.claims && u.gang == gang && (weakest == nil || r.compare(u.queue.member, weakest.queue.member) > 0) {
+			weakest = u
+		}
+	}
+	if !gang {
+		r.lastHolder = weakest
+	}
+	return weakest
+}
+
+// outranks reports whether it is u's turn rather than holder's, so that the hold gives way.
+//
+// Draining an agent lowers the shares of those who ran there. If that alone
+// let them back on, a large task could starve, so u is charged with what the hold has gathered.
+func (p *Planner) outranks(u, holder *unit) bool {
+	if u.queue == holder.queue {
+		return u.compare(holder.turn) < 0
+	}
+	var gathered shift
+	for _, t := range holder.tasks {
+		if a := p.heldBy(t); a != nil {
+			gathered.more = gathered.more.Plus(a.Free.Resources.Scalars().Min(t.demand.size))
+		}
+	}
+	return p.hasLess(u.queue.member, &gathered, holder.queue.member, &shift{})
+}
+
+// mayTakeOver reports whether an agent is held, without a claim, by a unit that u outranks.
+func (p *Planner) mayTakeOver(u *unit, a *agent) bool {
+	return a.isHeld() && !a.isClaimed() && !a.cooling && p.outranks(u, a.holders[0])
+}
+
+// displace ends the holds that u's new one replaces, and counts the new one.
+func (r *run) displace(u *unit, agents []*agent) {
+	end := func(holder *unit) {
+		if holder.gang {
+			r.gangHolds = false
+		} else {
+			r.singles--
+		}
+		r.release(holder, true)
+	}
+	if holder := u.queue.holder; holder != nil {
+		end(holder)
+	}
+	for _, a := range agents {
+		if a.isHeld() {
+			end(a.holders[0])
+		}
+	}
+	if weakest := r.weakestHolder(u.gang); weakest != nil && r.holdsFull(u) {
+		end(weakest)
+	}
+	if u.gang {
+		r.gangHolds = true
+	} else {
+		r.singles++
+	}
+}
+
+// agentsToHold returns an agent for each task of a unit, or nil if a hold would not help it.
+func (r *run) agentsToHold(u *unit) []*agent {
+	if holder := u.queue.holder; holder != nil && (holder.compare(u.turn) < 0 || holder.gang != u.gang && !r.mayAddHold(u)) {
+		return nil
+	}
+	if u.gang {
+		return r.agentsForGang(u)
+	}
+	d := u.tasks[0].demand
+	// If it fits somewhere now, then quota is what keeps it waiting.
+	if r.bestAgent(d) != nil {
+		return nil
+	}
+	if c := d.nearest.top(r.Planner, d, &byMissing, nil); c != nil {
+		return []*agent{c.agent}
+	}
+	for _, holder := range r.holders {
+		if a := r.heldBy(holder.tasks[0]); r.couldFit(d, a) && !d.fits(&a.Free) && r.mayTakeOver(u, a) {
+			return []*agent{a}
+		}
+	}
+	return nil
+}
+
+// moveHold follows up the hold of a unit that could not be placed.
+func (r *run) moveHold(u *unit) {
+	if u.gang {
+		return
+	}
+	t := u.tasks[0]
+	d, held := t.demand, r.heldBy(t)
+	if d.fits(&held.Free) || r.bestAgent(d) != nil {
+		r.release(u, true)
+	} else if c := d.nearest.top(r.Planner, d, &byMissing, nil); c != nil && c.score.first < d.missing(&held.Free) {
+		r.cool(u)
+		r.hold(u, []*agent{c.agent})
+	}
+}
+
+func (r *run) agentsForGang(u *unit) []*agent {
+	if u.unholdable == r.mirror.Loosened+1 {
+		return nil
+	}
+	agents := r.spreadGang(u, func(a *agent) bool { return !a.cooling && !a.isHeld() || r.mayTakeOver(u, a) })
+	if agents == nil && r.spreadGang(u, func(*agent) bool { return true }) == nil {
+		u.unholdable = r.mirror.Loosened + 1
+	}
+	if agents != nil && missingOn(u, agents) == 0 && !slices.ContainsFunc(agents, (*agent).isHeld) {
+		return nil
+	}
+	return agents
+}
+
+// spreadGang assigns the tasks of a gang to agents as if those were empty, or
+// returns nil if it cannot. It prefers the agents that have the most room now.
+func (p *Planner) spreadGang(u *unit, available func(*agent) bool) []*agent {
+	type option struct {
+		agent   *agent
+		missing float64
+		room    int64
+		used    bool
+	}
+	tasks := u.largestFirst()
+	var options []option
+	for _, a := range p.agents {
+		if a.Open && available(a) {
+			free, _ := tasks[0].demand.usable(&a.Free)
+			options = append(options, option{agent: a, missing: tasks[0].demand.missing(&a.Free), room: free.Copies(&tasks[0].demand.standard)})
+		}
+	}
+	slices.SortFunc(options, func(a, b option) int {
+		return cmp.Or(cmp.Compare(a.missing, b.missing), cmp.Compare(b.room, a.room), cmp.Compare(a.agent.Record.ID, b.agent.Record.ID))
+	})
+	agents := make([]*agent, 0, len(tasks))
+	var current *agent
+	var pool resources.Pool
+	next := 0
+	for i, t := range tasks {
+		if i > 0 && t.demand != tasks[i-1].demand {
+			next = 0
+		}
+		for current == nil || p.admitsTask(t.demand, current) != "" || !t.demand.fits(&pool) {
+			for next < len(options) && (options[next].used || !p.couldFit(t.demand, options[next].agent)) {
+				next++
+			}
+			if next == len(options) {
+				return nil
+			}
+			current, options[next].used = options[next].agent, true
+			pool = resources.NewPool(current.Record.Resources)
+		}
+		grant, _ := t.demand.grant(&pool)
+		pool.Take(&grant)
+		agents = append(agents, current)
+	}
+	return agents
+}
+
+// placeOnHeld places a single task on an agent that another holds, if that hold has to give way to it.
+func (r *run) placeOnHeld(u *unit) bool {
+	entitled := r.stage == stageGuarantees
+	if len(r.holders) == 0 || u.gang || !entitled && u.queue.holdDecided {
+		return false
+	}
+	t := u.tasks[0]
+	for _, a := range r.heldThatFit(t.demand) {
+		if !a.isHeld() || a.isClaimed() || a.cooling || a.holders[0] == u {
+			continue
+		}
+		holder := a.holders[0]
+		if !r.outranks(u, holder) && (!entitled || holder.queue == u.queue || r.isEntitled(holder)) {
+			continue
+		}
+		al := r.allowance(u.queue.member.role, u.kind, a.withheld)
+		if grant, why := r.checkTask(t.demand, a, &al); !why.blocks() {
+			r.release(holder, true)
+			mark := len(r.journal)
+			var ar arrangement
+			r.assign(t, a, grant, &ar)
+			r.journal = r.journal[:mark]
+			r.commit(u, &ar)
+			return true
+		}
+	}
+	return false
+}
+
+func (r *run) heldThatFit(d *demand) []*agent {
+	known := r.lessons(d)
+	if !known.heldKnown {
+		known.heldKnown = true
+		for _, holder := range r.holders {
+			for _, t := range holder.tasks {
+				if a := r.heldBy(t); a != nil && d.fits(&a.Free) {
+					known.held = append(known.held, a)
+				}
+			}
+		}
+	}
+	return known.held
+}

@@ -1,0 +1,108 @@
+package allocation
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/allot/allot/store"
+)
+
+// declinePace is the least time between runs that only declines ask for.
+const declinePace = time.Second / 20
+
+// Observer is told of each run.
+type Observer interface {
+	// Ran reports how long a run was waited for before it began, and how long it took.
+	Ran(latency, took time.Duration)
+}
+
+// Ticker runs the allocator against a store: when something changes, and at intervals.
+type Ticker struct {
+	store    *store.Store
+	observer Observer
+
+	// mu lets one run or explanation at a time use the planner.
+	mu      sync.Mutex
+	planner *Planner
+}
+
+// NewTicker returns a ticker that does nothing until it is told to.
+func NewTicker(s *store.Store, options Options, observer Observer) *Ticker {
+	return &Ticker{store: s, observer: observer, planner: NewPlanner(options)}
+}
+
+// Options returns the settings of the policy.
+func (t *Ticker) Options() *Options { return &t.planner.options }
+
+// Run makes one run, and returns when its result is applied. It does not wait for the commit.
+func (t *Ticker) Run() (Result, error) {
+	asked := time.Now()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	started := time.Now()
+	// With no ticking, changes ask for no run, so nothing has been waiting for this one.
+	if demand := t.store.TakeDemand(); demand.Wakeups > 0 && demand.Since.Before(asked) && t.Options().Interval > 0 {
+		asked = demand.Since
+	}
+	if err := t.sync(); err != nil {
+		return Result{}, err
+	}
+	plan, again := t.planner.plan()
+	if err := t.store.Apply(plan); err != nil {
+		return Result{}, err
+	}
+	t.observer.Ran(started.Sub(asked), time.Since(started))
+	return Result{plan.Offers, plan.Placed, again}, nil
+}
+
+func (t *Ticker) sync() error {
+	if err := t.store.Sync(&t.planner.mirror); err != nil {
+		return err
+	}
+	t.planner.absorb()
+	return nil
+}
+
+// Loop makes runs until ctx ends. Wake-ups that arrive during a run share the next.
+func (t *Ticker) Loop(ctx context.Context) {
+	interval := t.Options().Interval
+	if interval == 0 {
+		return
+	}
+	last := time.Now()
+	due := last.Add(interval)
+	timer := time.NewTimer(interval)
+	defer timer.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-timer.C:
+		case <-t.store.Wakes():
+			var demand store.Demand
+			t.store.Peek(func(s *store.State) { demand = s.Demand() })
+			if demand.Wakeups == 0 {
+				continue
+			}
+			if paced := last.Add(declinePace); !demand.Urgent && time.Now().Before(paced) {
+				due = earliest(due, paced)
+				timer.Reset(time.Until(due))
+				continue
+			}
+		}
+		last = time.Now()
+		// A run fails only while storage does, which the store reports. Its recovery wakes the ticker.
+		result, _ := t.Run()
+		due = earliest(time.Now().Add(interval), result.Again)
+		timer.Reset(time.Until(due))
+	}
+}
+
+// earliest returns the earlier of two times, of which the second may be unset.
+func earliest(a, b time.Time) time.Time {
+	if !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
