@@ -1,0 +1,41 @@
+package main
+
+import (
+	"io"
+	"os"
+	"time"
+
+	"github.com/mattn/go-isatty"
+	"github.com/rs/zerolog"
+
+	"github.com/allot/allot/internal/config"
+	"github.com/allot/allot/metricsx"
+)
+
+func newLogger(settings *config.Settings) zerolog.Logger {
+	zerolog.TimeFieldFormat = "2006-01-02T15:04:05.000Z07:00"
+	zerolog.SetGlobalLevel(settings.LogLevel)
+	var out io.Writer = os.Stderr
+	terminal := isatty.IsTerminal(os.Stderr.Fd())
+	if settings.LogFormat == config.LogConsole || settings.LogFormat == config.LogAuto && terminal {
+		out = zerolog.ConsoleWriter{Out: os.Stderr, TimeFormat: time.TimeOnly, NoColor: !terminal}
+	}
+	return zerolog.New(out).With().Timestamp().Logger()
+}
+
+// commitLog logs when commits start to fail and when they stop. The store reports them one at a time.
+type commitLog struct {
+	*metricsx.Recorder
+	log     zerolog.Logger
+	failing bool
+}
+
+func (c *commitLog) Committed(took time.Duration, err error) {
+	c.Recorder.Committed(took, err)
+	if err != nil && !c.failing {
+		c.log.Error().Err(err).Msg("a commit failed; changes are refused until storage recovers")
+	} else if err == nil && c.failing {
+		c.log.Info().Msg("storage has recovered")
+	}
+	c.failing = err != nil
+}

@@ -1,0 +1,152 @@
+package handlers
+
+import (
+	"cmp"
+	"net/http"
+	"time"
+
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
+)
+
+type domain struct {
+	Region string `json:"region" validate:"required"`
+	Zone   string `json:"zone,omitempty"`
+}
+
+type agentRequest struct {
+	ID         *string          `json:"id"`
+	Hostname   string           `json:"hostname"`
+	Resources  *resources.Input `json:"resources" validate:"required"`
+	Reserved   reservations     `json:"reserved"`
+	Attributes pairs            `json:"attributes"`
+	Domain     *domain          `json:"domain"`
+}
+
+func agentSpecs(requests []agentRequest, l list) ([]store.AgentSpec, error) {
+	specs := make([]store.AgentSpec, len(requests))
+	for i, req := range requests {
+		whole, err := combine(req.Resources, req.Reserved, func(field string) string { return l.at(i, field) })
+		if err != nil {
+			return nil, err
+		}
+		id := idOrNew(req.ID)
+		specs[i] = store.AgentSpec{ID: id, Hostname: cmp.Or(req.Hostname, id), Resources: whole, Attributes: req.Attributes}
+		if req.Domain != nil {
+			specs[i].Domain = store.Domain(*req.Domain)
+		}
+	}
+	return specs, nil
+}
+
+type agentReply struct {
+	ID           string            `json:"id"`
+	Hostname     string            `json:"hostname"`
+	Resources    resources.Bundle  `json:"resources"`
+	Reserved     reservations      `json:"reserved"`
+	Attributes   map[string]string `json:"attributes"`
+	Domain       domain            `json:"domain,omitzero"`
+	Active       bool              `json:"active"`
+	Reachable    bool              `json:"reachable"`
+	Allocated    resources.Bundle  `json:"allocated"`
+	Offered      resources.Bundle  `json:"offered"`
+	Available    resources.Bundle  `json:"available"`
+	GPUsFree     []float64         `json:"gpus_available,omitempty"`
+	RegisteredAt time.Time         `json:"registered_at"`
+}
+
+func newAgentReply(a store.AgentStatus) agentReply {
+	return agentReply{
+		ID: a.ID, Hostname: a.Hostname, Resources: a.Resources.Whole(), Reserved: a.Resources.ByRole(),
+		Attributes: a.Attributes, Domain: domain(a.Domain), Active: a.Active, Reachable: true,
+		Allocated: a.Allocated.Whole(), Offered: a.Offered().Whole(), Available: a.Free.Resources.Whole(),
+		GPUsFree: convert(a.Free.Devices, resources.Quantity.Float), RegisteredAt: stamp(a.RegisteredAt),
+	}
+}
+
+type agentList struct {
+	Agents []agentReply `json:"agents"`
+	Next   string       `json:"next,omitempty"`
+}
+
+func (a *api) addAgents(w http.ResponseWriter, r *http.Request) error {
+	requests, l, err := decodeList[agentRequest](w, r)
+	if err != nil {
+		return err
+	}
+	specs, err := agentSpecs(requests, l)
+	if err != nil {
+		return err
+	}
+	var agents []store.AgentStatus
+	var created bool
+	if err := a.Store.Update(r.Context(), func(s *store.State) (err error) {
+		agents, created, err = s.AddAgents(specs)
+		return err
+	}); err != nil {
+		return l.locate(err)
+	}
+	if l == alone {
+		return writeJSON(w, createdStatus(created), newAgentReply(agents[0]))
+	}
+	return writeJSON(w, createdStatus(created), agentList{Agents: convert(agents, newAgentReply)})
+}
+
+func (a *api) listAgents(w http.ResponseWriter, r *http.Request) error {
+	page, err := pageOf(r)
+	if err != nil {
+		return err
+	}
+	agents, next, err := viewPage(r, a.Store, page, (*store.State).Agents)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, agentList{convert(agents, newAgentReply), next})
+}
+
+func (a *api) getAgent(w http.ResponseWriter, r *http.Request) error {
+	return answer(w, r, a.Store.View, newAgentReply, func(s *store.State) (store.AgentStatus, error) { return s.Agent(idOf(r)) })
+}
+
+type agentPatch struct {
+	Active     *bool            `json:"active"`
+	Resources  *resources.Input `json:"resources"`
+	Reserved   reservations     `json:"reserved"`
+	Attributes *pairs           `json:"attributes"`
+}
+
+func (a *api) patchAgent(w http.ResponseWriter, r *http.Request) error {
+	req, err := decode[agentPatch](w, r)
+	if err != nil {
+		return err
+	}
+	patch := store.AgentPatch{Active: req.Active, Attributes: (*map[string]string)(req.Attributes)}
+	if req.Resources != nil {
+		whole, err := combine(req.Resources, req.Reserved, func(field string) string { return field })
+		if err != nil {
+			return err
+		}
+		patch.Resources = &whole
+	}
+	if req.Reserved != nil {
+		patch.Reserved = new(req.Reserved.list())
+	}
+	return answer(w, r, a.Store.Update, newAgentReply, func(s *store.State) (store.AgentStatus, error) { return s.UpdateAgent(idOf(r), patch) })
+}
+
+type reservationRequest struct {
+	Role      string            `json:"role" validate:"required"`
+	Resources *resources.Bundle `json:"resources" validate:"required"`
+}
+
+func (a *api) reservation(change func(*store.State, string, string, resources.Bundle) (store.AgentStatus, error)) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		req, err := decode[reservationRequest](w, r)
+		if err != nil {
+			return err
+		}
+		return answer(w, r, a.Store.Update, newAgentReply, func(s *store.State) (store.AgentStatus, error) {
+			return change(s, idOf(r), req.Role, *req.Resources)
+		})
+	}
+}

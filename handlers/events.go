@@ -1,0 +1,107 @@
+package handlers
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/allot/allot/store"
+)
+
+// heartbeatEvery is the longest that an event stream stays silent.
+const heartbeatEvery = 15 * time.Second
+
+type subscribedEvent struct {
+	FrameworkID              string       `json:"framework_id"`
+	HeartbeatIntervalSeconds float64      `json:"heartbeat_interval_seconds"`
+	Offers                   []offerReply `json:"offers"`
+}
+
+type rescindEvent struct {
+	OfferID string `json:"offer_id"`
+}
+
+// eventWriter collects server-sent events, and sends them in batches.
+type eventWriter struct {
+	w       http.ResponseWriter
+	pending []byte
+	err     error
+}
+
+func addEvent[T subscribedEvent | offerList | rescindEvent | taskReply | struct{}](ew *eventWriter, name string, data T) {
+	// JSON has no raw newline, so one data line is enough whatever a name holds.
+	line, err := marshal(data)
+	if err != nil {
+		ew.err = err
+	}
+	ew.pending = append(append(append(ew.pending, "event: "+name+"\ndata: "...), line...), '\n')
+}
+
+func (ew *eventWriter) flush() error {
+	if ew.err != nil {
+		return ew.err
+	}
+	connection := http.NewResponseController(ew.w)
+	_ = connection.SetWriteDeadline(time.Now().Add(writeTimeout))
+	if _, err := ew.w.Write(ew.pending); err != nil {
+		return err
+	}
+	ew.pending = nil
+	return connection.Flush()
+}
+
+// add writes events, with offers that follow one another as one. It reports whether the stream goes on.
+func (ew *eventWriter) add(events []store.Event) bool {
+	var offers []offerReply
+	for i, e := range events {
+		switch e.Kind {
+		case store.EventOffer:
+			if offers = append(offers, newOfferReply(e.Offer)); i+1 == len(events) || events[i+1].Kind != store.EventOffer {
+				addEvent(ew, "offers", offerList{Offers: offers})
+				offers = nil
+			}
+		case store.EventRescind:
+			addEvent(ew, "rescind", rescindEvent{e.Offer.ID()})
+		case store.EventUpdate:
+			addEvent(ew, "update", newTaskReply(e.Task))
+		case store.EventRemoved:
+			return false
+		}
+	}
+	return true
+}
+
+func (a *api) streamEvents(w http.ResponseWriter, r *http.Request) error {
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(a.serving, cancel)()
+	stream, offers, err := a.Store.Subscribe(ctx, idOf(r))
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("Cache-Control", "no-store")
+	ew := &eventWriter{w: w}
+	addEvent(ew, "subscribed", subscribedEvent{idOf(r), heartbeatEvery.Seconds(), convert(offers, newOfferReply)})
+	// The status has been sent by the time anything here fails, so only the log can say why.
+	if err := ew.relay(ctx, stream, r.Method != http.MethodHead); ctx.Err() == nil {
+		outcomeOf(r).err = err
+	}
+	return nil
+}
+
+func (ew *eventWriter) relay(ctx context.Context, stream *store.Stream, more bool) error {
+	for {
+		if err := ew.flush(); err != nil || !more {
+			return err
+		}
+		events, err := stream.Next(ctx, heartbeatEvery)
+		if err != nil {
+			return err
+		}
+		if more = ew.add(events); len(events) == 0 {
+			addEvent(ew, "heartbeat", struct{}{})
+		}
+	}
+}

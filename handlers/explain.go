@@ -1,0 +1,19 @@
+package handlers
+
+import "net/http"
+
+func (a *api) explainTask(w http.ResponseWriter, r *http.Request) error {
+	explanation, err := a.Ticker.ExplainTask(r.Context(), idOf(r), pathParam(r, "task"))
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, explanation)
+}
+
+func (a *api) explainFramework(w http.ResponseWriter, r *http.Request) error {
+	explanation, err := a.Ticker.ExplainFramework(r.Context(), idOf(r))
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, explanation)
+}

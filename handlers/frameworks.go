@@ -1,0 +1,124 @@
+package handlers
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
+)
+
+type frameworkRequest struct {
+	ID              *string            `json:"id"`
+	Name            string             `json:"name" validate:"required"`
+	Roles           bounded[string]    `json:"roles"`
+	Mode            store.Mode         `json:"mode"`
+	SuppressedRoles bounded[string]    `json:"suppressed_roles"`
+	Capabilities    bounded[string]    `json:"capabilities"`
+	Constraints     store.Constraints  `json:"constraints"`
+	Minimum         *resources.Minimum `json:"min_allocatable_resources"`
+}
+
+type frameworkReply struct {
+	ID              string             `json:"id"`
+	Name            string             `json:"name"`
+	Roles           []string           `json:"roles"`
+	Mode            store.Mode         `json:"mode"`
+	SuppressedRoles []string           `json:"suppressed_roles"`
+	Capabilities    []string           `json:"capabilities"`
+	Constraints     store.Constraints  `json:"constraints"`
+	Minimum         *resources.Minimum `json:"min_allocatable_resources,omitzero"`
+	Active          bool               `json:"active"`
+	usage
+	RegisteredAt time.Time `json:"registered_at"`
+	CompletedAt  time.Time `json:"completed_at,omitzero"`
+}
+
+func newFrameworkReply(f store.FrameworkStatus) frameworkReply {
+	return frameworkReply{
+		ID: f.ID, Name: f.Name, Roles: f.Roles, Mode: f.Mode, SuppressedRoles: f.SuppressedRoles, Capabilities: f.Capabilities,
+		Constraints: f.Constraints, Minimum: f.Minimum, Active: f.Active, usage: usage(f.Usage),
+		RegisteredAt: stamp(f.RegisteredAt), CompletedAt: stamp(f.CompletedAt),
+	}
+}
+
+type frameworkList struct {
+	Frameworks []frameworkReply `json:"frameworks"`
+	Next       string           `json:"next,omitempty"`
+}
+
+func (a *api) addFramework(w http.ResponseWriter, r *http.Request) error {
+	req, err := decode[frameworkRequest](w, r)
+	if err != nil {
+		return err
+	}
+	spec := store.FrameworkSpec{
+		ID: idOrNew(req.ID), Name: req.Name, Roles: req.Roles, Mode: req.Mode, SuppressedRoles: req.SuppressedRoles,
+		Capabilities: req.Capabilities, Constraints: req.Constraints, Minimum: req.Minimum,
+	}
+	var framework store.FrameworkStatus
+	var created bool
+	if err := a.Store.Update(r.Context(), func(s *store.State) (err error) {
+		framework, created, err = s.AddFramework(spec)
+		return err
+	}); err != nil {
+		return err
+	}
+	return writeJSON(w, createdStatus(created), newFrameworkReply(framework))
+}
+
+func (a *api) listFrameworks(w http.ResponseWriter, r *http.Request) error {
+	q := queryOf(r)
+	completed, page := q.flag("completed"), q.page()
+	if err := q.err(); err != nil {
+		return err
+	}
+	frameworks, next, err := viewPage(r, a.Store, page, func(s *store.State, page store.Page) ([]store.FrameworkStatus, string) {
+		return s.Frameworks(completed, page)
+	})
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, frameworkList{convert(frameworks, newFrameworkReply), next})
+}
+
+func (a *api) getFramework(w http.ResponseWriter, r *http.Request) error {
+	return answer(w, r, a.Store.View, newFrameworkReply, func(s *store.State) (store.FrameworkStatus, error) { return s.Framework(idOf(r)) })
+}
+
+type frameworkPatch struct {
+	Active       *bool              `json:"active"`
+	Roles        *bounded[string]   `json:"roles"`
+	Mode         *store.Mode        `json:"mode"`
+	Capabilities *bounded[string]   `json:"capabilities"`
+	Constraints  *store.Constraints `json:"constraints"`
+}
+
+func (a *api) patchFramework(w http.ResponseWriter, r *http.Request) error {
+	req, err := decode[frameworkPatch](w, r)
+	if err != nil {
+		return err
+	}
+	patch := store.FrameworkPatch{
+		Active: req.Active, Roles: (*[]string)(req.Roles), Mode: req.Mode, Capabilities: (*[]string)(req.Capabilities), Constraints: req.Constraints,
+	}
+	return answer(w, r, a.Store.Update, newFrameworkReply, func(s *store.State) (store.FrameworkStatus, error) {
+		return s.UpdateFramework(idOf(r), patch)
+	})
+}
+
+type rolesRequest struct {
+	Roles bounded[string] `json:"roles"`
+}
+
+func (a *api) suppression(change func(*store.State, string, []string) (store.FrameworkStatus, error)) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		req, err := decode[rolesRequest](w, r)
+		if err != nil {
+			return err
+		}
+		return answer(w, r, a.Store.Update, newFrameworkReply, func(s *store.State) (store.FrameworkStatus, error) {
+			return change(s, idOf(r), req.Roles)
+		})
+	}
+}

@@ -1,0 +1,105 @@
+package handlers
+
+import (
+	"context"
+	"math"
+	"net/http"
+	"time"
+
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
+)
+
+type offerReply struct {
+	ID         string            `json:"id"`
+	Role       string            `json:"role"`
+	AgentID    string            `json:"agent_id"`
+	Hostname   string            `json:"hostname"`
+	Attributes map[string]string `json:"attributes"`
+	Domain     domain            `json:"domain,omitzero"`
+	Resources  resources.Bundle  `json:"resources"`
+	Reserved   reservations      `json:"reserved"`
+	ExpiresAt  time.Time         `json:"expires_at,omitzero"`
+}
+
+func newOfferReply(o *store.Offer) offerReply {
+	return offerReply{
+		ID: o.ID(), Role: o.Member.Role, AgentID: o.Agent.ID, Hostname: o.Agent.Hostname, Attributes: o.Agent.Attributes,
+		Domain: domain(o.Agent.Domain), Resources: o.Resources.Whole(), Reserved: o.Resources.ByRole(), ExpiresAt: stamp(o.ExpiresAt()),
+	}
+}
+
+type offerList struct {
+	Offers []offerReply `json:"offers"`
+	Next   string       `json:"next,omitempty"`
+}
+
+func (a *api) listOffers(w http.ResponseWriter, r *http.Request) error {
+	q := queryOf(r)
+	// A framework has to answer every offer, so it gets them all unless it asks for pages.
+	id, after, limit, span := idOf(r), q.text("after"), q.limit(math.MaxInt), q.span("wait", maxWait)
+	if err := q.err(); err != nil {
+		return err
+	}
+	if err := a.wait(r, span, func(patience context.Context) error { return a.Store.AwaitOffers(patience, id, after) }); err != nil {
+		return err
+	}
+	page := func(offers []*store.Offer) offerList {
+		if len(offers) > limit {
+			return offerList{convert(offers[:limit], newOfferReply), offers[limit-1].ID()}
+		}
+		return offerList{Offers: convert(offers, newOfferReply)}
+	}
+	return answer(w, r, a.Store.View, page, func(s *store.State) ([]*store.Offer, error) { return s.Offers(id, after) })
+}
+
+func refusal(s *seconds) time.Duration {
+	if s == nil {
+		return store.DefaultRefusal
+	}
+	return s.duration()
+}
+
+type acceptRequest struct {
+	OfferIDs      bounded[string]      `json:"offer_ids" validate:"required,min=1"`
+	Tasks         bounded[taskRequest] `json:"tasks"`
+	RefuseSeconds *seconds             `json:"refuse_seconds" validate:"omitnil,gte=0"`
+}
+
+func (a *api) accept(w http.ResponseWriter, r *http.Request) error {
+	req, err := decode[acceptRequest](w, r)
+	if err != nil {
+		return err
+	}
+	for i, task := range req.Tasks {
+		if task.ID == nil {
+			return invalid(taskArray.at(i, "id"), "is required, so that an accept is safe to retry")
+		}
+	}
+	specs, err := taskSpecs(req.Tasks, taskArray)
+	if err != nil {
+		return err
+	}
+	return taskArray.locate(answer(w, r, a.Store.Update, newTaskList, func(s *store.State) ([]store.TaskStatus, error) {
+		return s.Accept(idOf(r), req.OfferIDs, specs, refusal(req.RefuseSeconds))
+	}))
+}
+
+type declineRequest struct {
+	OfferIDs      bounded[string] `json:"offer_ids" validate:"required"`
+	RefuseSeconds *seconds        `json:"refuse_seconds" validate:"omitnil,gte=0"`
+}
+
+type declineReply struct {
+	Declined int `json:"declined"`
+}
+
+func (a *api) decline(w http.ResponseWriter, r *http.Request) error {
+	req, err := decode[declineRequest](w, r)
+	if err != nil {
+		return err
+	}
+	return answer(w, r, a.Store.Update, func(n int) declineReply { return declineReply{n} }, func(s *store.State) (int, error) {
+		return s.Decline(idOf(r), req.OfferIDs, refusal(req.RefuseSeconds))
+	})
+}

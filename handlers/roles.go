@@ -1,0 +1,177 @@
+package handlers
+
+import (
+	"net/http"
+
+	"github.com/allot/allot/allocation"
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
+)
+
+type quotaRequest struct {
+	Role       string             `json:"role" validate:"required"`
+	Guarantees *resources.Scalars `json:"guarantees"`
+	Limits     *resources.Limits  `json:"limits"`
+}
+
+func (req quotaRequest) quota() store.Quota { return store.Quota(req) }
+
+type quotaReply struct {
+	Role       string            `json:"role"`
+	Guarantees resources.Scalars `json:"guarantees"`
+	Limits     resources.Limits  `json:"limits"`
+}
+
+func newQuotaReply(s *store.RoleSettings) quotaReply {
+	return quotaReply{s.Role, s.Guarantees, s.Limits}
+}
+
+type quotaList struct {
+	Quotas []quotaReply `json:"quotas"`
+	Next   string       `json:"next,omitempty"`
+}
+
+func (a *api) setQuotas(w http.ResponseWriter, r *http.Request) error {
+	q := queryOf(r)
+	force := q.flag("force")
+	if err := q.err(); err != nil {
+		return err
+	}
+	requests, l, err := decodeList[quotaRequest](w, r)
+	if err != nil {
+		return err
+	}
+	quotas := convert(requests, quotaRequest.quota)
+	set, err := call(r, a.Store.Update, func(s *store.State) ([]*store.RoleSettings, error) { return s.SetQuotas(quotas, force) })
+	if err != nil {
+		return l.locate(err)
+	}
+	if l == alone {
+		return writeJSON(w, http.StatusOK, newQuotaReply(set[0]))
+	}
+	return writeJSON(w, http.StatusOK, quotaList{Quotas: convert(set, newQuotaReply)})
+}
+
+func (a *api) listQuotas(w http.ResponseWriter, r *http.Request) error {
+	page, err := pageOf(r)
+	if err != nil {
+		return err
+	}
+	quotas, next, err := viewPage(r, a.Store, page, (*store.State).Quotas)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, quotaList{convert(quotas, newQuotaReply), next})
+}
+
+func (a *api) getQuota(w http.ResponseWriter, r *http.Request) error {
+	role, err := roleParam(r)
+	if err != nil {
+		return err
+	}
+	return answer(w, r, a.Store.View, newQuotaReply, func(s *store.State) (*store.RoleSettings, error) { return s.Quota(role) })
+}
+
+// weight is both a request and its reply.
+type weight struct {
+	Role   string   `json:"role" validate:"required"`
+	Weight *float64 `json:"weight" validate:"required"`
+}
+
+func (req weight) weight() store.Weight { return store.Weight{Role: req.Role, Weight: *req.Weight} }
+
+func newWeight(s *store.RoleSettings) weight { return weight{s.Role, &s.Weight} }
+
+type weightList struct {
+	Weights []weight `json:"weights"`
+	Next    string   `json:"next,omitempty"`
+}
+
+func (a *api) setWeights(w http.ResponseWriter, r *http.Request) error {
+	requests, l, err := decodeList[weight](w, r)
+	if err != nil {
+		return err
+	}
+	weights := convert(requests, weight.weight)
+	if err := a.Store.Update(r.Context(), func(s *store.State) error { return s.SetWeights(weights) }); err != nil {
+		return l.locate(err)
+	}
+	if l == alone {
+		return writeJSON(w, http.StatusOK, requests[0])
+	}
+	return writeJSON(w, http.StatusOK, weightList{Weights: requests})
+}
+
+func (a *api) listWeights(w http.ResponseWriter, r *http.Request) error {
+	page, err := pageOf(r)
+	if err != nil {
+		return err
+	}
+	weights, next, err := viewPage(r, a.Store, page, (*store.State).Weights)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, weightList{convert(weights, newWeight), next})
+}
+
+// usage is the part that the replies for a role and a framework share.
+type usage struct {
+	Allocated    resources.Scalars `json:"allocated"`
+	Offered      resources.Scalars `json:"offered"`
+	Pending      resources.Scalars `json:"pending"`
+	PendingTasks int               `json:"pending_tasks"`
+}
+
+type roleReply struct {
+	quotaReply
+	Weight        float64 `json:"weight"`
+	DominantShare float64 `json:"dominant_share"`
+	usage
+	Reserved   resources.Scalars `json:"reserved"`
+	Frameworks []string          `json:"frameworks"`
+}
+
+// roleReplies returns a converter for roles, which reads total when it is called.
+func (a *api) roleReplies(total *resources.Scalars) func(store.RoleStatus) roleReply {
+	return func(r store.RoleStatus) roleReply {
+		held, shareable := r.Held(), a.Ticker.Options().Shareable(*total)
+		return roleReply{
+			quotaReply: newQuotaReply(r.RoleSettings), Weight: r.EffectiveWeight(),
+			DominantShare: allocation.DominantShare(&held, &shareable, r.EffectiveWeight()),
+			usage:         usage(r.Usage), Reserved: r.Reserved, Frameworks: r.Frameworks,
+		}
+	}
+}
+
+type roleList struct {
+	Roles []roleReply `json:"roles"`
+	Next  string      `json:"next,omitempty"`
+}
+
+func (a *api) listRoles(w http.ResponseWriter, r *http.Request) error {
+	page, err := pageOf(r)
+	if err != nil {
+		return err
+	}
+	var total resources.Scalars
+	roles, next, err := viewPage(r, a.Store, page, func(s *store.State, page store.Page) ([]store.RoleStatus, string) {
+		total = s.Total()
+		return s.Roles(page)
+	})
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, roleList{convert(roles, a.roleReplies(&total)), next})
+}
+
+func (a *api) getRole(w http.ResponseWriter, r *http.Request) error {
+	role, err := roleParam(r)
+	if err != nil {
+		return err
+	}
+	var total resources.Scalars
+	return answer(w, r, a.Store.View, a.roleReplies(&total), func(s *store.State) (store.RoleStatus, error) {
+		total = s.Total()
+		return s.Role(role)
+	})
+}

@@ -1,0 +1,54 @@
+package handlers
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/allot/allot"
+	"github.com/allot/allot/internal/version"
+	"github.com/allot/allot/store"
+)
+
+type runReply struct {
+	Offers     int     `json:"offers"`
+	Placed     int     `json:"placed"`
+	DurationMS float64 `json:"duration_ms"`
+}
+
+func (a *api) runAllocator(w http.ResponseWriter, r *http.Request) error {
+	started := time.Now()
+	result, err := a.Ticker.Run()
+	if err != nil {
+		return err
+	}
+	took := time.Since(started)
+	// An empty update waits for the run's commit, and fails if that does.
+	if err := a.Store.Update(r.Context(), func(*store.State) error { return nil }); err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, runReply{result.Offers, result.Placed, float64(took.Microseconds()) / 1000})
+}
+
+type statusReply struct {
+	Status string `json:"status"`
+}
+
+func (*api) health(w http.ResponseWriter, _ *http.Request) error {
+	return writeJSON(w, http.StatusOK, statusReply{"ok"})
+}
+
+func (a *api) ready(w http.ResponseWriter, _ *http.Request) error {
+	if err := a.Store.Ready(); err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, statusReply{"ready"})
+}
+
+func (*api) version(w http.ResponseWriter, _ *http.Request) error {
+	return writeJSON(w, http.StatusOK, version.Current())
+}
+
+func (*api) contract(w http.ResponseWriter, _ *http.Request) error {
+	send(w, http.StatusOK, "application/yaml", []byte(allot.OpenAPI))
+	return nil
+}

@@ -1,0 +1,87 @@
+package handlers
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+	"strconv"
+
+	"github.com/allot/allot/store"
+)
+
+// submission is one task, copies of one, or a list.
+type submission struct {
+	taskRequest `validate:"-"`
+	Count       *int                 `json:"count" validate:"omitnil,gte=1,lte=100000"`
+	Tasks       bounded[taskRequest] `json:"tasks" validate:"omitnil,min=1"`
+	Gang        bool                 `json:"gang"`
+}
+
+func (req *submission) specs() ([]store.TaskSpec, list, error) {
+	if req.Tasks != nil {
+		if req.Count != nil || !reflect.ValueOf(req.taskRequest).IsZero() {
+			return nil, taskArray, invalid("tasks", `beside a list only "gang" can be given; put the other fields in each task`)
+		}
+		specs, err := taskSpecs(req.Tasks, taskArray)
+		return specs, taskArray, err
+	}
+	specs, err := taskSpecs([]taskRequest{req.taskRequest}, alone)
+	if err != nil || req.Count == nil {
+		return specs, alone, err
+	}
+	return copies(specs[0], *req.Count), alone, nil
+}
+
+func copies(spec store.TaskSpec, count int) []store.TaskSpec {
+	specs := make([]store.TaskSpec, count)
+	for i := range specs {
+		specs[i] = spec
+		specs[i].ID += "-" + strconv.Itoa(i)
+	}
+	return specs
+}
+
+func (a *api) submitTasks(w http.ResponseWriter, r *http.Request) error {
+	q := queryOf(r)
+	framework, span := idOf(r), q.span("wait", maxWait)
+	if err := q.err(); err != nil {
+		return err
+	}
+	req, err := decode[submission](w, r)
+	if err != nil {
+		return err
+	}
+	specs, l, err := req.specs()
+	if err != nil {
+		return err
+	}
+	var tasks []store.TaskStatus
+	var created bool
+	if err := a.Store.Update(r.Context(), func(s *store.State) (err error) {
+		tasks, created, err = s.Submit(framework, specs, req.Gang)
+		return err
+	}); err != nil {
+		return l.locate(err)
+	}
+	if err := a.wait(r, span, func(patience context.Context) error { return a.awaitPlacement(patience, r, framework, tasks) }); err != nil {
+		return err
+	}
+	return writeJSON(w, createdStatus(created), newTaskList(tasks))
+}
+
+// awaitPlacement waits for tasks to be placed, and brings them up to date.
+func (a *api) awaitPlacement(patience context.Context, r *http.Request, framework string, tasks []store.TaskStatus) error {
+	ids := convert(tasks, func(t store.TaskStatus) string { return t.ID })
+	if err := a.Store.AwaitTasks(patience, framework, ids, store.TaskPending); err != nil {
+		return err
+	}
+	return a.Store.View(r.Context(), func(s *store.State) error {
+		for i, id := range ids {
+			// One that has ended and left the history meanwhile stays as it was last seen.
+			if now, err := s.Task(framework, id); err == nil {
+				tasks[i] = now
+			}
+		}
+		return nil
+	})
+}

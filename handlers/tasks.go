@@ -1,0 +1,188 @@
+package handlers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
+)
+
+type taskRequest struct {
+	ID           *string           `json:"id"`
+	Role         string            `json:"role"`
+	Resources    *resources.Input  `json:"resources" validate:"required"`
+	Reserved     reservations      `json:"reserved"`
+	Preemptible  bool              `json:"preemptible"`
+	Priority     int32             `json:"priority"`
+	Labels       pairs             `json:"labels"`
+	Constraints  store.Constraints `json:"constraints"`
+	LeaseSeconds seconds           `json:"lease_seconds" validate:"gte=0,lte=31536000"`
+}
+
+func taskSpecs(requests []taskRequest, l list) ([]store.TaskSpec, error) {
+	specs := make([]store.TaskSpec, len(requests))
+	for i := range requests {
+		req, at := &requests[i], func(field string) string { return l.at(i, field) }
+		if err := validationProblem(validate.Struct(req), l, i); err != nil {
+			return nil, err
+		}
+		whole, err := combine(req.Resources, req.Reserved, at)
+		if err != nil {
+			return nil, err
+		}
+		request := resources.Request{Resources: whole, Exact: req.Reserved != nil || len(whole.Reserved) > 0}
+		specs[i] = store.TaskSpec{
+			ID: idOrNew(req.ID), Role: req.Role, Shape: &store.Shape{Request: request, Constraints: req.Constraints},
+			Preemptible: req.Preemptible, Priority: int(req.Priority), Labels: req.Labels, Lease: req.LeaseSeconds.duration(),
+		}
+	}
+	return specs, nil
+}
+
+type taskReply struct {
+	ID             string            `json:"id"`
+	FrameworkID    string            `json:"framework_id"`
+	Role           string            `json:"role"`
+	State          store.TaskState   `json:"state"`
+	Reason         store.Reason      `json:"reason,omitzero"`
+	Resources      resources.Bundle  `json:"resources"`
+	Reserved       reservations      `json:"reserved"`
+	Preemptible    bool              `json:"preemptible"`
+	Priority       int               `json:"priority"`
+	Gang           bool              `json:"gang,omitzero"`
+	Labels         map[string]string `json:"labels"`
+	Constraints    store.Constraints `json:"constraints"`
+	LeaseSeconds   float64           `json:"lease_seconds,omitzero"`
+	AgentID        string            `json:"agent_id,omitzero"`
+	Hostname       string            `json:"hostname,omitzero"`
+	GPUIndices     []int             `json:"gpu_indices"`
+	HoldAgentID    string            `json:"hold_agent_id,omitzero"`
+	SubmittedAt    time.Time         `json:"submitted_at"`
+	PlacedAt       time.Time         `json:"placed_at,omitzero"`
+	EndedAt        time.Time         `json:"ended_at,omitzero"`
+	KillAt         time.Time         `json:"kill_at,omitzero"`
+	LeaseExpiresAt time.Time         `json:"lease_expires_at,omitzero"`
+}
+
+func newTaskReply(t store.TaskStatus) taskReply {
+	shown := t.Resources()
+	return taskReply{
+		ID: t.ID, FrameworkID: t.FrameworkID, Role: t.Role, State: t.State, Reason: t.Reason,
+		Resources: shown.Whole(), Reserved: shown.ByRole(), Preemptible: t.Preemptible, Priority: t.Priority, Gang: t.Gang != 0,
+		Labels: t.Labels, Constraints: t.Shape.Constraints, LeaseSeconds: t.Lease.Seconds(),
+		AgentID: t.AgentID, Hostname: t.Hostname, GPUIndices: t.Grant.GPUIndices, HoldAgentID: t.HoldAgentID,
+		SubmittedAt: stamp(t.SubmittedAt), PlacedAt: stamp(t.PlacedAt), EndedAt: stamp(t.EndedAt),
+		KillAt: stamp(t.KillAt), LeaseExpiresAt: stamp(t.LeaseExpiresAt),
+	}
+}
+
+type taskList struct {
+	Tasks []taskReply `json:"tasks"`
+	Next  string      `json:"next,omitempty"`
+}
+
+func newTaskList(tasks []store.TaskStatus) taskList {
+	return taskList{Tasks: convert(tasks, newTaskReply)}
+}
+
+// taskState reads a state in any letter case, with or without its prefix.
+func (q *query) taskState(text string) store.TaskState {
+	state := store.TaskState("TASK_" + strings.TrimPrefix(strings.ToUpper(text), "TASK_"))
+	if state.Check() != nil {
+		q.fail("state", store.TaskState(text).Check().Error())
+	}
+	return state
+}
+
+func (q *query) role() string {
+	role := q.text("role")
+	if err := store.CheckRole(role); err != nil && role != "" {
+		q.fail("role", err.Error())
+	}
+	return role
+}
+
+func (q *query) taskFilter() store.TaskFilter {
+	filter := store.TaskFilter{Active: q.flag("active"), Role: q.role(), AgentID: q.text("agent")}
+	if q.values.Has("active") && !filter.Active {
+		filter.States = []store.TaskState{store.TaskFinished, store.TaskFailed, store.TaskKilled, store.TaskLost}
+	}
+	for _, states := range q.all("state") {
+		for state := range strings.SplitSeq(states, ",") {
+			if strings.EqualFold(state, "active") {
+				filter.Active = true
+			} else {
+				filter.States = append(filter.States, q.taskState(state))
+			}
+		}
+	}
+	for _, label := range q.all("label") {
+		key, value, ok := strings.Cut(label, ":")
+		if !ok {
+			q.fail("label", fmt.Sprintf("%.40q is not KEY:VALUE", label))
+		}
+		filter.Labels = append(filter.Labels, store.Label{Key: key, Value: value})
+	}
+	return filter
+}
+
+func (a *api) listTasks(w http.ResponseWriter, r *http.Request) error {
+	q := queryOf(r)
+	filter, page := q.taskFilter(), q.page()
+	if filter.FrameworkID = idOf(r); filter.FrameworkID == "" {
+		filter.FrameworkID = q.text("framework")
+	}
+	if err := q.err(); err != nil {
+		return err
+	}
+	var next string
+	reply := func(tasks []store.TaskStatus) taskList { return taskList{convert(tasks, newTaskReply), next} }
+	return answer(w, r, a.Store.View, reply, func(s *store.State) (tasks []store.TaskStatus, err error) {
+		tasks, next, err = s.Tasks(filter, page)
+		return tasks, err
+	})
+}
+
+func (a *api) getTask(w http.ResponseWriter, r *http.Request) error {
+	q := queryOf(r)
+	framework, id := idOf(r), pathParam(r, "task")
+	span, state := q.span("wait", maxWait), q.taskState(cmp.Or(q.text("state"), string(store.TaskPending)))
+	if err := q.err(); err != nil {
+		return err
+	}
+	if err := a.wait(r, span, func(patience context.Context) error {
+		return a.Store.AwaitTasks(patience, framework, []string{id}, state)
+	}); err != nil {
+		return err
+	}
+	return answer(w, r, a.Store.View, newTaskReply, func(s *store.State) (store.TaskStatus, error) { return s.Task(framework, id) })
+}
+
+type taskPatch struct {
+	State   store.TaskState `json:"state"`
+	IfState store.TaskState `json:"if_state"`
+}
+
+func (a *api) patchTask(w http.ResponseWriter, r *http.Request) error {
+	req, err := decode[taskPatch](w, r)
+	if err != nil {
+		return err
+	}
+	return answer(w, r, a.Store.Update, newTaskReply, func(s *store.State) (store.TaskStatus, error) {
+		return s.UpdateTask(idOf(r), pathParam(r, "task"), req.State, req.IfState)
+	})
+}
+
+func (a *api) deleteTask(w http.ResponseWriter, r *http.Request) error {
+	q := queryOf(r)
+	grace := q.span("grace_seconds", maxSpan)
+	if err := q.err(); err != nil {
+		return err
+	}
+	return noContent(w, a.Store.Update(r.Context(), func(s *store.State) error { return s.KillTask(idOf(r), pathParam(r, "task"), grace) }))
+}

@@ -1,0 +1,120 @@
+package handlers
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/rs/xid"
+
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
+)
+
+// This file has the pieces that several requests and replies are made of.
+
+// idOrNew returns the client's id, or a new one. New ids sort by age.
+func idOrNew(id *string) string {
+	if id == nil {
+		return xid.New().String()
+	}
+	return *id
+}
+
+// seconds is a length of time in a body.
+type seconds float64
+
+// maxSpan is the longest that any length of time in a request can be.
+const maxSpan = 365 * 24 * time.Hour
+
+func (s seconds) duration() time.Duration {
+	return time.Duration(min(float64(s), maxSpan.Seconds())*float64(time.Second) + 0.5)
+}
+
+// pairs is labels or attributes. A number or boolean counts as its text.
+type pairs map[string]string
+
+// UnmarshalJSONFrom reads an object, or Mesos's text such as "rack:r1;ssd:true".
+func (p *pairs) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	*p = pairs{}
+	switch token, err := dec.ReadToken(); {
+	case err != nil || token.Kind() == 'n':
+		return err
+	case token.Kind() == '"':
+		return p.parse(token.String())
+	case token.Kind() != '{':
+		return errors.New(`must be an object such as {"rack": "r1"}`)
+	}
+	for dec.PeekKind() != '}' {
+		var key string
+		if err := json.UnmarshalDecode(dec, &key); err != nil {
+			return err
+		}
+		token, err := dec.ReadToken()
+		if err != nil {
+			return err
+		}
+		if kind := token.Kind(); kind == '{' || kind == '[' || kind == 'n' {
+			return errors.New("must be a string, a number, true or false")
+		}
+		if err := p.add(key, token.String()); err != nil {
+			return err
+		}
+	}
+	_, err := dec.ReadToken()
+	return err
+}
+
+func (p pairs) parse(text string) error {
+	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ';' || r == '\n' }) {
+		key, value, ok := strings.Cut(part, ":")
+		if !ok {
+			return fmt.Errorf("%.40q is not key:value", part)
+		}
+		if err := p.add(strings.TrimSpace(key), strings.TrimSpace(value)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p pairs) add(key, value string) error {
+	if _, twice := p[key]; twice {
+		return fmt.Errorf("%.40q is given twice", key)
+	}
+	if p[key] = value; len(p) > store.MaxPairs {
+		return fmt.Errorf("is past the limit of %d entries", store.MaxPairs)
+	}
+	return nil
+}
+
+// reservations says which part of some resources is reserved to which role.
+type reservations map[string]resources.Bundle
+
+func (rs reservations) list() []resources.Reservation {
+	return convert(slices.Sorted(maps.Keys(rs)), func(role string) resources.Reservation {
+		return resources.Reservation{Role: role, Bundle: rs[role]}
+	})
+}
+
+// combine joins "resources" and "reserved". at makes the path of a field.
+func combine(in *resources.Input, reserved reservations, at func(field string) string) (resources.Resources, error) {
+	whole, err := in.Resources()
+	if err != nil {
+		return whole, resourceProblem(at("resources"), err)
+	}
+	if len(whole.Reserved) > 0 && len(reserved) > 0 {
+		return whole, invalid(at("reserved"), `cannot be given when "resources" names roles too; say it in one place`)
+	}
+	for _, part := range reserved.list() {
+		if whole, err = whole.Reserve(part.Role, part.Bundle); err != nil {
+			return whole, invalid(at("reserved."+part.Role), err.Error()+`; "resources" is the whole amount, reservations included`)
+		}
+	}
+	return whole, nil
+}

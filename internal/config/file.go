@@ -1,0 +1,106 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"go.yaml.in/yaml/v3"
+)
+
+// parseFile reads a YAML mapping from setting to value.
+func (s *Settings) parseFile(r io.Reader, set func(name, value string) error) error {
+	decoder := yaml.NewDecoder(r)
+	seen := map[string]bool{}
+	for {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = s.applyMapping(document.Content[0], seen, set)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.File, err)
+		}
+	}
+}
+
+func (s *Settings) applyMapping(mapping *yaml.Node, seen map[string]bool, set func(name, value string) error) error {
+	if mapping.Kind != yaml.MappingNode && mapping.Tag != "!!null" {
+		return fmt.Errorf(`line %d: settings are written "name: value", one to a line`, mapping.Line)
+	}
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		name := canonical(pair[0].Value)
+		var err error
+		switch {
+		case seen[name]:
+			err = errors.New("is set twice")
+		case name == "config" || s.lookup(name) == nil:
+			err = errors.New("is not a setting of the file; see allot --help")
+		case pair[1].Tag != "!!null":
+			if err = set(name, flatten(pair[1])); err != nil {
+				err = errors.Unwrap(err)
+			}
+		}
+		if err != nil {
+			return fmt.Errorf("line %d: %s: %w", pair[0].Line, pair[0].Value, err)
+		}
+		seen[name] = true
+	}
+	return nil
+}
+
+func (s *Settings) lookup(name string) *setting {
+	for _, section := range s.sections() {
+		if i := slices.IndexFunc(section.settings, func(s setting) bool { return s.name == name }); i >= 0 {
+			return &section.settings[i]
+		}
+	}
+	return nil
+}
+
+// flatten returns a value as it would be given to a flag: a list with commas, and a mapping as JSON.
+func flatten(node *yaml.Node) string {
+	switch node.Kind {
+	case yaml.AliasNode:
+		return node.Alias.Value
+	case yaml.MappingNode:
+		return string(appendJSON(nil, node))
+	case yaml.SequenceNode:
+		members := make([]string, len(node.Content))
+		for i, member := range node.Content {
+			members[i] = flatten(member)
+		}
+		return strings.Join(members, ",")
+	default:
+		return node.Value
+	}
+}
+
+func appendJSON(out []byte, node *yaml.Node) []byte {
+	if node.Kind != yaml.MappingNode && node.Kind != yaml.SequenceNode {
+		if node.Tag == "!!int" || node.Tag == "!!float" {
+			return append(out, node.Value...)
+		}
+		// YAML is valid UTF-8, so quoting cannot fail.
+		out, _ = jsontext.AppendQuote(out, flatten(node))
+		return out
+	}
+	brackets, separators := "[]", ",,"
+	if node.Kind == yaml.MappingNode {
+		brackets, separators = "{}", ",:"
+	}
+	out = append(out, brackets[0])
+	for i, member := range node.Content {
+		if i > 0 {
+			out = append(out, separators[i%2])
+		}
+		out = appendJSON(out, member)
+	}
+	return append(out, brackets[1])
+}

@@ -1,0 +1,120 @@
+package config
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/peterbourgon/ff/v3"
+)
+
+const envPrefix = "ALLOT"
+
+// Load reads the settings: a flag goes over ALLOT_<NAME>, which goes over the
+// file named by --config. It returns [flag.ErrHelp] if help was asked for.
+func Load(args []string) (*Settings, error) {
+	s := &Settings{}
+	flags := flag.NewFlagSet("allot", flag.ContinueOnError)
+	for _, section := range s.sections() {
+		section.declare(flags)
+	}
+	if err := Parse(flags, args, ff.WithEnvVarPrefix(envPrefix), ff.WithConfigFileFlag("config"), ff.WithConfigFileParser(s.parseFile)); err != nil {
+		return nil, err
+	}
+	if s.WorkDir == "" {
+		return nil, errors.New("work_dir cannot be empty")
+	}
+	s.Policy.Region = s.Domain.Region
+	s.warnOfStrayVariables(flags)
+	return s, nil
+}
+
+func (sec section) declare(flags *flag.FlagSet) {
+	for _, s := range sec.settings {
+		if err := s.value.Set(s.initial); err != nil {
+			panic(fmt.Sprintf("the default of %s: %v", s.name, err))
+		}
+		flags.Var(s.value, s.name, s.help)
+	}
+}
+
+// Parse is [ff.Parse] with Allot's spellings: dashes work like underscores, and --no-name turns a boolean off.
+func Parse(flags *flag.FlagSet, args []string, options ...ff.Option) error {
+	flags.SetOutput(io.Discard)
+	respelt := make([]string, len(args))
+	for i, arg := range args {
+		respelt[i] = respell(flags, arg)
+	}
+	if err := ff.Parse(flags, respelt, options...); err != nil {
+		if inner := errors.Unwrap(err); inner != nil && strings.HasPrefix(err.Error(), "error parsing") {
+			return inner
+		}
+		return err
+	}
+	if flags.NArg() > 0 {
+		return fmt.Errorf("unexpected argument %q; write a setting as --name=value", flags.Arg(0))
+	}
+	return nil
+}
+
+func canonical(name string) string { return strings.ReplaceAll(strings.ToLower(name), "-", "_") }
+
+func respell(flags *flag.FlagSet, arg string) string {
+	name, value, hasValue := strings.Cut(arg, "=")
+	if !strings.HasPrefix(name, "-") {
+		return arg
+	}
+	name = canonical(strings.TrimLeft(name, "-"))
+	if off := flags.Lookup(strings.TrimPrefix(name, "no_")); off != nil && off.Name != name && !hasValue {
+		if v, ok := off.Value.(interface{ IsBoolFlag() bool }); ok && v.IsBoolFlag() {
+			return "--" + off.Name + "=false"
+		}
+	}
+	switch {
+	case flags.Lookup(name) == nil:
+		return arg
+	case hasValue:
+		return "--" + name + "=" + value
+	}
+	return "--" + name
+}
+
+// warnOfStrayVariables notes variables that look like settings but are not. They
+// do not stop the start, because scripts and container platforms set such variables too.
+func (s *Settings) warnOfStrayVariables(flags *flag.FlagSet) {
+	for _, variable := range os.Environ() {
+		name, _, _ := strings.Cut(variable, "=")
+		rest, ours := strings.CutPrefix(name, envPrefix+"_")
+		if ours && rest != "URL" && rest != "TOKEN" && flags.Lookup(canonical(rest)) == nil {
+			s.Warnings = append(s.Warnings, "the variable "+name+" is not a setting, and is ignored")
+		}
+	}
+}
+
+// Usage returns the text of --help.
+func Usage() string {
+	var text strings.Builder
+	text.WriteString(`Allot shares machines fairly among teams.
+
+Usage: allot [--name=value ...]
+
+A flag goes over the variable ALLOT_<NAME>, which goes over the YAML file in --config.
+Dashes work like underscores, and --no-name turns a switch off.
+`)
+	for _, section := range new(Settings).sections() {
+		fmt.Fprintf(&text, "\n%s:\n", section.title)
+		table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+		for _, s := range section.settings {
+			if s.initial != "" && s.initial != "false" {
+				s.help += " (default " + s.initial + ")"
+			}
+			_, _ = fmt.Fprintf(table, "  --%s\t%s\n", s.name, s.help)
+		}
+		_ = table.Flush()
+	}
+	return text.String()
+}

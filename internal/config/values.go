@@ -1,0 +1,176 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/rs/zerolog"
+
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
+)
+
+// value reads and prints one field of the settings. It is a [flag.Value].
+type value struct {
+	set    func(string) error
+	get    func() string
+	isBool bool
+}
+
+func (v value) Set(text string) error { return v.set(text) }
+func (v value) IsBoolFlag() bool      { return v.isBool }
+
+func (v value) String() string {
+	// The flag package calls this on a zero value too.
+	if v.get == nil {
+		return ""
+	}
+	return v.get()
+}
+
+// parsed returns a value that is stored only if parse accepts it.
+func parsed[T comparable](field *T, parse func(string) (T, error)) value {
+	return value{get: func() string { return fmt.Sprint(*field) }, set: func(text string) error {
+		v, err := parse(strings.TrimSpace(text))
+		if err == nil {
+			*field = v
+		}
+		return err
+	}}
+}
+
+func text(field *string) value {
+	return parsed(field, func(text string) (string, error) { return text, nil })
+}
+
+func boolean(field *bool) value {
+	v := parsed(field, func(text string) (bool, error) {
+		switch strings.ToLower(text) {
+		case "true", "1", "yes", "on":
+			return true, nil
+		case "false", "0", "no", "off":
+			return false, nil
+		}
+		return false, errors.New("must be true or false")
+	})
+	v.isBool = true
+	return v
+}
+
+func integer(field *int, least, most int) value {
+	return parsed(field, func(text string) (int, error) {
+		n, err := strconv.Atoi(text)
+		if err != nil || n < least || n > most {
+			return 0, fmt.Errorf("must be a whole number from %d to %d", least, most)
+		}
+		return n, nil
+	})
+}
+
+func choice[T ~string](field *T, choices ...T) value {
+	return parsed(field, func(text string) (T, error) {
+		if chosen := T(strings.ToLower(text)); slices.Contains(choices, chosen) {
+			return chosen, nil
+		}
+		return "", fmt.Errorf("must be one of %v", choices)
+	})
+}
+
+func duration(field *time.Duration) value { return parsed(field, ParseDuration) }
+
+func positiveDuration(field *time.Duration) value {
+	return parsed(field, func(text string) (time.Duration, error) {
+		span, err := ParseDuration(text)
+		if err == nil && span == 0 {
+			err = errors.New("must be above zero")
+		}
+		return span, err
+	})
+}
+
+func address(field *netip.Addr) value {
+	return parsed(field, func(text string) (netip.Addr, error) {
+		if text == "localhost" {
+			text = "127.0.0.1"
+		}
+		ip, err := netip.ParseAddr(text)
+		if err != nil {
+			err = errors.New("must be an IP address, such as 127.0.0.1 or ::1")
+		}
+		return ip, err
+	})
+}
+
+// ParseLogLevel reads the name of a level of the log.
+func ParseLogLevel(text string) (zerolog.Level, error) {
+	level, err := zerolog.ParseLevel(strings.Replace(strings.ToLower(text), "warning", "warn", 1))
+	if _, notNumber := strconv.Atoi(text); err != nil || notNumber == nil || level < zerolog.DebugLevel || level > zerolog.ErrorLevel {
+		return 0, errors.New("must be debug, info, warn or error")
+	}
+	return level, nil
+}
+
+func logLevel(field *zerolog.Level) value { return parsed(field, ParseLogLevel) }
+
+func minimum(field *resources.Minimum) value {
+	return value{get: func() string { return field.String() }, set: func(text string) (err error) {
+		*field, err = resources.ParseMinimum(text)
+		return err
+	}}
+}
+
+// splitList returns the members of a list that is split by commas.
+func splitList(text string) (members []string) {
+	for member := range strings.SplitSeq(text, ",") {
+		if member = strings.TrimSpace(member); member != "" {
+			members = append(members, member)
+		}
+	}
+	return members
+}
+
+func resourceNames(field *[]string) value {
+	return value{get: func() string { return strings.Join(*field, ",") }, set: func(text string) error {
+		*field = splitList(text)
+		for _, name := range *field {
+			if err := resources.CheckName(name); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}
+}
+
+func domain(field *store.Domain) value {
+	v := parsed(field, parseDomain)
+	v.get = func() string { return strings.TrimSuffix(field.Region+"/"+field.Zone, "/") }
+	return v
+}
+
+func parseDomain(text string) (d store.Domain, err error) {
+	if strings.HasPrefix(text, "{") {
+		type named struct {
+			Name string `json:"name"`
+		}
+		var mesos struct {
+			FaultDomain struct {
+				Region named `json:"region"`
+				Zone   named `json:"zone"`
+			} `json:"fault_domain"`
+		}
+		err = json.Unmarshal([]byte(text), &mesos)
+		d = store.Domain{Region: mesos.FaultDomain.Region.Name, Zone: mesos.FaultDomain.Zone.Name}
+	} else {
+		d.Region, d.Zone, _ = strings.Cut(text, "/")
+	}
+	if err != nil || text != "" && d.Region == "" || strings.Contains(d.Zone, "/") {
+		return d, errors.New(`must be region/zone, or {"fault_domain": {"region": {"name": ...}, "zone": {"name": ...}}}`)
+	}
+	return d, nil
+}

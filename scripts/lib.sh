@@ -1,0 +1,19 @@
+# shellcheck shell=bash
+# Shared by the scripts that check the project.
+
+# need COMMAND PACKAGE: installs a Debian package if its command is missing and
+# that can be done without a prompt. Fails, naming the package, if it cannot.
+need() {
+  local command=$1 package=$2 as_root=()
+  command -v "$command" >/dev/null && return
+  [ "$(id -u)" = 0 ] || as_root=(sudo -n)
+  if command -v apt-get >/dev/null; then
+    echo "Installing $package" >&2
+    # RUNLEVEL=1 keeps a package from starting its service.
+    { "${as_root[@]}" apt-get update &&
+      "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive RUNLEVEL=1 apt-get install -y --no-install-recommends "$package"; } >/dev/null 2>&1
+  fi
+  command -v "$command" >/dev/null && return
+  echo "Cannot install the package $package, which provides $command." >&2
+  return 1
+}
