@@ -47,8 +47,9 @@ type unit struct {
 
 	holds  int // tasks that hold an agent
 	claims bool
-	// unholdable is the mirror's Loosened, plus one, when no set of agents could ever fit the gang.
-	unholdable uint64
+	// couldFit is the answer of gangCouldFit for as long as the mirror's Loosened is one below couldFitAsOf.
+	couldFit     bool
+	couldFitAsOf uint64
 
 	one [1]*task
 }
@@ -182,7 +183,7 @@ func (p *Planner) removeTask(t *task) {
 	for u.tasks[i] != t {
 		i--
 	}
-	u.tasks, u.unholdable = slices.Delete(u.tasks, i, i+1), 0
+	u.tasks, u.couldFitAsOf = slices.Delete(u.tasks, i, i+1), 0
 	u.ask.Sub(t.demand.plain())
 	if len(u.tasks) == 0 {
 		q.remove(u)

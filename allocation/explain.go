@@ -223,10 +223,10 @@ func (p *Planner) describeQuota(o obstacle, agents int, m *member, kind grantKin
 		limit, _ := r.settings.Limits.Get(name)
 		used, kept := r.Consumed.Get(name), ""
 		if left := limit - used; left > room {
-			kept = fmt.Sprintf(", and %v are kept for the guarantees of roles under it", left-room)
+			kept = fmt.Sprintf(", and %v is kept for the guarantees of roles under it", left-room)
 		}
 		return found(o.code, agents, fmt.Sprintf("the role %q is at its limit of %v %s", r.settings.Role, limit, name), fmt.Sprintf(
-			"The role %q is limited to %v %s. It has %v in tasks, offers and reservations%s. That leaves %v, and %v are needed. Raise the limit, or wait for its tasks to end.",
+			"The role %q is limited to %v %s. It has %v in tasks, offers and reservations%s. That leaves %v, and it takes %v. Raise the limit, or wait for its tasks to end.",
 			r.settings.Role, limit, name, used, kept, room, want)).about(r.settings.Role, name)
 	}
 	free, _ := p.spare(nil)
@@ -236,8 +236,8 @@ func (p *Planner) describeQuota(o obstacle, agents int, m *member, kind grantKin
 	if kind == kindTask && p.root.childKept.Get(name) < p.root.childOwed.Get(name) {
 		advice += "; a preemptible task may borrow them"
 	}
-	return found(o.code, agents, fmt.Sprintf("the free %s are kept for the guarantee of %q", name, owner.settings.Role), fmt.Sprintf(
-		"%v %s are free, but unmet guarantees add up to %v, with %v owed to %q. That leaves this role %v, and %v are needed. %s.",
+	return found(o.code, agents, fmt.Sprintf("what is free of %s is kept for the guarantee of %q", name, owner.settings.Role), fmt.Sprintf(
+		"The cluster has %v %s free, but unmet guarantees add up to %v, with %v owed to %q. That leaves this role %v, and it takes %v. %s.",
 		free.Get(name), name, p.root.childOwed.Get(name), owner.owed.Get(name), owner.settings.Role, allowed, want, advice)).about(owner.settings.Role, name)
 }
 

@@ -78,13 +78,16 @@ func (r *run) whyGangWaits(u *unit) []finding {
 			continue
 		}
 		advice := "It starts when there is room for all."
-		if r.spreadGang(u, func(*agent) bool { return true }) == nil {
+		if !r.gangCouldFit(u) {
 			advice = "They would not all fit even if the agents were empty: make the gang smaller, or add agents."
 		}
-		// What else is in the way is a matter of the room that the gang's other tasks leave.
+		others := r.obstaclesTo(t)
+		for j := 0; i > 0 && j < len(others); j++ {
+			others[j].Detail = fmt.Sprintf("Supposing the first %d were placed: %s", i, others[j].Detail)
+		}
 		return append([]finding{found(codeGang, 0, "there is no room for its whole gang", fmt.Sprintf(
 			"The %d tasks of its gang start together. There is room for %d of them, and then none for %q. %s",
-			len(u.tasks), i, t.Record.ID, advice))}, r.obstaclesTo(t)...)
+			len(u.tasks), i, t.Record.ID, advice))}, others...)
 	}
 	return nil
 }

@@ -313,31 +313,38 @@ func (r *run) moveHold(u *unit) {
 	}
 	t := u.tasks[0]
 	d, held := t.demand, r.heldBy(t)
-	if d.fits(&held.Free) || r.bestAgent(d) != nil {
+	// Where it fits, quota is what keeps it waiting, and a hold is of no use.
+	if d.fits(&held.Free) {
 		r.release(u, true)
-	} else if c := d.nearest.top(r.Planner, d, &byMissing, nil); c != nil && c.score.first < d.missing(&held.Free) {
+	} else if c := d.nearest.top(r.Planner, d, &byMissing, nil); c != nil && c.score.first < d.missing(&held.Free) && r.bestAgent(d) == nil {
 		r.cool(u)
 		r.hold(u, []*agent{c.agent})
 	}
 }
 
 func (r *run) agentsForGang(u *unit) []*agent {
-	if u.unholdable == r.mirror.Loosened+1 {
+	if !r.gangCouldFit(u) {
 		return nil
 	}
-	agents := r.spreadGang(u, func(a *agent) bool { return !a.cooling && !a.isHeld() || r.mayTakeOver(u, a) })
-	if agents == nil && r.spreadGang(u, func(*agent) bool { return true }) == nil {
-		u.unholdable = r.mirror.Loosened + 1
-	}
+	agents := r.spreadGang(u, func(a *agent) (resources.Pool, bool) { return a.Free, !a.cooling && !a.isHeld() || r.mayTakeOver(u, a) })
 	if agents != nil && missingOn(u, agents) == 0 && !slices.ContainsFunc(agents, (*agent).isHeld) {
 		return nil
 	}
 	return agents
 }
 
+// gangCouldFit reports whether a gang would fit the cluster with nothing else on it.
+func (p *Planner) gangCouldFit(u *unit) bool {
+	if asOf := p.mirror.Loosened + 1; u.couldFitAsOf != asOf {
+		empty := func(a *agent) (resources.Pool, bool) { return resources.NewPool(a.Record.Resources), true }
+		u.couldFit, u.couldFitAsOf = p.spreadGang(u, empty) != nil, asOf
+	}
+	return u.couldFit
+}
+
 // spreadGang assigns the tasks of a gang to agents as if those were empty, or
-// returns nil if it cannot. It prefers the agents that have the most room now.
-func (p *Planner) spreadGang(u *unit, available func(*agent) bool) []*agent {
+// returns nil if it cannot. It prefers the agents that have the most room, as room tells it.
+func (p *Planner) spreadGang(u *unit, room func(*agent) (pool resources.Pool, available bool)) []*agent {
 	type option struct {
 		agent   *agent
 		missing float64
@@ -347,9 +354,12 @@ func (p *Planner) spreadGang(u *unit, available func(*agent) bool) []*agent {
 	tasks := u.largestFirst()
 	var options []option
 	for _, a := range p.agents {
-		if a.Open && available(a) {
-			free, _ := tasks[0].demand.usable(&a.Free)
-			options = append(options, option{agent: a, missing: tasks[0].demand.missing(&a.Free), room: free.Copies(&tasks[0].demand.standard)})
+		if !a.Open {
+			continue
+		}
+		if pool, available := room(a); available {
+			free, _ := tasks[0].demand.usable(&pool)
+			options = append(options, option{agent: a, missing: tasks[0].demand.missing(&pool), room: free.Copies(&tasks[0].demand.standard)})
 		}
 	}
 	slices.SortFunc(options, func(a, b option) int {

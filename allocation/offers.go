@@ -8,39 +8,43 @@ import (
 	"github.com/allot/allot/store"
 )
 
-// findUnsettled lists the agents to visit. One that had nothing to offer in an
-// earlier run is left out until it changes or the epoch does, since grants
-// elsewhere can only shrink what it could offer.
-func (r *run) findUnsettled() {
-	if len(r.takers) == 0 || len(r.agents) == 0 {
-		return
-	}
-	// A fixed order could give one framework the same useless agent in every run,
-	// so the start moves about with the number of offers made so far.
-	const golden = 0x9E3779B97F4A7C15
-	start, _ := bits.Mul64(r.mirror.Offers*golden, uint64(len(r.agents)))
-	for _, agents := range [][]*agent{r.agents[start:], r.agents[:start]} {
-		for _, a := range agents {
-			if a.settled == r.epoch {
-				continue
-			}
-			if !a.isHeld() {
-				a.settled = r.epoch
-			}
-			if a.Open && r.floor.MetBy(&a.Free.Resources) {
-				r.unsettled = append(r.unsettled, a)
-			}
-		}
-	}
-	r.plan.Steps = slices.Grow(r.plan.Steps, len(r.unsettled))
-}
-
 // offerAgents visits each agent once, and offers it down the fair order until too little is left.
 func (r *run) offerAgents(stage stage, takes func(*member) bool) {
-	need := &r.root.childOwed
-	if len(r.unsettled) == 0 || stage == stageGuarantees && need.IsZero() {
+	if len(r.takers) == 0 || stage == stageGuarantees && r.root.childOwed.IsZero() {
 		return
 	}
+	defer r.offerLane.clear()
+	var a *agent
+	var linedUpIn uint64
+	visit := func(m *member) bool { return !r.tryOffer(stage, m, a) || r.offerable(stage, a) }
+	for _, agents := range [][]*agent{r.agents[r.firstAgent:], r.agents[:r.firstAgent]} {
+		for _, a = range agents {
+			if a.settled == r.epoch || !r.offerable(stage, a) {
+				continue
+			}
+			// Members that quota had ruled out may be back in when the epoch has risen.
+			if linedUpIn != r.epoch {
+				linedUpIn = r.epoch
+				r.lineUpTakers(stage, takes)
+			}
+			top := r.offerLane.top()
+			if top == nil {
+				return
+			}
+			top.forward(visit)
+		}
+	}
+}
+
+// startOfRound returns the slot of the agent that a run visits first. A fixed order could give
+// one framework the same useless agent in every run, so it moves with the number of offers made.
+func (p *Planner) startOfRound() int {
+	const golden = 0x9E3779B97F4A7C15
+	start, _ := bits.Mul64(p.mirror.Offers*golden, uint64(len(p.agents)))
+	return int(start)
+}
+
+func (r *run) lineUpTakers(stage stage, takes func(*member) bool) {
 	r.offerLane.fill(&r.tree, func(yield func(*member) bool) {
 		for _, m := range r.takers {
 			if takes(m) && (stage == stageRest || m.role.underQuota) && !yield(m) {
@@ -48,24 +52,25 @@ func (r *run) offerAgents(stage stage, takes func(*member) bool) {
 			}
 		}
 	})
-	var a *agent
-	visit := func(m *member) bool { return !r.tryOffer(stage, m, a) || r.offerable(stage, a) }
-	for _, a = range r.unsettled {
-		top := r.offerLane.top()
-		if top == nil {
-			break
-		}
-		if r.offerable(stage, a) {
-			top.forward(visit)
+}
+
+// markSettled notes the agents that have been through the whole run unchanged. Later runs pass
+// them over until they change or the epoch does, since grants elsewhere only shrink what they could offer.
+func (r *run) markSettled(epochAtStart uint64) {
+	if len(r.takers) == 0 || r.epoch != epochAtStart {
+		return
+	}
+	for _, a := range r.agents {
+		if a.changedIn != r.runs && !a.isHeld() {
+			a.settled = r.epoch
 		}
 	}
-	r.offerLane.clear()
 }
 
 // offerable reports whether anyone could be offered some of an agent in this stage.
 func (r *run) offerable(stage stage, a *agent) bool {
 	free := &a.Free.Resources
-	if free.IsZero() || stage == stageGuarantees && !free.Unreserved.Scalars.Overlaps(&r.root.childOwed) {
+	if free.IsZero() || !a.Open || stage == stageGuarantees && !free.Unreserved.Scalars.Overlaps(&r.root.childOwed) {
 		return false
 	}
 	return r.openToOffers(stage, a) && r.floor.MetBy(free)

@@ -105,40 +105,36 @@ type run struct {
 	// pass numbers the turns through the waiting tasks. What is known not to fit is remembered for one.
 	pass uint64
 
-	// unsettled is the agents that may have something to offer, in the order to visit them.
-	unsettled []*agent
-	journal   []entry
+	firstAgent int
+	journal    []entry
 	takeback
 	holdBook
 }
 
 func (p *Planner) newRun() *run {
 	p.runs++
-	return &run{Planner: p, plan: p.mirror.NewPlan(), now: p.mirror.Now}
+	return &run{Planner: p, plan: p.mirror.NewPlan(), now: p.mirror.Now, firstAgent: p.startOfRound()}
 }
 
 func (p *Planner) plan() (*store.Plan, time.Time) {
-	r := p.newRun()
+	r, epoch := p.newRun(), p.epoch
 	// While tasks wait, frameworks that seem to want nothing come last.
 	tasksWait := len(p.waiting) > 0
 	first := func(m *member) bool { return !m.Idle || !tasksWait }
 
 	r.reviewHolds()
 	r.settleClaims()
-	r.findUnsettled()
 	r.allocate(stageGuarantees, first)
 	r.reclaim()
 	r.allocate(stageRest, first)
-	for r.thaw() {
-		r.startPass(stageRest)
-		r.serveBefore(nil)
-	}
+	r.serveFreed()
 	if tasksWait {
 		idle := func(m *member) bool { return m.Idle }
 		r.offerAgents(stageGuarantees, idle)
 		r.offerAgents(stageRest, idle)
 	}
 	r.chargeClaims(give)
+	r.markSettled(epoch)
 	for _, l := range []*lane{&p.offerLane, &p.taskLane, &p.offerHolders, &p.borrowers} {
 		l.clear()
 	}
@@ -150,6 +146,19 @@ func (r *run) allocate(stage stage, takes func(*member) bool) {
 	r.startPass(stage)
 	r.offerAgents(stage, takes)
 	r.serveBefore(nil)
+}
+
+// serveFreed makes further passes over the waiting tasks for as long as the last one freed something.
+func (r *run) serveFreed() {
+	// Holds that only change hands can go on doing so in the next run.
+	const maxFruitless = 4
+	for fruitless := 0; r.thaw() && fruitless < maxFruitless; {
+		waiting := len(r.waiting)
+		r.startPass(stageRest)
+		if r.serveBefore(nil); len(r.waiting) == waiting {
+			fruitless++
+		}
+	}
 }
 
 // moved has every lane put a member in its new place.

@@ -77,6 +77,8 @@ type agent struct {
 	// A mirror shares these two slices, so they are replaced and never changed.
 	offers  []*Offer
 	filters Filters
+	// unswept says that filters still has dropped ones, so that many are taken out in one go.
+	unswept bool
 }
 
 func (a *agent) status() AgentStatus { return AgentStatus{a.record, a.allocated, a.free} }

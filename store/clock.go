@@ -49,7 +49,7 @@ func (c *clock) due(t *timer) time.Time {
 	if !t.isArmed() {
 		return time.Time{}
 	}
-	return c.origin.Add(t.at)
+	return c.now.Add(t.at - c.now.Sub(c.origin))
 }
 
 // Now returns the time that the state was last advanced to.
@@ -82,3 +82,6 @@ func (c *clock) moveTo(now time.Time) {
 
 // stamp returns the time as records carry it.
 func (c *clock) stamp() time.Time { return c.now.UTC() }
+
+// fromStamp undoes stamp. Timers run on the monotonic reading, which a record's time has lost.
+func (c *clock) fromStamp(t time.Time) time.Time { return c.now.Add(t.Sub(c.stamp())) }

@@ -23,8 +23,9 @@ type Filter struct {
 	Resources resources.Resources
 	Until     time.Time
 
-	agent *agent
-	timer timer
+	agent   *agent
+	timer   timer
+	dropped bool
 }
 
 // Filters is the filters of one agent, sorted by member and then by age.
@@ -84,13 +85,18 @@ func (s *State) linkFilter(f *Filter) {
 
 func (s *State) dropFilters(filters Filters) {
 	for _, f := range filters {
-		a, m := f.agent, s.changes.members.entries[f.Member]
-		a.filters = slices.DeleteFunc(slices.Clone(a.filters), func(other *Filter) bool { return other == f })
+		m := s.changes.members.entries[f.Member]
 		delete(m.filters, f)
 		m.role.filters--
 		s.filters--
-		s.changes.agents.touch(a.record.slot)
+		f.dropped, f.agent.unswept = true, true
 		s.disarm(&f.timer)
+	}
+	for _, f := range filters {
+		if a := f.agent; a.unswept {
+			a.filters, a.unswept = slices.DeleteFunc(slices.Clone(a.filters), func(f *Filter) bool { return f.dropped }), false
+			s.changes.agents.touch(a.record.slot)
+		}
 	}
 }
 

@@ -219,6 +219,7 @@ func (s *State) AddFramework(spec FrameworkSpec) (added FrameworkStatus, created
 			return FrameworkStatus{}, false, conflict(fmt.Sprintf(
 				"the framework %q is already registered with other content; change it with PATCH, or delete it first", spec.ID))
 		}
+		s.completed = slices.DeleteFunc(s.completed, func(other *framework) bool { return other == old })
 		s.forgetFramework(old)
 	}
 	f := s.linkFramework(&Framework{FrameworkSpec: spec, Active: true, RegisteredAt: s.stamp()})
@@ -374,15 +375,14 @@ func (s *State) RemoveFramework(id string) error {
 }
 
 func (s *State) trimFrameworks() {
-	for len(s.completed) > s.options.MaxCompletedFrameworks {
+	for ; len(s.completed) > s.options.MaxCompletedFrameworks; s.completed[0], s.completed = nil, s.completed[1:] {
 		s.forgetFramework(s.completed[0])
 	}
 }
 
-// forgetFramework drops a completed framework and its tasks from the history.
+// forgetFramework drops a completed framework and its tasks from the books.
 func (s *State) forgetFramework(f *framework) {
 	s.trimTasks(f, 0)
-	s.completed = slices.DeleteFunc(s.completed, func(other *framework) bool { return other == f })
 	s.frameworks.Delete(f.record.ID)
 	s.erase(f.record)
 }

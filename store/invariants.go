@@ -25,7 +25,7 @@ func (s *State) Check() error {
 		c.role(r)
 	}
 	c.require(c.sum.Equal(&s.total), "cluster", "total is not the sum of its agents")
-	c.require(c.filterCount == s.filters && c.holdCount == s.holds, "cluster", "count of filters or holds is off")
+	c.require(c.offerCount == s.offers && c.filterCount == s.filters && c.holdCount == s.holds, "cluster", "count of offers, filters or holds is off")
 	c.require(tasks == s.tasks.Len() && c.liveCount == s.shapes.tasks, "cluster", "count of tasks is off")
 	c.require(len(s.completed) <= s.options.MaxCompletedFrameworks, "cluster", "history is too long")
 	return errors.Join(c.faults...)
@@ -33,12 +33,12 @@ func (s *State) Check() error {
 
 type audit struct {
 	*State
-	sum                               resources.Scalars
-	sums                              map[*role]*sums
-	usage                             map[*member]*Usage
-	live                              map[*member]int
-	filterCount, holdCount, liveCount int
-	faults                            []error
+	sum                                           resources.Scalars
+	sums                                          map[*role]*sums
+	usage                                         map[*member]*Usage
+	live                                          map[*member]int
+	offerCount, filterCount, holdCount, liveCount int
+	faults                                        []error
 }
 
 func (c *audit) require(holds bool, subject, fault string) {
@@ -89,6 +89,7 @@ func (c *audit) agent(a *agent) {
 		c.along(m.role, func(s *sums) { s.plainOffered.Add(&o.Resources.Unreserved.Scalars) })
 	}
 	c.require(free.Equal(&a.free) && allocated.Equal(&a.allocated), subject, "its parts do not add up to its resources")
+	c.offerCount += len(a.offers)
 	c.filterCount += len(a.filters)
 	c.holdCount += len(a.held)
 	c.sum = c.sum.Plus(a.record.Resources.Scalars())

@@ -97,7 +97,7 @@ func (s *State) kill(t *task, reason Reason, grace time.Duration) {
 
 func (s *State) awaitKill(t *task) {
 	if t.record.State == TaskKilling {
-		s.arm(&t.killTimer, t.record.KillAt, func() { s.endTask(t, TaskKilled, "") })
+		s.arm(&t.killTimer, s.fromStamp(t.record.KillAt), func() { s.endTask(t, TaskKilled, "") })
 	}
 }
 
@@ -107,9 +107,8 @@ func (s *State) renew(t *task) {
 		return
 	}
 	s.arm(&t.leaseTimer, s.now.Add(t.record.Lease), func() {
-		if t.watchers > 0 {
-			s.renew(t)
-		} else {
+		// The end of the last wait renews it.
+		if t.watchers == 0 {
 			s.endTask(t, TaskLost, ReasonLeaseExpired)
 		}
 	})

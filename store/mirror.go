@@ -131,11 +131,13 @@ func mirrorTable[E agent | role | member, B AgentBooks | RoleBooks | MemberBooks
 	t *table[E], all bool, into *[]B, slots []int, copyBooks func(*E, *B),
 ) []int {
 	*into = append(*into, make([]B, len(t.entries)-len(*into))...)
-	if slots = append(slots[:0], t.changed...); all {
+	if all {
 		slots = slices.Grow(slots[:0], len(t.entries))
 		for slot := range t.entries {
 			slots = append(slots, slot)
 		}
+	} else {
+		slots = append(slots[:0], t.changed...)
 	}
 	for _, slot := range slots {
 		if entry := t.entries[slot]; entry != nil {
@@ -192,8 +194,8 @@ func (s *State) fill(m *Mirror, all bool) {
 	m.ChangedAgents = mirrorTable(&c.agents, all, &m.Agents, m.ChangedAgents, (*agent).copyBooks)
 	m.ChangedRoles = mirrorTable(&c.roles, all, &m.Roles, m.ChangedRoles, (*role).copyBooks)
 	m.ChangedMembers = mirrorTable(&c.members, all, &m.Members, m.ChangedMembers, (*member).copyBooks)
-	m.ChangedTasks = make([]TaskBooks, 0, len(c.tasks))
 	if !all {
+		m.ChangedTasks = make([]TaskBooks, 0, len(c.tasks))
 		for t := range c.tasks {
 			m.ChangedTasks = append(m.ChangedTasks, t.books())
 		}

@@ -57,7 +57,8 @@ func (l *offerList) search(seq uint64) (int, bool) {
 	return slices.BinarySearchFunc(l.all, seq, func(o *Offer, seq uint64) int { return cmp.Compare(o.seq, seq) })
 }
 
-func isClosed(o *Offer) bool { return o.closed }
+// isClosed is true too of an offer that was planned but never opened.
+func isClosed(o *Offer) bool { return o.closed || o.seq == 0 }
 
 // after returns a copy of the open offers that are newer than seq.
 func (l *offerList) after(seq uint64) []*Offer {

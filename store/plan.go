@@ -171,7 +171,7 @@ type HoldChange struct {
 func (h *HoldChange) apply(s *State, p *Plan) int {
 	stale := func(b TaskBooks) bool { return !b.unchanged() || b.Hold != nil && s.current(b.Hold.Agent) == nil }
 	// A victim that has ended meanwhile may have made room, so that fewer need to go.
-	ended := func(b *TaskBooks) bool { return b.entry.record.State.Ended() }
+	ended := func(b *TaskBooks) bool { return !b.entry.record.HoldsResources() }
 	possible := !p.void && !slices.ContainsFunc(h.Tasks, stale) && !slices.ContainsFunc(h.Evict, ended)
 	for _, b := range h.Tasks {
 		if s.changes.touchTask(b.entry); possible {

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -66,12 +67,16 @@ func (w *watcher) tell(e Event) {
 func (ws watchers) endAll() {
 	for _, list := range ws {
 		for _, w := range list {
-			w.mu.Lock()
-			w.events, w.ended = nil, errRestart
-			w.mu.Unlock()
-			signal(w.changed)
+			w.end()
 		}
 	}
+}
+
+func (w *watcher) end() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.events, w.ended = nil, errRestart
+	signal(w.changed)
 }
 
 func (w *watcher) take() ([]Event, error) {
@@ -88,7 +93,9 @@ func (s *Store) watch(t topic, streams bool, first func(*State)) *watcher {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.watchers[t] = append(s.watchers[t], w)
-	first(s.state)
+	if first(s.state); errors.Is(s.refusal, errClosed) {
+		w.end()
+	}
 	return w
 }
 

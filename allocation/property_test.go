@@ -1,0 +1,281 @@
+package allocation
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"math"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
+)
+
+// TestMain fixes the seed, which -rapid.seed overrides.
+func TestMain(m *testing.M) {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true"), flag.Set("rapid.steps", "60")); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+var (
+	someRoles  = []string{"a", "b", "c", "a/x", "a/y", "a/x/deep"}
+	someAgents = []string{
+		"cpus:4;mem:4096", "cpus:8;mem:8192;ports:[1-4]", "cpus:4;mem:4096;gpus:2", "cpus:8;mem:4096;gpus:4;fpga:2",
+		"cpus:2;mem:2048;cpus(a):2", "cpus:2;mem:4096;gpus:1;gpus(a/x):1;mem(b):1024",
+	}
+	someShapes = []string{
+		"cpus:1;mem:512", "cpus:1;mem:512", "cpus:2;mem:2048", "cpus:4", "cpus:7;mem:1024", "cpus:1;gpus:1", "cpus:0.5;gpus:0.4",
+		"gpus:0.7", "cpus:2;gpus:2", "cpus:1;ports:2", "fpga:1;mem:64", "cpus:1;cpus(a):1",
+	}
+	someGuarantees = []string{"", "cpus:2", "cpus:6", "cpus:4;mem:4096", "gpus:1", "gpus:2;cpus:2"}
+	someLimits     = []string{"", "", "cpus:6", "cpus:10;gpus:3", "gpus:2.5", "mem:6000"}
+)
+
+// world is a cluster that random calls are made on. A call that the store refuses changes nothing, so refusals are ignored.
+type world struct {
+	*cluster
+	rt     *rapid.T
+	serial int
+	// simple leaves out what the plain policy does not model: gangs, preemptible tasks, grace periods and time.
+	simple bool
+}
+
+func newWorld(t *rapid.T, simple bool) *world {
+	options := defaultOptions()
+	options.Placement = pick(t, []Placement{Pack, Spread})
+	options.PreemptionGrace = pick(t, []time.Duration{0, 30 * time.Second})
+	options.HoldTimeout = time.Minute
+	options.ExcludedFromShares = pick(t, [][]string{nil, {resources.GPUs}})
+	w := &world{cluster: newCluster(t, options), rt: t, simple: simple}
+	for range pick(t, []int{1, 2, 4, 20}) {
+		w.addAgent()
+	}
+	for range 3 {
+		w.addFramework()
+	}
+	return w
+}
+
+func pick[E any](t *rapid.T, from []E) E { return rapid.SampledFrom(from).Draw(t, "") }
+
+func (w *world) oneIn(n int) bool { return rapid.IntRange(1, n).Draw(w.rt, "") == n }
+
+func (w *world) id(prefix string) string {
+	w.serial++
+	return fmt.Sprint(prefix, w.serial)
+}
+
+func (w *world) addAgent() {
+	spec := store.AgentSpec{ID: w.id("m"), Resources: w.resources(pick(w.rt, someAgents)), Attributes: map[string]string{"rack": pick(w.rt, []string{"r1", "r2"})}}
+	if w.oneIn(12) {
+		spec.Domain.Region = "away"
+	}
+	_, _, _ = w.state.AddAgents([]store.AgentSpec{spec})
+}
+
+func (w *world) addFramework() {
+	spec := store.FrameworkSpec{ID: w.id("f"), Roles: []string{pick(w.rt, someRoles)}, Mode: pick(w.rt, []store.Mode{store.ModeTasks, store.ModeTasks, store.ModeOffers})}
+	if w.oneIn(2) {
+		spec.Capabilities = []string{store.CapabilityGPUs}
+	}
+	if w.oneIn(8) {
+		spec.Constraints = w.constraint("rack", "r1")
+	}
+	if w.oneIn(8) {
+		spec.Minimum = pick(w.rt, []*resources.Minimum{{}, {resources.Scalars{}.With(resources.CPUs, 3*resources.One)}})
+	}
+	_, _, _ = w.state.AddFramework(spec)
+}
+
+// withOne calls f with a random member of a list, if it has any.
+func withOne[E any](w *world, list []E, f func(E)) {
+	if len(list) > 0 {
+		f(list[rapid.IntRange(0, len(list)-1).Draw(w.rt, "")])
+	}
+}
+
+func (w *world) withFramework(f func(store.FrameworkStatus)) {
+	frameworks, _ := w.state.Frameworks(false, everything)
+	withOne(w, frameworks, f)
+}
+
+func (w *world) submit(f store.FrameworkStatus) {
+	spec := store.TaskSpec{Role: f.Roles[0], Shape: w.shape(pick(w.rt, someShapes)), Preemptible: !w.simple && w.oneIn(3), Priority: pick(w.rt, []int{0, 0, 1})}
+	if w.oneIn(10) {
+		spec.Shape.Constraints = w.constraint("rack", "r2")
+	}
+	specs := make([]store.TaskSpec, pick(w.rt, []int{1, 2, 3, 12}))
+	for i := range specs {
+		if specs[i] = spec; w.oneIn(10) {
+			specs[i].Shape = w.shape(pick(w.rt, someShapes))
+		}
+		specs[i].ID = w.id("t")
+	}
+	_, _, _ = w.state.Submit(f.ID, specs, !w.simple && w.oneIn(4))
+}
+
+func (w *world) answer(f store.FrameworkStatus) {
+	for _, o := range w.offers(f.ID) {
+		var specs []store.TaskSpec
+		if w.oneIn(2) {
+			specs = []store.TaskSpec{{ID: w.id("t"), Shape: w.shape(pick(w.rt, someShapes)), Preemptible: !w.simple && w.oneIn(4)}}
+		}
+		_, _ = w.state.Accept(f.ID, []string{o.ID()}, specs, pick(w.rt, []time.Duration{0, 5 * time.Second, time.Hour}))
+	}
+}
+
+func (w *world) changeAgent(a store.AgentStatus) {
+	switch pick(w.rt, []string{"remove", "toggle", "resize", "reserve"}) {
+	case "remove":
+		_ = w.state.RemoveAgent(a.ID)
+	case "toggle":
+		_, _ = w.state.UpdateAgent(a.ID, store.AgentPatch{Active: new(!a.Active)})
+	case "resize":
+		_, _ = w.state.UpdateAgent(a.ID, store.AgentPatch{Resources: new(w.resources(pick(w.rt, someAgents)))})
+	default:
+		_, _ = w.state.Reserve(a.ID, pick(w.rt, someRoles), w.resources("cpus:1").Unreserved)
+	}
+}
+
+func (w *world) changeFramework(f store.FrameworkStatus) {
+	switch pick(w.rt, []string{"remove", "toggle", "roles", "constrain", "suppress", "revive"}) {
+	case "remove":
+		_ = w.state.RemoveFramework(f.ID)
+	case "toggle":
+		_, _ = w.state.UpdateFramework(f.ID, store.FrameworkPatch{Active: new(!f.Active)})
+	case "roles":
+		_, _ = w.state.UpdateFramework(f.ID, store.FrameworkPatch{Roles: &[]string{pick(w.rt, someRoles), pick(w.rt, someRoles)}})
+	case "constrain":
+		_, _ = w.state.UpdateFramework(f.ID, store.FrameworkPatch{Constraints: new(w.constraint("rack", "r2"))})
+	case "suppress":
+		_, _ = w.state.Suppress(f.ID, nil)
+	default:
+		_, _ = w.state.Revive(f.ID, nil)
+	}
+}
+
+// change makes one random call.
+func (w *world) change() {
+	switch pick(w.rt, []string{"submit", "submit", "submit", "end", "end", "answer", "answer", "quota", "time", "time", "weight", "agent", "framework", "add"}) {
+	case "submit":
+		w.withFramework(w.submit)
+	case "end":
+		withOne(w, w.tasks(store.TaskFilter{Active: true}), func(t store.TaskStatus) {
+			var grace time.Duration
+			if !w.simple && w.oneIn(3) {
+				grace = 20 * time.Second
+			}
+			_ = w.state.KillTask(t.FrameworkID, t.ID, grace)
+		})
+	case "answer":
+		w.withFramework(w.answer)
+	case "quota":
+		_, _ = w.state.SetQuotas([]store.Quota{w.quota(pick(w.rt, someRoles), pick(w.rt, someGuarantees), pick(w.rt, someLimits))}, true)
+	case "time":
+		if !w.simple {
+			w.state.Advance(w.state.Now().Add(pick(w.rt, []time.Duration{time.Second, 11 * time.Second, 31 * time.Second})))
+		}
+	case "weight":
+		_ = w.state.SetWeights([]store.Weight{{Role: pick(w.rt, someRoles), Weight: pick(w.rt, []float64{0.5, 1, 3})}})
+	case "agent":
+		agents, _ := w.state.Agents(everything)
+		withOne(w, agents, w.changeAgent)
+	case "framework":
+		w.withFramework(w.changeFramework)
+	default:
+		pick(w.rt, []func(){w.addAgent, w.addFramework})()
+	}
+}
+
+// describePlan returns a plan as text that does not depend on which planner made it.
+func describePlan(plan *store.Plan) (lines []string) {
+	for _, step := range plan.Steps {
+		switch step := step.(type) {
+		case *store.Offer:
+			lines = append(lines, describeGrant("offer to "+step.Member.Framework.ID+" in "+step.Member.Role, step.Agent, step.Grant))
+		case *store.Placement:
+			for _, o := range step.Rescind {
+				lines = append(lines, "rescind "+o.ID())
+			}
+			for _, as := range step.Tasks {
+				lines = append(lines, describeGrant(as.Task.Record.ID, as.Agent, as.Grant))
+			}
+		case *store.HoldChange:
+			lines = append(lines, describeHolds(step)...)
+		}
+	}
+	return lines
+}
+
+func describeGrant(to string, a *store.Agent, g resources.Grant) string {
+	return fmt.Sprint(to, " on ", a.ID, ": ", g.Resources, g.GPUIndices)
+}
+
+func describeHolds(step *store.HoldChange) (lines []string) {
+	for _, t := range step.Tasks {
+		if t.Hold == nil {
+			lines = append(lines, t.Record.ID+" holds nothing")
+		} else {
+			lines = append(lines, fmt.Sprint(t.Record.ID, " holds ", t.Hold.Agent.ID, t.Hold.Claim, t.Hold.Missing, t.Hold.ProgressAt))
+		}
+	}
+	for _, victim := range step.Evict {
+		lines = append(lines, "evict "+victim.Record.ID)
+	}
+	return lines
+}
+
+// A planner that follows changes must plan as one that sees the cluster for the
+// first time, even when its plans go stale and explanations come in between.
+func TestKeptViewPlansAsAFreshOne(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := newWorld(t, false)
+		kept := w.planner
+		t.Repeat(map[string]func(*rapid.T){"": func(*rapid.T) { w.must(w.state.Check()) }, "step": func(t *rapid.T) {
+			if w.change(); w.oneIn(3) {
+				return
+			}
+			if w.oneIn(4) {
+				withOne(w, w.tasks(store.TaskFilter{Active: true}), func(task store.TaskStatus) { w.explain(task.Task) })
+			}
+			fresh := NewPlanner(kept.options)
+			w.state.Copy(&fresh.mirror)
+			fresh.absorb()
+			want, wantAgain := fresh.plan()
+			w.state.Sync(&kept.mirror)
+			kept.absorb()
+			got, gotAgain := kept.plan()
+			if diff := cmp.Diff(describePlan(want), describePlan(got)); diff != "" || !gotAgain.Equal(wantAgain) {
+				t.Fatalf("plans differ (-fresh +kept), and ask for runs at %v and %v:\n%s", wantAgain, gotAgain, diff)
+			}
+			stale := w.oneIn(4)
+			if stale {
+				w.state.Apply(got, 1)
+				w.change()
+			}
+			w.state.Apply(got, math.MaxInt)
+			if offers, placed := countGrants(got); !stale && (offers != got.Offers || placed != got.Placed) {
+				t.Fatalf("the store refused part of a fresh plan: %q", describePlan(got))
+			}
+		}})
+	})
+}
+
+func countGrants(plan *store.Plan) (offers, placed int) {
+	for _, step := range plan.Steps {
+		switch step := step.(type) {
+		case *store.Offer:
+			offers++
+		case *store.Placement:
+			placed += len(step.Tasks)
+		}
+	}
+	return offers, placed
+}

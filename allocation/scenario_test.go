@@ -1,0 +1,236 @@
+package allocation
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/datadriven"
+
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
+)
+
+// TestScenarios plays the files in testdata. A block that starts with "new" has a
+// fresh cluster, and one that starts with "then" goes on with the last. Each line
+// is a statement of [scenario.do], and the books are checked after each.
+// Work out the numbers by hand before trusting -rewrite.
+func TestScenarios(t *testing.T) {
+	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
+		var s scenario
+		datadriven.RunTest(t, path, func(t *testing.T, d *datadriven.TestData) string {
+			if d.Cmd == "new" {
+				options := defaultOptions()
+				if d.HasArg("spread") {
+					options.Placement = Spread
+				}
+				s.cluster = newCluster(t, options)
+			}
+			s.out.Reset()
+			for line := range strings.Lines(d.Input) {
+				s.do(strings.Fields(line))
+				s.must(s.state.Check())
+			}
+			return s.out.String()
+		})
+	})
+}
+
+type scenario struct {
+	*cluster
+	out strings.Builder
+}
+
+// words is the arguments of a statement.
+type words []string
+
+func (w words) option(name string) string {
+	for _, word := range w {
+		if value, ok := strings.CutPrefix(word, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+func (w words) number(name string) int {
+	n, _ := strconv.Atoi(w.option(name))
+	return n
+}
+
+// ids returns the id, or with n=N that many that start with it.
+func (w words) ids(id string) (ids []string) {
+	n := w.number("n")
+	for i := range n {
+		ids = append(ids, fmt.Sprintf("%s%0*d", id, len(strconv.Itoa(n-1)), i))
+	}
+	if n == 0 {
+		return []string{id}
+	}
+	return ids
+}
+
+func (s *scenario) span(text string) time.Duration {
+	span, err := time.ParseDuration(cmp.Or(text, "0"))
+	s.must(err)
+	return span
+}
+
+func (s *scenario) constraints(w words) store.Constraints {
+	if attribute, value, ok := strings.Cut(w.option("on"), ":"); ok {
+		return s.constraint(attribute, value)
+	}
+	return nil
+}
+
+func (s *scenario) do(line []string) {
+	var err error
+	switch w := words(line[1:]); line[0] {
+	case "agent":
+		s.addAgents(w)
+	case "deactivate":
+		_, err = s.state.UpdateAgent(w[0], store.AgentPatch{Active: new(false)})
+	case "quota":
+		_, err = s.state.SetQuotas([]store.Quota{s.quota(w[0], w.option("guarantee"), w.option("limit"))}, true)
+	case "weight":
+		err = s.state.SetWeights([]store.Weight{{Role: w[0], Weight: float64(w.number("to"))}})
+	case "framework":
+		s.addFramework(w)
+	case "pause":
+		_, err = s.state.UpdateFramework(w[0], store.FrameworkPatch{Active: new(false)})
+	case "suppress":
+		_, err = s.state.Suppress(w[0], nil)
+	case "submit":
+		s.submit(w)
+	case "finish":
+		s.finish(w)
+	case "accept", "decline":
+		s.answer(w[0], line[0] == "accept")
+	case "run":
+		s.settle()
+	case "wait":
+		s.wait(s.span(w[0]))
+	case "tasks":
+		s.printTasks(w)
+	case "roles":
+		s.printRoles()
+	case "explain":
+		s.printExplanation(w)
+	default:
+		s.t.Fatal("unknown statement ", line)
+	}
+	s.must(err)
+}
+
+func (s *scenario) addAgents(w words) {
+	for _, id := range w.ids(w[0]) {
+		_, _, err := s.state.AddAgents([]store.AgentSpec{{ID: id, Hostname: id, Resources: s.resources(w[1]), Domain: store.Domain{Region: w.option("region")}}})
+		s.must(err)
+	}
+}
+
+// addFramework registers a framework in tasks mode, in the role of its own name unless another is given.
+func (s *scenario) addFramework(w words) {
+	spec := store.FrameworkSpec{ID: w[0], Name: w[0], Roles: []string{cmp.Or(w.option("role"), w[0])}, Mode: store.ModeTasks, Constraints: s.constraints(w)}
+	if slices.Contains(w, "offers") {
+		spec.Mode = store.ModeOffers
+	}
+	if slices.Contains(w, "gpus") {
+		spec.Capabilities = []string{store.CapabilityGPUs}
+	}
+	_, _, err := s.state.AddFramework(spec)
+	s.must(err)
+}
+
+func (s *scenario) submit(w words) {
+	shape := s.shape(w[2])
+	shape.Constraints = s.constraints(w)
+	var specs []store.TaskSpec
+	for _, id := range w.ids(w[1]) {
+		specs = append(specs, store.TaskSpec{
+			ID: id, Shape: shape, Preemptible: slices.Contains(w, "preemptible"), Priority: w.number("priority"), Lease: s.span(w.option("lease")),
+		})
+	}
+	_, _, err := s.state.Submit(w[0], specs, slices.Contains(w, "gang"))
+	s.must(err)
+}
+
+// finish ends the named tasks of a framework, with a run after each.
+func (s *scenario) finish(w words) {
+	for _, id := range w[1:] {
+		_, err := s.state.UpdateTask(w[0], id, store.TaskFinished, "")
+		s.must(err)
+		s.settle()
+	}
+}
+
+// answer takes each open offer whole, or declines it.
+func (s *scenario) answer(framework string, accept bool) {
+	for _, o := range s.offers(framework) {
+		var specs []store.TaskSpec
+		if accept {
+			specs = []store.TaskSpec{{ID: o.ID(), Shape: &store.Shape{Request: resources.Request{Resources: o.Resources, Exact: true}}}}
+		}
+		_, err := s.state.Accept(framework, []string{o.ID()}, specs, store.DefaultRefusal)
+		s.must(err)
+	}
+}
+
+// printTasks lists the tasks whose ids start with one of the words, or all.
+func (s *scenario) printTasks(w words) {
+	for _, t := range s.tasks(store.TaskFilter{}) {
+		if len(w) > 0 && !slices.ContainsFunc(w, func(prefix string) bool { return strings.HasPrefix(t.ID, prefix) }) {
+			continue
+		}
+		line := []string{t.ID, strings.ToLower(strings.TrimPrefix(string(t.State), "TASK_")), string(t.Reason)}
+		if t.HoldsResources() {
+			line = append(line, "on", t.AgentID)
+			if len(t.Grant.GPUIndices) > 0 {
+				line = append(line, fmt.Sprint("gpus", t.Grant.GPUIndices))
+			}
+			if !t.Grant.Resources.Equal(&t.Shape.Request.Resources) {
+				line = append(line, "with", t.Grant.Resources.String())
+			}
+		}
+		if t.HoldAgentID != "" {
+			line = append(line, "holds", t.HoldAgentID)
+		}
+		fmt.Fprintln(&s.out, strings.Join(strings.Fields(strings.Join(line, " ")), " "))
+	}
+}
+
+func (s *scenario) printRoles() {
+	roles, _ := s.state.Roles(everything)
+	for _, r := range roles {
+		fmt.Fprintf(&s.out, "%s has %v", r.Role, r.Allocated)
+		if !r.Offered.IsZero() {
+			fmt.Fprintf(&s.out, ", is offered %v", r.Offered)
+		}
+		if r.PendingTasks > 0 {
+			fmt.Fprintf(&s.out, ", %d waiting", r.PendingTasks)
+		}
+		s.out.WriteString("\n")
+	}
+}
+
+func (s *scenario) printExplanation(w words) {
+	var e Explanation
+	if len(w) > 1 {
+		t, err := s.state.Task(w[0], w[1])
+		s.must(err)
+		e = s.explain(t.Task)
+	} else {
+		f, err := s.state.Framework(w[0])
+		s.must(err)
+		s.planner.Explain(s.state)
+		e = s.planner.explainFramework(f)
+	}
+	fmt.Fprintln(&s.out, e.Summary)
+	for _, r := range e.Reasons {
+		fmt.Fprintf(&s.out, "- %s (%s): %s\n", r.Code, strings.Join(strings.Fields(fmt.Sprint(r.Role, " ", r.Resource, " ", r.Agents)), ", "), r.Detail)
+	}
+}
