@@ -42,7 +42,7 @@ type unit struct {
 	ask  resources.Scalars
 	kind grantKind
 	gang bool
-	// unsorted says that a gang's tasks are not largest first.
+	// unsorted says that a gang's tasks are not in the order to place them yet.
 	unsorted bool
 
 	holds  int // tasks that hold an agent
@@ -124,6 +124,11 @@ func (p *Planner) syncTasks(treeRebuilt bool) {
 		t.NoHoldUntil = books.NoHoldUntil
 		p.setHold(t, books.Hold)
 	}
+	for _, books := range arrived {
+		if u := p.gangs[books.Record.Gang]; u != nil && u.unsorted {
+			u.sortTasks()
+		}
+	}
 	p.mirror.ChangedTasks = nil
 }
 
@@ -196,20 +201,17 @@ func (p *Planner) removeTask(t *task) {
 	delete(p.waiting, t.Record.Seq)
 }
 
-// largestFirst returns the unit's tasks in the order to place them, which gives a gang its best chance.
-func (u *unit) largestFirst() []*task {
-	if u.unsorted {
-		u.unsorted = false
-		slices.SortFunc(u.tasks, func(a, b *task) int {
-			x, y := &a.demand.size, &b.demand.size
-			return cmp.Or(
-				cmp.Compare(len(b.Record.Shape.Constraints), len(a.Record.Shape.Constraints)),
-				cmp.Compare(y.GPUs(), x.GPUs()), cmp.Compare(y.CPUs(), x.CPUs()), cmp.Compare(y.Mem(), x.Mem()),
-				cmp.Compare(a.Record.Seq, b.Record.Seq),
-			)
-		})
-	}
-	return u.tasks
+// sortTasks puts the hardest to place first, which gives a gang its best chance.
+func (u *unit) sortTasks() {
+	slices.SortFunc(u.tasks, func(a, b *task) int {
+		x, y := &a.demand.size, &b.demand.size
+		return cmp.Or(
+			cmp.Compare(len(b.Record.Shape.Constraints), len(a.Record.Shape.Constraints)),
+			cmp.Compare(y.GPUs(), x.GPUs()), cmp.Compare(y.CPUs(), x.CPUs()), cmp.Compare(y.Mem(), x.Mem()),
+			cmp.Compare(a.Record.Seq, b.Record.Seq),
+		)
+	})
+	u.unsorted = false
 }
 
 func (q *queue) add(u *unit) {

@@ -71,7 +71,7 @@ func (r *run) describeClaim(t *task) finding {
 // whyGangWaits places a gang on trial. If a task finds no room, it returns that, and then what is in that task's way.
 func (r *run) whyGangWaits(u *unit) []finding {
 	var ar arrangement
-	for i, t := range u.largestFirst() {
+	for i, t := range u.tasks {
 		a, grant := r.find(t)
 		if a != nil {
 			r.assign(t, a, grant, &ar)
@@ -217,6 +217,10 @@ func describeTooLarge(d *demand, agents []*agent) finding {
 	}
 	ask := d.shape.Request.Resources.Whole()
 	if name := firstName(ask.Counts().Minus(most)); name != "" {
+		if most.Get(name) == 0 {
+			return found(codeTooLarge, len(agents), "no agent has any "+name, fmt.Sprintf(
+				"It needs %v %s, and no agent has any; the most that agents have is %v. Check the spelling, or add such an agent.", ask.Counts().Get(name), name, most)).about("", name)
+		}
 		return found(codeTooLarge, len(agents), brief, fmt.Sprintf("It needs %v %s on one agent, and the most that any has is %v. %s",
 			ask.Counts().Get(name), name, most.Get(name), advice)).about("", name)
 	}

@@ -1,7 +1,6 @@
 package allocation
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/allot/allot/internal/resources"
@@ -25,7 +24,7 @@ type holdBook struct {
 // changeHolds gives each task of a unit the hold at its position, or with nil takes all away.
 func (r *run) changeHolds(u *unit, holds []*store.Hold) *store.HoldChange {
 	step := &store.HoldChange{Tasks: make([]store.TaskBooks, len(u.tasks))}
-	for i, t := range u.largestFirst() {
+	for i, t := range u.tasks {
 		var hold *store.Hold
 		if holds != nil {
 			hold = holds[i]
@@ -94,7 +93,7 @@ func (r *run) reviewHolds() {
 }
 
 func (r *run) stillHolds(u *unit) bool {
-	return r.withinQuota(u) && !slices.ContainsFunc(u.largestFirst(), func(t *task) bool {
+	return r.withinQuota(u) && !slices.ContainsFunc(u.tasks, func(t *task) bool {
 		a := r.heldBy(t)
 		return !a.heldOnlyBy(u) || r.admitsTask(t.demand, a) != ""
 	})
@@ -158,7 +157,7 @@ func (p *Planner) withinQuota(u *unit) bool {
 	al := p.allowance(role, u.kind, nil)
 	// Its role's reservations cost no quota, so only what they could not cover counts.
 	for r := role; r != nil; r = r.parent {
-		if r.reserves && !u.tasks[0].Record.Shape.Request.Exact {
+		if r.reserves && slices.ContainsFunc(u.tasks, func(t *task) bool { return t.demand.drawsOnReservations() }) {
 			ask.Sub(&r.Reserved)
 		}
 	}
@@ -232,28 +231,6 @@ func (r *run) weakestHolder(gang bool) (weakest *unit) {
 	return weakest
 }
 
-// outranks reports whether it is u's turn rather than holder's, so that the hold gives way.
-//
-// Draining an agent lowers the shares of those who ran there. If that alone
-// let them back on, a large task could starve, so u is charged with what the hold has gathered.
-func (p *Planner) outranks(u, holder *unit) bool {
-	if u.queue == holder.queue {
-		return u.compare(holder.turn) < 0
-	}
-	var gathered shift
-	for _, t := range holder.tasks {
-		if a := p.heldBy(t); a != nil {
-			gathered.more = gathered.more.Plus(a.Free.Resources.Scalars().Min(t.demand.size))
-		}
-	}
-	return p.hasLess(u.queue.member, &gathered, holder.queue.member, &shift{})
-}
-
-// mayTakeOver reports whether an agent is held, without a claim, by a unit that u outranks.
-func (p *Planner) mayTakeOver(u *unit, a *agent) bool {
-	return a.isHeld() && !a.isClaimed() && !a.cooling && p.outranks(u, a.holders[0])
-}
-
 // displace ends the holds that u's new one replaces, and counts the new one.
 func (r *run) displace(u *unit, agents []*agent) {
 	end := func(holder *unit) {
@@ -320,116 +297,4 @@ func (r *run) moveHold(u *unit) {
 		r.cool(u)
 		r.hold(u, []*agent{c.agent})
 	}
-}
-
-func (r *run) agentsForGang(u *unit) []*agent {
-	if !r.gangCouldFit(u) {
-		return nil
-	}
-	agents := r.spreadGang(u, func(a *agent) (resources.Pool, bool) { return a.Free, !a.cooling && !a.isHeld() || r.mayTakeOver(u, a) })
-	if agents != nil && missingOn(u, agents) == 0 && !slices.ContainsFunc(agents, (*agent).isHeld) {
-		return nil
-	}
-	return agents
-}
-
-// gangCouldFit reports whether a gang would fit the cluster with nothing else on it.
-func (p *Planner) gangCouldFit(u *unit) bool {
-	if asOf := p.mirror.Loosened + 1; u.couldFitAsOf != asOf {
-		empty := func(a *agent) (resources.Pool, bool) { return resources.NewPool(a.Record.Resources), true }
-		u.couldFit, u.couldFitAsOf = p.spreadGang(u, empty) != nil, asOf
-	}
-	return u.couldFit
-}
-
-// spreadGang assigns the tasks of a gang to agents as if those were empty, or
-// returns nil if it cannot. It prefers the agents that have the most room, as room tells it.
-func (p *Planner) spreadGang(u *unit, room func(*agent) (pool resources.Pool, available bool)) []*agent {
-	type option struct {
-		agent   *agent
-		missing float64
-		room    int64
-		used    bool
-	}
-	tasks := u.largestFirst()
-	var options []option
-	for _, a := range p.agents {
-		if !a.Open {
-			continue
-		}
-		if pool, available := room(a); available {
-			free, _ := tasks[0].demand.usable(&pool)
-			options = append(options, option{agent: a, missing: tasks[0].demand.missing(&pool), room: free.Copies(&tasks[0].demand.standard)})
-		}
-	}
-	slices.SortFunc(options, func(a, b option) int {
-		return cmp.Or(cmp.Compare(a.missing, b.missing), cmp.Compare(b.room, a.room), cmp.Compare(a.agent.Record.ID, b.agent.Record.ID))
-	})
-	agents := make([]*agent, 0, len(tasks))
-	var current *agent
-	var pool resources.Pool
-	next := 0
-	for i, t := range tasks {
-		if i > 0 && t.demand != tasks[i-1].demand {
-			next = 0
-		}
-		for current == nil || p.admitsTask(t.demand, current) != "" || !t.demand.fits(&pool) {
-			for next < len(options) && (options[next].used || !p.couldFit(t.demand, options[next].agent)) {
-				next++
-			}
-			if next == len(options) {
-				return nil
-			}
-			current, options[next].used = options[next].agent, true
-			pool = resources.NewPool(current.Record.Resources)
-		}
-		grant, _ := t.demand.grant(&pool)
-		pool.Take(&grant)
-		agents = append(agents, current)
-	}
-	return agents
-}
-
-// placeOnHeld places a single task on an agent that another holds, if that hold has to give way to it.
-func (r *run) placeOnHeld(u *unit) bool {
-	entitled := r.stage == stageGuarantees
-	if len(r.holders) == 0 || u.gang || !entitled && u.queue.holdDecided {
-		return false
-	}
-	t := u.tasks[0]
-	for _, a := range r.heldThatFit(t.demand) {
-		if !a.isHeld() || a.isClaimed() || a.cooling || a.holders[0] == u {
-			continue
-		}
-		holder := a.holders[0]
-		if !r.outranks(u, holder) && (!entitled || holder.queue == u.queue || r.isEntitled(holder)) {
-			continue
-		}
-		al := r.allowance(u.queue.member.role, u.kind, a.withheld)
-		if grant, why := r.checkTask(t.demand, a, &al); !why.blocks() {
-			r.release(holder, true)
-			mark := len(r.journal)
-			var ar arrangement
-			r.assign(t, a, grant, &ar)
-			r.journal = r.journal[:mark]
-			r.commit(u, &ar)
-			return true
-		}
-	}
-	return false
-}
-
-func (r *run) heldThatFit(d *demand) []*agent {
-	known := r.lessons(d)
-	if !known.heldKnown {
-		known.heldKnown = true
-		for _, holder := range r.holders {
-			for _, t := range holder.tasks {
-				if a := r.heldBy(t); a != nil && d.fits(&a.Free) {
-					known.held = append(known.held, a)
-				}
-			}
-		}
-	}
-	return known.held
 }

@@ -159,7 +159,7 @@ func (r *run) commit(u *unit, ar *arrangement) {
 
 // arrange books all the tasks of a unit on trial, or none.
 func (r *run) arrange(u *unit, ar *arrangement) bool {
-	tasks, mark := u.largestFirst(), len(r.journal)
+	tasks, mark := u.tasks, len(r.journal)
 	first := tasks[0].demand
 	// A gang of equal tasks that no quota or hold bears on fails wherever a smaller one has.
 	plain := len(tasks) > 1 && u.holds == 0 && !r.hasQuota && !r.offersOpen() &&
