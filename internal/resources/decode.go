@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -137,11 +136,13 @@ func (m *mesosResource) entry() (e entry, err error) {
 	case m.Type == scalarType && m.Scalar != nil && m.Ranges == nil && m.Set == nil:
 		e.quantity, err = parseQuantity(m.Name, string(m.Scalar.Value))
 	case m.Type == rangesType && m.Ranges != nil && m.Scalar == nil && m.Set == nil:
-		parts := make([]string, len(m.Ranges.Range))
+		list := make(ranges, len(m.Ranges.Range))
 		for i, r := range m.Ranges.Range {
-			parts[i] = string(r.Begin + "-" + r.End)
+			if list[i], err = parseRange(string(r.Begin), string(r.End), string(r.Begin+"-"+r.End)); err != nil {
+				return e, err
+			}
 		}
-		e.item.ranges, err = parseRanges("[" + strings.Join(parts, ",") + "]")
+		e.item.ranges = list.union(nil)
 	case m.Type == setType && m.Set != nil && m.Scalar == nil && m.Ranges == nil:
 		e.item.set, err = newSet(m.Set.Item)
 	default:

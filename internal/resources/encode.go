@@ -3,7 +3,6 @@ package resources
 import (
 	"iter"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -76,12 +75,15 @@ func (r *Resources) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 			return err
 		}
 		role := token.String()
-		if role == Unreserved {
-			return json.UnmarshalDecode(dec, &r.Unreserved)
+		in := Input{stored: true}
+		if err := in.UnmarshalJSONFrom(dec); err != nil {
+			return err
 		}
-		var b Bundle
-		err = json.UnmarshalDecode(dec, &b)
-		part := ReservedTo(role, b)
+		b, err := in.Bundle()
+		part := Resources{Unreserved: b}
+		if role != Unreserved {
+			part = ReservedTo(role, b)
+		}
 		r.Add(&part)
 		return err
 	})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 const maxMemberBytes = 255
@@ -51,13 +52,10 @@ func (it Item) first(n uint64) Item {
 }
 
 func newSet(members []string) ([]string, error) {
-	if len(members) > maxItems {
-		return nil, errTooManyItems
-	}
 	set := slices.Sorted(slices.Values(members))
 	for i, member := range set {
-		if member == "" || len(member) > maxMemberBytes {
-			return nil, fmt.Errorf("a set member has 1 to %d bytes", maxMemberBytes)
+		if member == "" || len(member) > maxMemberBytes || !utf8.ValidString(member) {
+			return nil, fmt.Errorf("a set member has 1 to %d bytes of UTF-8", maxMemberBytes)
 		}
 		if i > 0 && member == set[i-1] {
 			return nil, fmt.Errorf("the set lists %q twice", member)

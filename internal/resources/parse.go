@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Unreserved is the role that Mesos's forms write for resources that are not reserved.
@@ -29,6 +30,8 @@ type entry struct {
 // Input is a list of resources as it was written. Zeros are still there, which matters to limits.
 type Input struct {
 	entries []entry
+	// stored lifts the limit on ranges and set members, which reservations and grants may outgrow.
+	stored bool
 }
 
 // ParseText reads Mesos's text form, such as "cpus:4;mem(eng):16GB;ports:[80-90]".
@@ -44,7 +47,7 @@ func ParseText(text string) (Input, error) {
 		}
 		name, role, isReserved := strings.Cut(strings.TrimSpace(label), "(")
 		role, closed := strings.CutSuffix(role, ")")
-		if isReserved && (!closed || strings.TrimSpace(role) == "") {
+		if isReserved && (!closed || strings.TrimSpace(role) == "" || !utf8.ValidString(role)) {
 			return Input{}, fmt.Errorf("%.40q is not name(role)", label)
 		}
 		if err := in.addText(strings.TrimSpace(name), strings.TrimSpace(role), value); err != nil {
@@ -86,6 +89,8 @@ func (in *Input) add(e entry, valueErr error) error {
 		err = errors.New(`must be ranges, such as "[31000-32000]"`)
 	case slices.ContainsFunc(in.entries, func(o entry) bool { return o.item.Name == name && o.kind != e.kind }):
 		err = errors.New("is given with two different types")
+	case !in.stored && len(e.item.ranges)+len(e.item.set) > maxItems:
+		err = fmt.Errorf("is past the limit of %d ranges or set members", maxItems)
 	case len(in.entries) == maxNames:
 		err = fmt.Errorf("is past the limit of %d resources in one list", maxNames)
 	}

@@ -42,12 +42,14 @@ func parseQuantity(name, text string) (Quantity, error) {
 	// The syntax is checked, and an overflow gives an infinity that the next lines refuse.
 	value, _ := strconv.ParseFloat(parts[1], 64)
 	thousandths := math.Round(value * scale * float64(One))
-	switch {
-	case value < 0:
+	// The digits decide, since 1e-999 is zero as a float.
+	digits, _, _ := strings.Cut(strings.ToLower(parts[1]), "e")
+	switch isZero := !strings.ContainsAny(digits, "123456789"); {
+	case !isZero && digits[0] == '-':
 		return 0, fmt.Errorf("%.40s is negative", text)
 	case thousandths > float64(MaxAmount):
 		return 0, fmt.Errorf("%.40s is above the largest amount, %v", text, MaxAmount)
-	case value > 0 && thousandths == 0:
+	case !isZero && thousandths == 0:
 		return 0, fmt.Errorf("%.40s is below the smallest amount, 0.001", text)
 	}
 	return Quantity(thousandths), nil

@@ -2,7 +2,6 @@ package resources
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -31,20 +30,32 @@ func parseRanges(text string) (ranges, error) {
 	if err != nil {
 		return nil, err
 	}
-	list := make([]Range, len(parts))
+	list := make(ranges, len(parts))
 	for i, part := range parts {
 		first, last, isPair := strings.Cut(part, "-")
 		if !isPair {
 			last = first
 		}
-		begin, beginErr := strconv.ParseUint(strings.TrimSpace(first), 10, 64)
-		end, endErr := strconv.ParseUint(strings.TrimSpace(last), 10, 64)
-		if beginErr != nil || endErr != nil {
-			return nil, fmt.Errorf("%.40q is not a range of whole numbers, such as 31000-31009", part)
+		if list[i], err = parseRange(first, last, part); err != nil {
+			return nil, err
 		}
-		list[i] = Range{begin, end}
 	}
-	return newRanges(list)
+	return list.union(nil), nil
+}
+
+// parseRange reads the two bounds of the range that was written as text.
+func parseRange(first, last, text string) (Range, error) {
+	begin, beginErr := strconv.ParseUint(strings.TrimSpace(first), 10, 64)
+	end, endErr := strconv.ParseUint(strings.TrimSpace(last), 10, 64)
+	switch {
+	case beginErr != nil || endErr != nil:
+		return Range{}, fmt.Errorf("%.40q is not a range of whole numbers, such as 31000-31009", text)
+	case begin > end:
+		return Range{}, fmt.Errorf("the range %d-%d ends before it begins", begin, end)
+	case end > maxRangeEnd:
+		return Range{}, fmt.Errorf("the range %d-%d ends above the largest bound, %d", begin, end, maxRangeEnd)
+	}
+	return Range{begin, end}, nil
 }
 
 // splitList returns the trimmed, comma-separated members between two brackets.
@@ -55,28 +66,12 @@ func splitList(text, opening, closing string) ([]string, error) {
 		return nil, fmt.Errorf("the brackets of %.40q do not match", text)
 	case strings.TrimSpace(inner) == "":
 		return nil, nil
-	case strings.Count(inner, ",") >= maxItems:
-		return nil, errTooManyItems
 	}
 	parts := strings.Split(inner, ",")
 	for i := range parts {
 		parts[i] = strings.TrimSpace(parts[i])
 	}
 	return parts, nil
-}
-
-var errTooManyItems = errors.New("a resource has at most " + strconv.Itoa(maxItems) + " ranges or set members")
-
-func newRanges(list []Range) (ranges, error) {
-	for _, r := range list {
-		if r.Begin > r.End {
-			return nil, fmt.Errorf("the range %d-%d ends before it begins", r.Begin, r.End)
-		}
-		if r.End > maxRangeEnd {
-			return nil, fmt.Errorf("the range %d-%d ends above the largest bound, %d", r.Begin, r.End, maxRangeEnd)
-		}
-	}
-	return ranges(list).union(nil), nil
 }
 
 func (r ranges) union(o ranges) ranges {
