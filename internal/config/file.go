@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -35,15 +36,17 @@ func (s *Settings) applyMapping(mapping *yaml.Node, seen map[string]bool, set fu
 		return fmt.Errorf(`line %d: settings are written "name: value", one to a line`, mapping.Line)
 	}
 	for pair := range slices.Chunk(mapping.Content, 2) {
-		name := canonical(pair[0].Value)
+		name, given := canonical(pair[0].Value), cmp.Or(pair[1].Alias, pair[1])
 		var err error
 		switch {
 		case seen[name]:
 			err = errors.New("is set twice")
-		case name == "config" || s.lookup(name) == nil:
+		case name == "config" || name == "version" || s.lookup(name) == nil:
 			err = errors.New("is not a setting of the file; see allot --help")
-		case pair[1].Tag != "!!null":
-			if err = set(name, flatten(pair[1])); err != nil {
+		case given.Kind != yaml.ScalarNode && given.Kind != s.lookup(name).value.node:
+			err = errors.New("takes one value, written as for its flag")
+		case given.Tag != "!!null":
+			if err = set(name, flatten(given)); err != nil {
 				err = errors.Unwrap(err)
 			}
 		}

@@ -5,7 +5,9 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"regexp"
 	"strings"
 	"text/tabwriter"
 
@@ -22,7 +24,12 @@ func Load(args []string) (*Settings, error) {
 	for _, section := range s.sections() {
 		section.declare(flags)
 	}
+	// Images often set ALLOT_VERSION for their own ends. Only the flag asks for the version.
+	args = append([]string{"--version=false"}, args...)
 	if err := Parse(flags, args, ff.WithEnvVarPrefix(envPrefix), ff.WithConfigFileFlag("config"), ff.WithConfigFileParser(s.parseFile)); err != nil {
+		if _, unread := errors.AsType[*fs.PathError](err); unread {
+			err = fmt.Errorf("config: %w", err)
+		}
 		return nil, err
 	}
 	if s.WorkDir == "" {
@@ -50,15 +57,35 @@ func Parse(flags *flag.FlagSet, args []string, options ...ff.Option) error {
 		respelt[i] = respell(flags, arg)
 	}
 	if err := ff.Parse(flags, respelt, options...); err != nil {
-		if inner := errors.Unwrap(err); inner != nil && strings.HasPrefix(err.Error(), "error parsing") {
-			return inner
-		}
-		return err
+		return reword(err)
 	}
 	if flags.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q; write a setting as --name=value", flags.Arg(0))
 	}
 	return nil
+}
+
+// rewordings turn the messages of flag and ff, which have no types, into "name: cause".
+var rewordings = []struct {
+	from *regexp.Regexp
+	to   string
+}{
+	{regexp.MustCompile(`^flag provided but not defined: -(.*)`), "--$1: is not a setting"},
+	{regexp.MustCompile(`^flag needs an argument: -(.*)`), "--$1: needs a value"},
+	{regexp.MustCompile(`^invalid (?:boolean )?value ".*?" for (?:flag )?-(\w+): `), "--$1: "},
+	{regexp.MustCompile(`^error setting flag "\w+" from environment variable "(\w+)": `), "$1: "},
+}
+
+func reword(err error) error {
+	if inner := errors.Unwrap(err); inner != nil && strings.HasPrefix(err.Error(), "error parsing") {
+		err = inner
+	}
+	for _, r := range rewordings {
+		if r.from.MatchString(err.Error()) {
+			return errors.New(r.from.ReplaceAllString(err.Error(), r.to))
+		}
+	}
+	return err
 }
 
 func canonical(name string) string { return strings.ReplaceAll(strings.ToLower(name), "-", "_") }
@@ -89,7 +116,7 @@ func (s *Settings) warnOfStrayVariables(flags *flag.FlagSet) {
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")
 		rest, ours := strings.CutPrefix(name, envPrefix+"_")
-		if ours && rest != "URL" && rest != "TOKEN" && flags.Lookup(canonical(rest)) == nil {
+		if ours && rest != "URL" && rest != "TOKEN" && (flags.Lookup(canonical(rest)) == nil || rest != strings.ToUpper(canonical(rest))) {
 			s.Warnings = append(s.Warnings, "the variable "+name+" is not a setting, and is ignored")
 		}
 	}

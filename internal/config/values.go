@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/rs/zerolog"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
@@ -21,6 +22,8 @@ type value struct {
 	set    func(string) error
 	get    func() string
 	isBool bool
+	// node is what the file may give besides a single value: a list or a mapping.
+	node yaml.Kind
 }
 
 func (v value) Set(text string) error { return v.set(text) }
@@ -136,7 +139,7 @@ func splitList(text string) (members []string) {
 }
 
 func resourceNames(field *[]string) value {
-	return value{get: func() string { return strings.Join(*field, ",") }, set: func(text string) error {
+	return value{node: yaml.SequenceNode, get: func() string { return strings.Join(*field, ",") }, set: func(text string) error {
 		*field = splitList(text)
 		for _, name := range *field {
 			if err := resources.CheckName(name); err != nil {
@@ -149,6 +152,7 @@ func resourceNames(field *[]string) value {
 
 func domain(field *store.Domain) value {
 	v := parsed(field, parseDomain)
+	v.node = yaml.MappingNode
 	v.get = func() string { return strings.TrimSuffix(field.Region+"/"+field.Zone, "/") }
 	return v
 }
@@ -167,7 +171,8 @@ func parseDomain(text string) (d store.Domain, err error) {
 		err = json.Unmarshal([]byte(text), &mesos)
 		d = store.Domain{Region: mesos.FaultDomain.Region.Name, Zone: mesos.FaultDomain.Zone.Name}
 	} else {
-		d.Region, d.Zone, _ = strings.Cut(text, "/")
+		region, zone, _ := strings.Cut(text, "/")
+		d = store.Domain{Region: strings.TrimSpace(region), Zone: strings.TrimSpace(zone)}
 	}
 	if err != nil || text != "" && d.Region == "" || strings.Contains(d.Zone, "/") {
 		return d, errors.New(`must be region/zone, or {"fault_domain": {"region": {"name": ...}, "zone": {"name": ...}}}`)
