@@ -1,0 +1,174 @@
+package store
+
+import (
+	"math"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/allot/allot/internal/resources"
+)
+
+var (
+	agentSizes = []string{
+		"cpus:8;mem:64;gpus:2;ports:[1-9];fpga:2;seats:{x,y}", "cpus:4.1;mem:16;cpus(eng):2;ports(ops):[1-4]", "cpus:2;gpus:1", "gpus:0.5", "",
+	}
+	taskSizes = []string{
+		"cpus:1", "cpus:0.1", "cpus:2;mem:8", "cpus:1;gpus:0.4", "gpus:1", "cpus:1;ports:2", "ports:[2-3];seats:1;fpga:1", "cpus(eng):1", "gpus:1.5",
+	}
+)
+
+// pick draws one of the choices, about evenly.
+func pick[T any](t *rapid.T, choices ...T) T {
+	return choices[int(rapid.Uint32().Draw(t, "pick")%uint32(len(choices)))]
+}
+
+// maybe returns nil, or now and then one of the choices.
+func maybe[T any](t *rapid.T, choices ...T) *T {
+	return pick(t, nil, nil, new(pick(t, choices...)))
+}
+
+func anAgent(t *rapid.T) string    { return pick(t, "a", "a", "b", "c") }
+func aFramework(t *rapid.T) string { return pick(t, "f", "g", "h", "i") }
+func aRole(t *rapid.T) string {
+	return pick(t, "eng", "eng/ml", "ops", "eng/ml/x", "eng-2", "*", "a//b")
+}
+func aSpan(t *rapid.T) time.Duration { return pick(t, 0, 5*time.Second, time.Hour) }
+
+func someRoles(t *rapid.T) []string { return []string{aRole(t), aRole(t)}[:pick(t, 1, 1, 2, 0)] }
+
+func someConstraints(t *rapid.T) Constraints {
+	return pick(t, nil, nil, nil, Constraints{must(NewConstraint("id", "matches", []string{"a|b"}))})
+}
+
+func someTasks(t *rapid.T) []TaskSpec {
+	specs := make([]TaskSpec, pick(t, 1, 1, 1, 2, 3))
+	for i := range specs {
+		specs[i] = taskSpec(rapid.StringMatching(`[a-z]{1,2}`).Draw(t, "id"), pick(t, taskSizes...))
+		specs[i].Preemptible, specs[i].Lease = pick(t, false, true), aSpan(t)
+		specs[i].Shape.Constraints, specs[i].Labels = someConstraints(t), pick(t, nil, map[string]string{"k": "v"})
+	}
+	return specs
+}
+
+func aTask(t *rapid.T, s *State) (frameworkID, id string) {
+	known := pick(t, append(s.tasks.Items(), &task{record: &Task{FrameworkID: "f"}})...).record
+	return known.FrameworkID, known.ID
+}
+
+func someOffers(t *rapid.T, s *State) (frameworkID string, ids []string) {
+	open := s.openOffers()
+	if len(open) == 0 {
+		return aFramework(t), []string{"o-gone"}
+	}
+	first := pick(t, open...)
+	return first.Member.Framework.ID, []string{first.ID(), pick(t, open...).ID()}[:pick(t, 1, 1, 2)]
+}
+
+// calls has, for each kind of call, a way to draw one that may or may not be valid.
+var calls = map[string]func(*rapid.T, *State) func(*State) error{
+	"add agents": func(t *rapid.T, _ *State) func(*State) error {
+		specs := make([]AgentSpec, pick(t, 1, 1, 2))
+		for i := range specs {
+			specs[i] = AgentSpec{ID: anAgent(t), Resources: amount(pick(t, agentSizes...)), Domain: pick(t, Domain{}, Domain{"r", "z"})}
+		}
+		return func(s *State) error {
+			_, _, err := s.AddAgents(specs)
+			return err
+		}
+	},
+	"update agent": func(t *rapid.T, _ *State) func(*State) error {
+		id, patch := anAgent(t), AgentPatch{
+			Active: maybe(t, true, true, false), Resources: maybe(t, amount(pick(t, agentSizes...))),
+			Reserved: maybe(t, nil, amount("cpus(ops):3").Reserved), Attributes: maybe(t, nil, map[string]string{"rack": "r1"}),
+		}
+		return func(s *State) error { return failure(s.UpdateAgent(id, patch)) }
+	},
+	"remove agent": func(t *rapid.T, _ *State) func(*State) error {
+		id := pick(t, "b", "c", anAgent(t))
+		return func(s *State) error { return s.RemoveAgent(id) }
+	},
+	"reserve": func(t *rapid.T, _ *State) func(*State) error {
+		id, role, part := anAgent(t), aRole(t), amount(pick(t, "cpus:1", "cpus:6", "gpus:1", "ports:[2-3]", "")).Unreserved
+		return func(s *State) error { return failure(s.Reserve(id, role, part)) }
+	},
+	"unreserve": func(t *rapid.T, s *State) func(*State) error {
+		id, part := anAgent(t), amount("cpus(eng):1").Reserved[0]
+		if a, ok := s.agents.Get(id); ok {
+			part = pick(t, append([]resources.Reservation{part}, a.record.Resources.Reserved...)...)
+		}
+		return func(s *State) error { return failure(s.Unreserve(id, part.Role, part.Bundle)) }
+	},
+	"set quotas": func(t *rapid.T, _ *State) func(*State) error {
+		var quotas []Quota
+		for _, role := range someRoles(t) {
+			quotas = append(quotas, Quota{role, pick(t, nil, scalars(""), scalars("cpus:2"), scalars("cpus:7;fpga:1")), pick(t, nil, limits(""), limits("cpus:3"), limits("fpga:0"))})
+		}
+		force := pick(t, false, true)
+		return func(s *State) error { return failure(s.SetQuotas(quotas, force)) }
+	},
+	"set weights": func(t *rapid.T, _ *State) func(*State) error {
+		weights := []Weight{{aRole(t), 0.1}, {aRole(t), pick(t, 2, 3, 0, math.NaN())}}
+		return func(s *State) error { return s.SetWeights(weights) }
+	},
+	"remove setting": func(t *rapid.T, _ *State) func(*State) error {
+		role, remove := aRole(t), pick(t, (*State).RemoveQuota, (*State).RemoveWeight)
+		return func(s *State) error { return remove(s, role) }
+	},
+	"add framework": func(t *rapid.T, _ *State) func(*State) error {
+		spec := FrameworkSpec{
+			ID: aFramework(t), Roles: someRoles(t), Mode: pick(t, "", ModeTasks, ModeOffers, "odd"), Constraints: someConstraints(t),
+			Minimum: maybe(t, resources.Minimum{}, must(resources.ParseMinimum("cpus:1|ports:2"))),
+		}
+		return func(s *State) error {
+			_, _, err := s.AddFramework(spec)
+			return err
+		}
+	},
+	"update framework": func(t *rapid.T, _ *State) func(*State) error {
+		id, patch := aFramework(t), FrameworkPatch{
+			Active: maybe(t, true, true, false), Roles: maybe(t, someRoles(t)), Mode: maybe(t, ModeOffers, ModeTasks),
+			Capabilities: maybe(t, nil, []string{CapabilityGPUs}, []string{"odd"}), Constraints: maybe(t, someConstraints(t)),
+		}
+		return func(s *State) error { return failure(s.UpdateFramework(id, patch)) }
+	},
+	"remove framework": func(t *rapid.T, _ *State) func(*State) error {
+		id := pick(t, "h", "i", aFramework(t))
+		return func(s *State) error { return s.RemoveFramework(id) }
+	},
+	"suppress or revive": func(t *rapid.T, _ *State) func(*State) error {
+		id, roles, call := aFramework(t), pick(t, nil, someRoles(t)), pick(t, (*State).Suppress, (*State).Revive)
+		return func(s *State) error { return failure(call(s, id, roles)) }
+	},
+	"accept": func(t *rapid.T, s *State) func(*State) error {
+		id, offers := someOffers(t, s)
+		specs, refusal := someTasks(t), aSpan(t)
+		if f, err := s.framework(id); err == nil && s.findOffer(f, offers[0]) != nil && pick(t, true, false) {
+			specs[0].Shape.Request = resources.Request{Resources: s.findOffer(f, offers[0]).Resources, Exact: true}
+		}
+		return func(s *State) error { return failure(s.Accept(id, offers, specs, refusal)) }
+	},
+	"decline": func(t *rapid.T, s *State) func(*State) error {
+		id, offers := someOffers(t, s)
+		refusal := aSpan(t)
+		return func(s *State) error { return failure(s.Decline(id, offers, refusal)) }
+	},
+	"submit": func(t *rapid.T, _ *State) func(*State) error {
+		id, specs, gang := pick(t, "g", "g", aFramework(t)), someTasks(t), pick(t, false, false, true)
+		specs[0].Role = pick(t, "", "", aRole(t))
+		return func(s *State) error {
+			_, _, err := s.Submit(id, specs, gang)
+			return err
+		}
+	},
+	"update task": func(t *rapid.T, s *State) func(*State) error {
+		framework, id := aTask(t, s)
+		state, ifState := pick(t, "", TaskRunning, TaskFinished, pick(t, taskStates[:]...)), pick(t, "", "", TaskStaging, "odd")
+		return func(s *State) error { return failure(s.UpdateTask(framework, id, state, ifState)) }
+	},
+	"kill task": func(t *rapid.T, s *State) func(*State) error {
+		framework, id := aTask(t, s)
+		grace := aSpan(t)
+		return func(s *State) error { return s.KillTask(framework, id, grace) }
+	},
+}

@@ -1,0 +1,73 @@
+package store
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+)
+
+func describeRecord(r record) string { return string(must(json.Marshal(r, recordOptions))) }
+
+// describeDurable lists all that a restart must keep: the records, and the sums that follow from them.
+func describeDurable(s *State) string {
+	var out strings.Builder
+	for _, a := range s.agents.Values() {
+		fmt.Fprintln(&out, describeRecord(a.record), a.record.Resources, a.allocated)
+	}
+	for _, r := range append(s.roles.Values(), s.root) {
+		fmt.Fprintln(&out, describeRecord(r.settings), r.Allocated, r.Pending, r.PendingTasks, r.consumed(), r.lent, r.childGuarantees, r.status().Frameworks)
+	}
+	for _, f := range s.frameworks.Values() {
+		fmt.Fprintln(&out, describeRecord(f.record), f.record.Minimum, f.status().Allocated)
+		for _, t := range f.tasks.Values() {
+			fmt.Fprintln(&out, describeRecord(t.record), t.record.Resources(), s.due(&t.killTimer).UnixNano())
+		}
+		for _, t := range f.ended {
+			fmt.Fprintln(&out, "ended", t.record.ID)
+		}
+	}
+	for _, f := range s.completed {
+		fmt.Fprintln(&out, "completed", f.record.ID)
+	}
+	fmt.Fprintln(&out, s.total)
+	return out.String()
+}
+
+// describeAll adds what lives in memory only.
+func describeAll(s *State) string {
+	var out strings.Builder
+	for _, o := range s.openOffers() {
+		fmt.Fprintln(&out, o.ID(), o.Resources)
+	}
+	for _, t := range s.timers.Items() {
+		fmt.Fprintln(&out, t.at, t.order)
+	}
+	fmt.Fprintln(&out, s.seq, s.filters, s.holds, s.demand, s.changes.rules, len(s.writes))
+	return describeDurable(s) + out.String()
+}
+
+// describeMirror lists the slots of a mirror that are in use.
+func describeMirror(m *Mirror) string {
+	var out strings.Builder
+	for _, b := range m.Agents {
+		if b.Record != nil {
+			fmt.Fprintf(&out, "%p %v %v %v %d", b.Record, b.Open, b.Free, len(b.Offers), len(b.Filters))
+			for _, t := range b.Yielding {
+				fmt.Fprintf(&out, " %p", t.Record)
+			}
+			out.WriteByte('\n')
+		}
+	}
+	for _, b := range m.Roles {
+		if b.Record != nil {
+			fmt.Fprintln(&out, describeRecord(b.Record), b.Parent, b.Held, b.OwnHeld, b.Consumed, b.Lent, b.Reserved, b.Grants, b.OwnGrants, b.HasReservations)
+		}
+	}
+	for _, b := range m.Members {
+		if b.Record != nil {
+			fmt.Fprintf(&out, "%p %v %v %v %v %v\n", b.Record, b.Role, b.Held, b.Grants, b.Active, b.Idle)
+		}
+	}
+	return out.String()
+}

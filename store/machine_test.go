@@ -1,0 +1,226 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"maps"
+	"os"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/allot/allot/internal/storage"
+)
+
+// machine drives a store on bbolt with random calls.
+type machine struct {
+	dir    string
+	store  *Store
+	mirror Mirror
+	// queue is the waiting tasks by Seq, as the mirror has been told of them.
+	queue map[uint64]TaskBooks
+	plan  *Plan
+	// seen counts outcomes over all cases, to show that the calls get somewhere.
+	seen map[string]int
+}
+
+func TestRandomCallsKeepTheBooks(t *testing.T) {
+	steps := flag.Lookup("rapid.steps").Value
+	defer func(old string) { check(steps.Set(old)) }(steps.String())
+	check(steps.Set("80"))
+	root, seen := t.TempDir(), map[string]int{}
+	rapid.Check(t, func(t *rapid.T) {
+		rapid.SyncTest(t, func(t *rapid.T) {
+			m := &machine{dir: must(os.MkdirTemp(root, "")), seen: seen}
+			m.open()
+			defer func() { check(errors.Join(m.store.Close(), os.RemoveAll(m.dir))) }()
+			check(update(m.store, func(s *State) error {
+				return errors.Join(addAgent(s, "a", agentSizes[0]), addFramework(s, "f", ModeOffers, "eng/ml", "ops"), addFramework(s, "g", ModeTasks, "eng"))
+			}))
+			t.Repeat(map[string]func(*rapid.T){"": m.audit, "step": m.step})
+			m.restart(t)
+		})
+	})
+	outcomes := []string{"offered", "placed", "held", "launched"}
+	for name := range calls {
+		outcomes = append(outcomes, name, name+" refused")
+	}
+	for _, outcome := range outcomes {
+		if seen[outcome] == 0 && !t.Failed() {
+			t.Errorf("no case came to %q", outcome)
+		}
+	}
+	t.Log(seen)
+}
+
+func (m *machine) step(t *rapid.T) {
+	// The remainder evens out rapid's leaning to small numbers.
+	switch n := rapid.Uint32().Draw(t, "step") % 41; {
+	case n < 26:
+		m.call(t, pick(t, slices.Sorted(maps.Keys(calls))...))
+	case n < 29:
+		m.call(t, "submit")
+	case n < 32:
+		m.call(t, "accept")
+	case n < 38:
+		// A plan that is left for later goes stale.
+		if m.plan == nil {
+			m.makePlan(t)
+		}
+		if n < 36 {
+			m.applyPlan()
+		}
+	case n < 40:
+		time.Sleep(pick(t, time.Second, 6*time.Second, 61*time.Second))
+		synctest.Wait()
+	default:
+		m.restart(t)
+	}
+}
+
+func (m *machine) open() {
+	m.store = must(Open(context.Background(), must(storage.OpenBolt(m.dir)), testOptions, noObserver{}))
+}
+
+func (m *machine) audit(t *rapid.T) {
+	if err := m.store.View(context.Background(), (*State).Check); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (m *machine) describe() (text string) {
+	m.store.Peek(func(s *State) { text = describeDurable(s) })
+	return text
+}
+
+func (m *machine) restart(t *rapid.T) {
+	before := m.describe()
+	check(m.store.Close())
+	m.open()
+	if after := m.describe(); after != before {
+		t.Fatalf("before the restart:\n%s\nafter it:\n%s", before, after)
+	}
+	m.audit(t)
+}
+
+func (m *machine) call(t *rapid.T, name string) {
+	t.Log(name)
+	var call func(*State) error
+	// Draws may panic to end a case, so they stay out of Update.
+	m.store.Peek(func(s *State) { call = calls[name](t, s) })
+	var before, after string
+	var launched bool
+	err := update(m.store, func(s *State) error {
+		seq := s.seq
+		before = describeAll(s)
+		err := call(s)
+		if launched = name == "accept" && s.seq > seq; err != nil {
+			after = describeAll(s)
+		}
+		return err
+	})
+	if launched {
+		m.seen["launched"]++
+	}
+	if err == nil {
+		m.seen[name]++
+		return
+	}
+	m.seen[name+" refused"]++
+	if _, ok := errors.AsType[*Error](err); !ok || errors.Is(err, ErrUnavailable) || after != before {
+		t.Fatalf("refused with %v; before:\n%s\nafter:\n%s", err, before, after)
+	}
+}
+
+// sync checks that a mirror which takes only changes ends up like a fresh one.
+func (m *machine) sync(t *rapid.T) {
+	check(m.store.Sync(&m.mirror))
+	if m.mirror.Reset {
+		m.queue = map[uint64]TaskBooks{}
+	}
+	for _, b := range m.mirror.ChangedTasks {
+		if m.queue[b.Record.Seq] = b; b.Record.State != TaskPending {
+			delete(m.queue, b.Record.Seq)
+		}
+	}
+	var fresh Mirror
+	m.store.Peek(func(s *State) { s.Copy(&fresh) })
+	if got, want := describeMirror(&m.mirror), describeMirror(&fresh); got != want {
+		t.Fatalf("the mirror has:\n%s\na fresh one:\n%s", got, want)
+	}
+	if len(fresh.ChangedTasks) != len(m.queue) || slices.ContainsFunc(fresh.ChangedTasks, func(b TaskBooks) bool { return m.queue[b.Record.Seq] != b }) {
+		t.Fatalf("the mirror's queue is %v, and a fresh one's %v", m.queue, fresh.ChangedTasks)
+	}
+}
+
+// makePlan plans steps that each suit the mirror, but may clash with one another.
+func (m *machine) makePlan(t *rapid.T) {
+	m.sync(t)
+	m.plan = m.mirror.NewPlan()
+	for _, a := range m.mirror.Agents {
+		for _, seq := range slices.Sorted(maps.Keys(m.queue)) {
+			if a.Open {
+				m.planTask(t, a, m.queue[seq])
+			}
+		}
+		for _, b := range m.mirror.Members {
+			if a.Open && b.Active && b.Record.Subscribed && b.Record.Framework.Mode == ModeOffers {
+				m.planOffer(t, a, b.Record)
+			}
+		}
+	}
+}
+
+func (m *machine) planOffer(t *rapid.T, a AgentBooks, to *Member) {
+	size := taskSpec("size", pick(t, taskSizes...))
+	if grant, err := carve(&a.Free, &size, a.Record, to.Role); err == nil && size.check() == nil {
+		m.plan.Steps = append(m.plan.Steps, &Offer{Agent: a.Record, Member: to, Grant: grant})
+	}
+}
+
+func (m *machine) planTask(t *rapid.T, a AgentBooks, b TaskBooks) {
+	switch pick(t, "place", "rescind", "hold", "evict", "pass") {
+	case "place":
+		a.Offers = nil
+		fallthrough
+	case "rescind":
+		for _, o := range a.Offers {
+			a.Free.Return(&o.Grant)
+		}
+		if grant, err := carve(&a.Free, &b.Record.TaskSpec, a.Record, b.Record.Role); err == nil {
+			m.plan.Steps = append(m.plan.Steps, &Placement{Member: m.mirror.Members[b.Member].Record, Rescind: a.Offers, Tasks: []Assignment{{Task: &b, Agent: a.Record, Grant: grant}}})
+		}
+	case "hold":
+		a.Yielding = nil
+		fallthrough
+	case "evict":
+		b.Hold = &Hold{Agent: a.Record}
+		change := &HoldChange{Tasks: []TaskBooks{b}, Grace: pick(t, 0, 5*time.Second)}
+		for _, victim := range a.Yielding {
+			change.Evict = append(change.Evict, &victim)
+		}
+		m.plan.Steps = append(m.plan.Steps, change)
+	}
+}
+
+func (m *machine) applyPlan() {
+	check(m.store.Apply(m.plan))
+	m.seen["offered"] += m.plan.Offers
+	m.seen["placed"] += m.plan.Placed
+	// A real run books its offers in its mirror. Having them copied comes to the same.
+	check(update(m.store, func(s *State) error {
+		m.seen["held"] += s.holds
+		for _, step := range m.plan.Steps {
+			if o, ok := step.(*Offer); ok && o.seq != 0 {
+				s.changes.agents.touch(o.Agent.slot)
+				s.reject(o.Member)
+			}
+		}
+		return nil
+	}))
+	m.plan = nil
+}
