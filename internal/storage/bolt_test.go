@@ -164,3 +164,22 @@ func wantRefusedOrWhole(t *testing.T, file []byte, want []string) {
 	}
 	check(t, b.Close())
 }
+
+func TestASoundFileIsNeverRefused(t *testing.T) {
+	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 1))
+	for round := range 40 {
+		// Long keys make a deep index, and runs of deletions make its pages merge.
+		var batch []Entry
+		from, erasing := random.IntN(1500), round%3 == 2
+		for i := from; i < from+1000; i += 1 + random.IntN(1+round%2) {
+			e := Entry{Key: fmt.Sprintf("%0200d", i)}
+			if !erasing {
+				e.Value = make([]byte, 1<<random.IntN(14))
+			}
+			batch = append(batch, e)
+		}
+		b := open(t, dir)
+		check(t, errors.Join(b.Commit(t.Context(), batch), b.Close()))
+	}
+	check(t, open(t, dir).Close())
+}

@@ -40,30 +40,6 @@ func verify(path string) (err error) {
 	return errors.Join(again.View(verifyPages), again.Close())
 }
 
-// verifyPages checks that each page is either free or in use once. A commit would spread such damage.
-func verifyPages(tx *bolt.Tx) (err error) {
-	// Check would list every page that a damaged length claims, so lengths go first.
-	pages := int(tx.Size()) / tx.DB().Info().PageSize
-	for id := 2; id < pages; id++ {
-		page, err := tx.Page(id)
-		if err != nil {
-			return err
-		}
-		if page.Type != "free" {
-			id += page.OverflowCount
-		}
-		if id >= pages {
-			return fmt.Errorf("%w: page %d of %s runs past its end", ErrDamaged, page.ID, fileName)
-		}
-	}
-	for fault := range tx.Check() {
-		if err == nil {
-			err = fmt.Errorf("%w: %s: %w", ErrDamaged, fileName, fault)
-		}
-	}
-	return err
-}
-
 func verifyContent(path string, tx *bolt.Tx) error {
 	if err := verifyFile(path, tx); err != nil {
 		return err
@@ -78,9 +54,8 @@ func verifyContent(path string, tx *bolt.Tx) error {
 	var sum uint64
 	if records != nil {
 		cursor := records.Cursor()
-		for key, _ := cursor.First(); key != nil; key, _ = cursor.Next() {
-			// Unlike the cursor, Get goes by the keys of the index, and so checks them too.
-			sum += checksum(key, records.Get(key))
+		for key, value := cursor.First(); key != nil; key, value = cursor.Next() {
+			sum += checksum(key, value)
 		}
 	}
 	if records == nil || sum != records.Sequence() {
