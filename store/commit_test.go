@@ -134,8 +134,8 @@ func TestRecoveryVoidsOffersAndPlans(t *testing.T) {
 		check(register(s, "a"))
 		check(update(s, func(st *State) error {
 			check(addFramework(st, "f", ModeOffers, "eng"))
-			old = offer(st, "a", "f", "eng", "cpus:1")
-			stale, _ = planOffer(st, "a", "f", "eng", "cpus:1")
+			old = offer(st, "eng", "cpus:1")
+			stale, _ = planOffer(st, "eng", "cpus:1")
 			return nil
 		}))
 		disk.set(faults{commit: errDisk})
@@ -146,7 +146,7 @@ func TestRecoveryVoidsOffersAndPlans(t *testing.T) {
 		check(s.Apply(stale))
 		wantEqual(t, "offers of the stale plan", stale.Offers, 0)
 		wantError(t, update(s, func(st *State) error {
-			fresh = offer(st, "a", "f", "eng", "cpus:1")
+			fresh = offer(st, "eng", "cpus:1")
 			_, err := st.Accept("f", []string{old.ID()}, nil, 0)
 			return err
 		}), ErrOfferGone, old.ID())
@@ -205,7 +205,7 @@ func TestRecordsThatMakeNoSenseStopTheStart(t *testing.T) {
 			check(register(s, "a"))
 			check(update(s, func(st *State) error {
 				check(addFramework(st, "f", ModeOffers, "eng"))
-				launch(st, "a", "f", "eng", "t", "cpus:2")
+				launch(st, "eng", "t", "cpus:2")
 				return nil
 			}))
 			_, records, _ := disk.snapshot()

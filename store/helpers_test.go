@@ -22,10 +22,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-var (
-	testOptions = Options{OfferTimeout: time.Minute, MaxCompletedFrameworks: 2, MaxCompletedTasksPerFramework: 3}
-	everything  = Page{Limit: 10_000}
-)
+var testOptions = Options{OfferTimeout: time.Minute, MaxCompletedFrameworks: 2, MaxCompletedTasksPerFramework: 3}
 
 // check and must are for set-up that has no reason to fail.
 func check(err error) {
@@ -69,29 +66,30 @@ func submit(s *State, frameworkID string, specs ...TaskSpec) error {
 	return err
 }
 
-// planOffer returns a plan that offers part of an agent to a framework in one role.
-func planOffer(s *State, agentID, frameworkID, role, text string) (*Plan, *Offer) {
+// planOffer returns a plan that offers part of the agent "a" to the framework "f".
+func planOffer(s *State, role, text string) (*Plan, *Offer) {
 	var m Mirror
 	s.Copy(&m)
-	a, grant := must(s.agent(agentID)), resources.Grant{Resources: amount(text)}
+	a, grant := must(s.agent("a")), resources.Grant{Resources: amount(text)}
 	grant.GPUIndices = a.free.Devices.Pick(grant.Resources.GPUs())
-	o := &Offer{Agent: a.record, Member: must(s.framework(frameworkID)).members[role].record, Grant: grant}
+	o := &Offer{Agent: a.record, Member: must(s.framework("f")).members[role].record, Grant: grant}
 	p := m.NewPlan()
 	p.Steps = []Step{o}
 	return p, o
 }
 
-func offer(s *State, agentID, frameworkID, role, text string) *Offer {
-	p, o := planOffer(s, agentID, frameworkID, role, text)
+func offer(s *State, role, text string) *Offer {
+	p, o := planOffer(s, role, text)
 	if s.Apply(p, 1); p.Offers != 1 {
 		panic("the offer was rejected")
 	}
 	return o
 }
 
-func launch(s *State, agentID, frameworkID, role, taskID, text string) {
-	o := offer(s, agentID, frameworkID, role, text)
-	must(s.Accept(frameworkID, []string{o.ID()}, []TaskSpec{taskSpec(taskID, text)}, 0))
+// launch starts a task of the framework "f" on the agent "a".
+func launch(s *State, role, taskID, text string) {
+	o := offer(s, role, text)
+	must(s.Accept("f", []string{o.ID()}, []TaskSpec{taskSpec(taskID, text)}, 0))
 }
 
 // newCluster returns the agent "a", with the offer framework "f" in the roles "eng/ml" and "ops".

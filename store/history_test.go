@@ -46,11 +46,11 @@ func TestHistoryKeepsWhatEndedLast(t *testing.T) {
 func TestUseReturnsToExactlyZero(t *testing.T) {
 	s := newCluster(t, "cpus:4.1")
 	for i := range 10_000 {
-		launch(s, "a", "f", "ops", fmt.Sprint(i), "cpus:0.1")
+		launch(s, "ops", fmt.Sprint(i), "cpus:0.1")
 		check(s.KillTask("f", fmt.Sprint(i), 0))
 	}
 	wantEqual(t, "in use", s.Census().Cluster.Allocated.String(), "nothing")
-	launch(s, "a", "f", "ops", "x", "cpus:1.1")
-	launch(s, "a", "f", "ops", "y", "cpus:3")
+	launch(s, "ops", "x", "cpus:1.1")
+	launch(s, "ops", "y", "cpus:3")
 	wantEqual(t, "free", must(s.Agent("a")).Free.Resources.String(), "nothing")
 }

@@ -20,7 +20,8 @@ func TestCheckNoticesBrokenBooks(t *testing.T) {
 		spoil func(books)
 	}{
 		{"total is not the sum", func(b books) { b.total.Add(one) }},
-		{"count of filters or holds", func(b books) { b.holds++ }},
+		{"count of offers, filters or holds", func(b books) { b.holds++ }},
+		{"count of offers, filters or holds", func(b books) { b.offers++ }},
 		{"count of tasks", func(b books) { b.tasks.Delete(b.t) }},
 		{"is over-committed", func(b books) { b.t.record.Grant.Resources.Unreserved.Scalars.Add(scalars("cpus:9")) }},
 		{"is over-committed", func(b books) { b.a.offers[0].GPUIndices = b.t.record.Grant.GPUIndices }},
@@ -45,8 +46,8 @@ func TestCheckNoticesBrokenBooks(t *testing.T) {
 			s := NewState(testOptions, time.Unix(1e9, 0))
 			check(addAgent(s, "a", "cpus:8;gpus:2;cpus(ops):1"))
 			check(addFramework(s, "f", ModeOffers, "eng/ml"))
-			launch(s, "a", "f", "eng/ml", "t", "cpus:1;gpus:1")
-			offer(s, "a", "f", "eng/ml", "cpus:1;gpus:1")
+			launch(s, "eng/ml", "t", "cpus:1;gpus:1")
+			offer(s, "eng/ml", "cpus:1;gpus:1")
 			check(s.Check())
 			launched := must(s.task("f", "t"))
 			c.spoil(books{s, launched.agent, launched.member.framework, launched, launched.member})

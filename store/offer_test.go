@@ -49,8 +49,8 @@ func TestWhatRescindsOffers(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newCluster(t, "cpus:10")
-			offer(s, "a", "f", "eng/ml", "cpus:4")
-			offer(s, "a", "f", "ops", "cpus:4")
+			offer(s, "eng/ml", "cpus:4")
+			offer(s, "ops", "cpus:4")
 			var rescinded []string
 			s.Listen(func(e Event) {
 				if e.Kind == EventRescind {
@@ -80,7 +80,7 @@ func TestOneOfTwoAcceptsWins(t *testing.T) {
 }
 
 func decline(s *State, role, text string, refusal time.Duration) {
-	must(s.Decline("f", []string{offer(s, "a", "f", role, text).ID()}, refusal))
+	must(s.Decline("f", []string{offer(s, role, text).ID()}, refusal))
 }
 
 func TestReviveClearsTheFiltersOfOneRole(t *testing.T) {
@@ -113,7 +113,7 @@ func TestFiltersAreCapped(t *testing.T) {
 
 func TestAStalePlanIsRejected(t *testing.T) {
 	for name, change := range map[string]func(*State){
-		"taken":      func(s *State) { launch(s, "a", "f", "eng/ml", "t", "cpus:5") },
+		"taken":      func(s *State) { launch(s, "eng/ml", "t", "cpus:5") },
 		"agent gone": func(s *State) { check(errors.Join(s.RemoveAgent("a"), addAgent(s, "b", "cpus:10"))) },
 		"suppressed": func(s *State) { must(s.Suppress("f", nil)) },
 		"role left":  func(s *State) { must(s.UpdateFramework("f", FrameworkPatch{Roles: &[]string{"web"}})) },
@@ -122,7 +122,7 @@ func TestAStalePlanIsRejected(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newCluster(t, "cpus:10")
-			p, _ := planOffer(s, "a", "f", "ops", "cpus:6")
+			p, _ := planOffer(s, "ops", "cpus:6")
 			change(s)
 			s.TakeDemand()
 			s.Apply(p, applySlice)

@@ -35,7 +35,7 @@ func TestQuotaRules(t *testing.T) {
 			for force, want := range map[bool]error{false: c.plain, true: c.forced} {
 				s := newCluster(t, "cpus:100;mem:100")
 				must(s.SetQuotas([]Quota{{"eng", scalars("cpus:40"), limits("cpus:50")}, guarantee("eng/a", "cpus:30")}, false))
-				launch(s, "a", "f", "eng/ml", "t", "cpus:5;mem:8")
+				launch(s, "eng/ml", "t", "cpus:5;mem:8")
 				before := describeAll(s)
 				_, err := s.SetQuotas(c.quotas, force)
 				wantError(t, err, want, c.words)

@@ -20,7 +20,7 @@ func openCluster(t *testing.T) (*Store, *fakeDisk) {
 
 func offerCPU(s *Store) (o *Offer) {
 	check(update(s, func(st *State) error {
-		o = offer(st, "a", "f", "eng", "cpus:1")
+		o = offer(st, "eng", "cpus:1")
 		return nil
 	}))
 	return o
@@ -131,9 +131,9 @@ func TestAWaitKeepsALeaseAlive(t *testing.T) {
 		wantEqual(t, "the other task", jobOf(s, "alone").Reason, ReasonLeaseExpired)
 
 		_, _, before := disk.snapshot()
-		time.Sleep(watched.Lease - 1)
+		time.Sleep(watched.Lease - time.Nanosecond)
 		wantEqual(t, "just within the lease", jobOf(s, "watched").State, TaskPending)
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		synctest.Wait()
 		wantEqual(t, "at its end", jobOf(s, "watched").State, TaskLost)
 		_, _, after := disk.snapshot()
@@ -154,5 +154,27 @@ func TestAwaitTasksWaitsForEveryOne(t *testing.T) {
 			check(update(s, func(st *State) error { return st.KillTask("jobs", id, 0) }))
 		}
 		wantError(t, <-result, nil, "")
+	})
+}
+
+func TestAWaitThatStartsAfterCloseEnds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := must(Open(t.Context(), newDisk(), testOptions, noObserver{}))
+		check(update(s, func(st *State) error { return addFramework(st, "f", ModeOffers, "eng") }))
+		check(s.Close())
+		wantError(t, s.AwaitOffers(t.Context(), "f", ""), ErrUnavailable, "shutting down")
+	})
+}
+
+func TestALeaseThatAWaitKeepsCostsNoWork(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, _ := openCluster(t)
+		spec := taskSpec("t", "cpus:1")
+		spec.Lease = time.Millisecond
+		check(update(s, func(st *State) error { return submit(st, "jobs", spec) }))
+		patience, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		check(s.AwaitTasks(patience, "jobs", []string{"t"}, TaskPending))
+		s.Peek(func(st *State) { wantEqual(t, "timers set: at submission and after the wait", st.armed, 2) })
 	})
 }
