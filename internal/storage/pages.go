@@ -61,7 +61,7 @@ func (p pageFile) verify() error {
 			}
 		}
 		for i := 0; page.Type == "branch" && i < page.Count; i++ {
-			if err := p.verifyBranch(page, i); err != nil {
+			if err := p.verifyBranch(page.ID, i); err != nil {
 				return err
 			}
 		}
@@ -70,37 +70,37 @@ func (p pageFile) verify() error {
 }
 
 // verifyBranch checks that one key of the index is the first key of the page that it leads to.
-func (p pageFile) verifyBranch(page *bolt.PageInfo, i int) error {
-	key, below, err := p.element(page, i)
+func (p pageFile) verifyBranch(id, i int) error {
+	key, below, err := p.element(id, i, "branch")
 	if err != nil {
 		return err
 	}
 	child, err := p.tx.Page(below)
 	if err != nil || child == nil {
-		return fmt.Errorf("page %d leads nowhere", page.ID)
+		return fmt.Errorf("page %d leads nowhere", id)
 	}
-	first, _, err := p.element(child, 0)
+	first, _, err := p.element(below, 0, child.Type)
 	if err == nil && !bytes.Equal(key, first) {
-		err = fmt.Errorf("page %d does not match page %d below it", page.ID, below)
+		err = fmt.Errorf("page %d does not match page %d below it", id, below)
 	}
 	return err
 }
 
 // element returns one key of a page and, for a branch, the page below it.
-func (p pageFile) element(page *bolt.PageInfo, i int) (key []byte, below int, err error) {
-	at := int64(page.ID)*int64(p.size) + pageHeaderBytes + int64(i)*elementBytes
+func (p pageFile) element(id, i int, pageType string) (key []byte, below int, err error) {
+	at := int64(id)*int64(p.size) + pageHeaderBytes + int64(i)*elementBytes
 	fields := make([]byte, elementBytes)
 	if _, err := p.file.ReadAt(fields, at); err != nil {
 		return nil, 0, err
 	}
-	if page.Type == "leaf" {
+	if pageType == "leaf" {
 		fields = fields[4:] // past the flags
 	}
 	offset, length := binary.NativeEndian.Uint32(fields), binary.NativeEndian.Uint32(fields[4:])
 	if length > bolt.MaxKeySize {
-		return nil, 0, fmt.Errorf("page %d has a key of %d bytes", page.ID, length)
+		return nil, 0, fmt.Errorf("page %d has a key of %d bytes", id, length)
 	}
-	if page.Type == "branch" {
+	if pageType == "branch" {
 		below = int(binary.NativeEndian.Uint64(fields[8:]))
 	}
 	key = make([]byte, length)
