@@ -131,3 +131,15 @@ func TestAStalePlanIsRejected(t *testing.T) {
 		})
 	}
 }
+
+func TestAPlacementCannotRescindAnOfferThatNeverOpened(t *testing.T) {
+	s := newCluster(t, "cpus:10")
+	check(addFramework(s, "jobs", ModeTasks, "ops"))
+	check(submit(s, "jobs", taskSpec("waiting", "cpus:6")))
+	p, o := planOffer(s, "ops", "cpus:6")
+	waiting := must(s.task("jobs", "waiting"))
+	p.Steps = append(p.Steps, &Placement{waiting.member.record, []*Offer{o}, []Assignment{{new(waiting.books()), o.Agent, o.Grant}}})
+	launch(s, "ops", "t", "cpus:5")
+	s.Apply(p, applySlice)
+	wantEqual(t, "offered and placed", [2]int{p.Offers, p.Placed}, [2]int{0, 0})
+}
