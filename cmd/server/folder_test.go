@@ -43,11 +43,11 @@ func digests(t *testing.T, dir string) map[string][sha256.Size]byte {
 func checkRefused(t *testing.T, dir, reason string) {
 	t.Helper()
 	before := digests(t, dir)
-	result := finish(t, allot(t, "--work_dir="+dir))
-	equal(t, "exit code", result.code, 1)
-	mentions(t, result.stderr, dir, "untouched")
+	code, message := refusedStart(t, allot(t, "--work_dir="+dir))
+	equal(t, "exit code", code, 1)
+	mentions(t, message, dir, "untouched")
 	// The folder is named after the test, which may be named after the reason.
-	message := strings.ReplaceAll(result.stderr, dir, "")
+	message = strings.ReplaceAll(message, dir, "")
 	for _, word := range []string{"locked", "damaged", "newer format"} {
 		if strings.Contains(message, word) != (word == reason) {
 			t.Errorf("the message should say %q and no other reason: %s", reason, message)

@@ -32,6 +32,7 @@ const (
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asServer) != "" {
+		go exitWithParent(os.Getppid())
 		main()
 		return
 	}
@@ -42,6 +43,15 @@ func TestMain(m *testing.M) {
 		}
 	}
 	m.Run()
+}
+
+// exitWithParent keeps a server from outliving a test run that panics or times out, and so skips its clean-up.
+func exitWithParent(parent int) {
+	for range time.Tick(time.Second) {
+		if os.Getppid() != parent {
+			os.Exit(1)
+		}
+	}
 }
 
 // scratchFlags returns flags for a free port and a new data folder. Those given go over them.
@@ -109,6 +119,17 @@ func startCommand(t *testing.T, cmd *exec.Cmd) *process {
 	t.Helper()
 	log := launch(t, cmd)
 	return &process{newClient(t, log.url(t)), cmd, log}
+}
+
+// refusedStart runs a server that must not come to listen, and returns its exit code and its message.
+func refusedStart(t *testing.T, cmd *exec.Cmd) (code int, message string) {
+	t.Helper()
+	log := launch(t, cmd)
+	if line := log.await(t, "allot: ", `"listening"`); !strings.HasPrefix(line, "allot: ") {
+		t.Fatalf("the server has started: %s", line)
+	}
+	<-log.ended
+	return cmd.ProcessState.ExitCode(), log.String()
 }
 
 // launch starts a command, and returns its output, which ends when it has exited.
@@ -205,17 +226,17 @@ func (tr *transcript) String() string {
 
 func (tr *transcript) end() { close(tr.ended) }
 
-// await returns the first whole line that contains part. One goroutine at a time may wait.
-func (tr *transcript) await(t *testing.T, part string) string {
+// await returns the first whole line that contains one of the parts. One goroutine at a time may wait.
+func (tr *transcript) await(t *testing.T, parts ...string) string {
 	t.Helper()
 	for over := false; ; {
 		for line := range strings.Lines(tr.String()) {
-			if strings.Contains(line, part) && strings.HasSuffix(line, "\n") {
+			if strings.HasSuffix(line, "\n") && slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(line, part) }) {
 				return line
 			}
 		}
 		if over {
-			t.Fatalf("no line has %q:\n%s", part, tr)
+			t.Fatalf("no line has any of %q:\n%s", parts, tr)
 		}
 		select {
 		case <-tr.grown:

@@ -70,10 +70,10 @@ func TestBadSettingStopsTheStart(t *testing.T) {
 			dir := filepath.Join(t.TempDir(), "data")
 			cmd := allot(t, append([]string{"--work_dir=" + dir}, tc.flags(t)...)...)
 			cmd.Env = append(cmd.Env, strings.Fields(tc.variable)...)
-			result := finish(t, cmd)
-			equal(t, "exit code", result.code, 2)
+			code, message := refusedStart(t, cmd)
+			equal(t, "exit code", code, 2)
 			// The file's path has the test's name in it.
-			mentions(t, regexp.MustCompile(`\S*allot\.yaml`).ReplaceAllString(result.stderr, ""), tc.named)
+			mentions(t, regexp.MustCompile(`\S*allot\.yaml`).ReplaceAllString(message, ""), tc.named)
 			if _, err := os.Stat(dir); err == nil {
 				t.Error("the data folder was created")
 			}
@@ -85,9 +85,9 @@ func TestPortInUse(t *testing.T) {
 	t.Parallel()
 	taken, err := url.Parse(startInProcess(t).url)
 	check(t, err)
-	result := finish(t, allot(t, "--port="+taken.Port()))
-	equal(t, "exit code", result.code, 1)
-	mentions(t, result.stderr, taken.Host, "--port")
+	code, message := refusedStart(t, allot(t, "--port="+taken.Port()))
+	equal(t, "exit code", code, 1)
+	mentions(t, message, taken.Host, "--port")
 }
 
 func TestEachRequestLogsOneLine(t *testing.T) {
