@@ -3,6 +3,7 @@ package handlers
 import (
 	"compress/gzip"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"runtime/debug"
@@ -40,7 +41,8 @@ func (a *api) observe(next http.Handler) http.Handler {
 				writeProblem(reply, r, fmt.Errorf("panic: %v\n%s", fault, debug.Stack()))
 			}
 			level := zerolog.InfoLevel
-			if reply.Status() >= http.StatusInternalServerError {
+			// A client that leaves is no fault of the server's.
+			if reply.Status() >= http.StatusInternalServerError && !errors.Is(result.err, context.Canceled) {
 				level = zerolog.ErrorLevel
 			}
 			a.Log.WithLevel(level).Str("method", r.Method).Str("path", r.URL.EscapedPath()).Int("status", reply.Status()).

@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -59,7 +60,7 @@ func queryOf(r *http.Request) *query {
 
 func (q *query) fail(name, message string) {
 	if q.fault == nil {
-		q.fault = invalid(fmt.Sprintf("%.128s", name), message)
+		q.fault = invalid(fmt.Sprintf("%.128s", cmp.Or(name, "query")), message)
 	}
 }
 
@@ -106,16 +107,18 @@ func (q *query) span(name string, most time.Duration) time.Duration {
 	if text == "" {
 		return 0
 	}
-	if _, err := strconv.ParseFloat(text, 64); err == nil {
-		text += "s"
+	number, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(number >= 0) {
+		span, err := config.ParseDuration(text)
+		if err != nil {
+			q.fail(name, err.Error())
+		}
+		number = span.Seconds()
 	}
-	span, err := config.ParseDuration(text)
-	if err != nil {
-		q.fail(name, err.Error())
-	} else if span > most {
-		q.fail(name, fmt.Sprintf("must be at most %v", most))
+	if number > most.Seconds() {
+		q.fail(name, fmt.Sprintf("must be at most %.0f seconds", most.Seconds()))
 	}
-	return span
+	return seconds(number).duration()
 }
 
 func (q *query) limit(usual int) int {

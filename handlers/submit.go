@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"reflect"
 	"strconv"
+	"strings"
 
 	"github.com/allot/allot/store"
 )
@@ -28,6 +29,10 @@ func (req *submission) specs() ([]store.TaskSpec, list, error) {
 	specs, err := taskSpecs([]taskRequest{req.taskRequest}, alone)
 	if err != nil || req.Count == nil {
 		return specs, alone, err
+	}
+	// The store sees only the copies' ids, which the suffix would make valid.
+	if strings.Trim(specs[0].ID, ".") == "" {
+		return nil, alone, invalid("id", "an id has 1 to 255 characters, and cannot be dots alone")
 	}
 	return copies(specs[0], *req.Count), alone, nil
 }

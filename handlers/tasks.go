@@ -109,6 +109,9 @@ func (q *query) role() string {
 
 func (q *query) taskFilter() store.TaskFilter {
 	filter := store.TaskFilter{Active: q.flag("active"), Role: q.role(), AgentID: q.text("agent")}
+	if q.values.Has("active") && q.values.Has("state") {
+		q.fail("active", `cannot be given beside "state"; list the states that you want there`)
+	}
 	if q.values.Has("active") && !filter.Active {
 		filter.States = []store.TaskState{store.TaskFinished, store.TaskFailed, store.TaskKilled, store.TaskLost}
 	}
@@ -134,8 +137,11 @@ func (q *query) taskFilter() store.TaskFilter {
 func (a *api) listTasks(w http.ResponseWriter, r *http.Request) error {
 	q := queryOf(r)
 	filter, page := q.taskFilter(), q.page()
-	if filter.FrameworkID = idOf(r); filter.FrameworkID == "" {
+	// The router lets the id in /v1/frameworks//tasks be empty, which must not select every framework.
+	if filter.FrameworkID = idOf(r); r.URL.Path == "/v1/tasks" {
 		filter.FrameworkID = q.text("framework")
+	} else if filter.FrameworkID == "" {
+		return noRoute(w, r)
 	}
 	if err := q.err(); err != nil {
 		return err

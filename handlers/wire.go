@@ -32,8 +32,12 @@ type seconds float64
 // maxSpan is the longest that any length of time in a request can be.
 const maxSpan = 365 * 24 * time.Hour
 
+// duration never rounds down to zero, which would turn a short lease into none.
 func (s seconds) duration() time.Duration {
-	return time.Duration(min(float64(s), maxSpan.Seconds())*float64(time.Second) + 0.5)
+	if s == 0 {
+		return 0
+	}
+	return max(1, time.Duration(min(float64(s), maxSpan.Seconds())*float64(time.Second)+0.5))
 }
 
 // pairs is labels or attributes. A number or boolean counts as its text.
@@ -55,12 +59,12 @@ func (p *pairs) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		if err := json.UnmarshalDecode(dec, &key); err != nil {
 			return err
 		}
+		if kind := dec.PeekKind(); kind == '{' || kind == '[' || kind == 'n' {
+			return errors.New("must be a string, a number, true or false")
+		}
 		token, err := dec.ReadToken()
 		if err != nil {
 			return err
-		}
-		if kind := token.Kind(); kind == '{' || kind == '[' || kind == 'n' {
-			return errors.New("must be a string, a number, true or false")
 		}
 		if err := p.add(key, token.String()); err != nil {
 			return err

@@ -1,0 +1,155 @@
+package handlers
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/go-playground/validator/v10"
+
+	"github.com/allot/allot/internal/resources"
+)
+
+// This file puts the errors of the decoder and the validator in a client's words.
+
+func jsonProblem(body []byte, err error) error {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if errors.Is(err, jsontext.ErrDuplicateName) {
+			return invalid(fieldPath(body, syntax.JSONPointer), "is given twice")
+		}
+		return invalid("body", fmt.Sprintf("is not valid JSON at byte %d: %.200v", syntax.ByteOffset, syntax.Err))
+	}
+	semantic, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return invalid("body", "is not valid JSON")
+	}
+	field := fieldPath(body, semantic.JSONPointer)
+	switch _, aboutResource := errors.AsType[*resources.Error](err); {
+	case aboutResource:
+		return resourceProblem(field, semantic.Err)
+	case errors.Is(err, json.ErrUnknownName):
+		return invalid(field, "is not a field here; the fields are "+strings.Join(fieldNames(semantic.GoType), ", "))
+	case semantic.Err == nil || errors.Is(err, strconv.ErrSyntax):
+		return invalid(field, "must be "+describe(semantic.GoType))
+	case errors.Is(err, strconv.ErrRange):
+		return invalid(field, "is too large a number")
+	}
+	return invalid(field, fmt.Sprintf("%.500v", semantic.Err))
+}
+
+// resourceProblem points at the one resource that err is about, if it is.
+func resourceProblem(field string, err error) error {
+	if e, ok := errors.AsType[*resources.Error](err); ok {
+		name := fmt.Sprintf(".%.128s", e.Name)
+		return invalid(strings.TrimSuffix(field, name)+name, e.Reason.Error())
+	}
+	return invalid(field, err.Error())
+}
+
+// fieldPath turns /tasks/0/id into tasks[0].id. Only the body can tell an index from a name such as "2024".
+func fieldPath(body []byte, pointer jsontext.Pointer) string {
+	var path strings.Builder
+	dec := jsontext.NewDecoder(bytes.NewBuffer(body))
+	for token := range pointer.Tokens() {
+		if descend(dec, token) == '[' {
+			path.WriteString("[" + token + "]")
+		} else {
+			fmt.Fprintf(&path, ".%.128s", token)
+		}
+	}
+	return cmp.Or(fmt.Sprintf("%.500s", strings.TrimPrefix(path.String(), ".")), "body")
+}
+
+// descend moves dec to one member of the array or object that comes next, and says which of the two that is.
+func descend(dec *jsontext.Decoder, member string) jsontext.Kind {
+	kind := dec.PeekKind()
+	_, err := dec.ReadToken()
+	for i := 0; err == nil; i++ {
+		name := strconv.Itoa(i)
+		if kind != '[' {
+			// After an error here, skipping fails too.
+			token, _ := dec.ReadToken()
+			name = token.String()
+		}
+		if name == member {
+			break
+		}
+		err = dec.SkipValue()
+	}
+	return kind
+}
+
+func jsonName(field reflect.StructField) string {
+	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return name
+}
+
+func fieldNames(t reflect.Type) (names []string) {
+	for _, field := range reflect.VisibleFields(t) {
+		if name := jsonName(field); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func describe(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Float64:
+		return "a number"
+	case reflect.Slice:
+		return "an array"
+	case reflect.Map, reflect.Struct:
+		return "an object"
+	default:
+		return "a whole number"
+	}
+}
+
+var validate = func() *validator.Validate {
+	v := validator.New(validator.WithRequiredStructEnabled())
+	v.RegisterTagNameFunc(jsonName)
+	return v
+}()
+
+// validationProblem reports the faults that the tags found in member i of a list.
+func validationProblem(err error, l list, i int) error {
+	const maxReported = 20
+	failures, ok := errors.AsType[validator.ValidationErrors](err)
+	if !ok {
+		return err
+	}
+	faults := convert(failures[:min(len(failures), maxReported)], func(f validator.FieldError) fieldError {
+		// The path starts with the name of the Go type.
+		_, path, _ := strings.Cut(f.Namespace(), ".")
+		return fieldError{l.at(i, path), ruleMessage(f)}
+	})
+	slices.SortFunc(faults, func(a, b fieldError) int { return cmp.Compare(a.Field, b.Field) })
+	return invalidFields(faults)
+}
+
+func ruleMessage(f validator.FieldError) string {
+	switch f.Tag() {
+	case "gte":
+		return "must be at least " + f.Param()
+	case "lte":
+		return "must be at most " + f.Param()
+	case "min":
+		return "must list at least " + f.Param()
+	case "oneof":
+		return "must be one of " + strings.ReplaceAll(f.Param(), " ", ", ")
+	default:
+		return "is required"
+	}
+}
