@@ -1,1 +1,1536 @@
 openapi: 3.0.3
+info:
+  title: Allot
+  version: 0.1.0
+  description: |
+    Allot shares a cluster's resources fairly between roles. An operator registers agents and sets quotas and
+    weights. A framework then either answers offers or submits tasks for Allot to place.
+
+    - **Bodies** are read as JSON whatever their `Content-Type`, so plain `curl -d` works. An empty body is `{}`,
+      and a field that is `null` counts as left out. An unknown or repeated field is refused. A body has at most
+      32 MiB, and a list in it 100,000 members.
+    - **Errors** are RFC 9457 problems with a stable `code`. A 4xx changes nothing. After a 503 the outcome is
+      unknown: retry.
+    - **Retries are safe** when you choose the ids. The same id with the same content returns 200 and the object
+      as it now stands; with other content, 409.
+    - **Lists** are in id order. Pass a page's `next` as `after` to get the following one. A call under `/v1`
+      that has query parameters refuses those that it does not know.
+    - **Every GET** also answers HEAD. A request from a web page of another origin is refused.
+servers:
+  - url: http://127.0.0.1:5050
+tags:
+  - {name: Agents, description: The machines whose resources are shared.}
+  - {name: Roles, description: "Who resources are shared between: a tree of names such as `eng/ml`."}
+  - {name: Frameworks, description: The clients that use resources.}
+  - {name: Offers, description: Free resources proposed to a framework in `offers` mode.}
+  - {name: Tasks, description: "Claims on resources, launched on an offer or submitted."}
+  - {name: Service, description: The server itself.}
+
+paths:
+  /v1/agents:
+    post:
+      tags: [Agents]
+      operationId: addAgents
+      summary: Register agents
+      description: An array registers all its agents or none, and is answered with a list.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - {$ref: "#/components/schemas/NewAgent"}
+                - {type: array, items: {$ref: "#/components/schemas/NewAgent"}}
+            examples:
+              one:
+                value: {id: a1, resources: {cpus: 8, mem: 32GB, ports: "[31000-32000]"}, attributes: {rack: r1}}
+              many:
+                value: [{id: a1, resources: "cpus:8;mem:32768"}, {id: a2, resources: "cpus:6;cpus(eng):2"}]
+      responses:
+        "200":
+          description: All were registered already.
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - {$ref: "#/components/schemas/Agent"}
+                  - {$ref: "#/components/schemas/AgentList"}
+        "201":
+          description: Registered.
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - {$ref: "#/components/schemas/Agent"}
+                  - {$ref: "#/components/schemas/AgentList"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        default: {$ref: "#/components/responses/Failure"}
+    get:
+      tags: [Agents]
+      operationId: listAgents
+      summary: List agents
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/AgentList"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/agents/{id}:
+    parameters:
+      - $ref: "#/components/parameters/AgentID"
+    get:
+      tags: [Agents]
+      operationId: getAgent
+      summary: Read an agent
+      responses:
+        "200": {$ref: "#/components/responses/Agent"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+    patch:
+      tags: [Agents]
+      operationId: patchAgent
+      summary: Change an agent
+      description: Any change rescinds the agent's offers. Shrinking it below what its tasks use is 409.
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/AgentPatch"}
+            example: {active: false}
+      responses:
+        "200": {$ref: "#/components/responses/Agent"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      tags: [Agents]
+      operationId: deleteAgent
+      summary: Remove an agent
+      description: Its offers are rescinded and its tasks become `TASK_LOST`.
+      responses:
+        "204": {$ref: "#/components/responses/Deleted"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/agents/{id}/reserve:
+    parameters:
+      - $ref: "#/components/parameters/AgentID"
+    post:
+      tags: [Agents]
+      operationId: reserve
+      summary: Reserve resources to a role
+      description: Only that role and those under it are then granted them. Offers are rescinded as needed.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Reservation"}
+            example: {role: eng, resources: {cpus: 2}}
+      responses:
+        "200": {$ref: "#/components/responses/Agent"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/agents/{id}/unreserve:
+    parameters:
+      - $ref: "#/components/parameters/AgentID"
+    post:
+      tags: [Agents]
+      operationId: unreserve
+      summary: Return reserved resources to common use
+      description: Offers are rescinded as needed. What tasks use cannot be unreserved.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Reservation"}
+            example: {role: eng, resources: {cpus: 2}}
+      responses:
+        "200": {$ref: "#/components/responses/Agent"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/quotas:
+    post:
+      tags: [Roles]
+      operationId: setQuotas
+      summary: Set quotas
+      description: >-
+        An array sets all its quotas or none, and is answered with a list. Offers that stand in the way are
+        rescinded. The guarantees of a role's children may not add up to more than its own.
+      parameters:
+        - name: force
+          in: query
+          description: Allow guarantees above the cluster, and limits below what is in use. No task is ended.
+          schema: {type: boolean, default: false}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - {$ref: "#/components/schemas/NewQuota"}
+                - {type: array, items: {$ref: "#/components/schemas/NewQuota"}}
+            example: {role: eng, guarantees: {cpus: 40}, limits: {cpus: 50, mem: 1TB}}
+      responses:
+        "200":
+          description: The quotas as they now stand.
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - {$ref: "#/components/schemas/Quota"}
+                  - {$ref: "#/components/schemas/QuotaList"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        default: {$ref: "#/components/responses/Failure"}
+    get:
+      tags: [Roles]
+      operationId: listQuotas
+      summary: List quotas
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/QuotaList"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/quotas/{role}:
+    parameters:
+      - $ref: "#/components/parameters/Role"
+    get:
+      tags: [Roles]
+      operationId: getQuota
+      summary: Read a quota
+      responses:
+        "200":
+          description: The quota.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Quota"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      tags: [Roles]
+      operationId: deleteQuota
+      summary: Remove a quota
+      responses:
+        "204": {$ref: "#/components/responses/Deleted"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/weights:
+    post:
+      tags: [Roles]
+      operationId: setWeights
+      summary: Set weights
+      description: >-
+        An array sets all its weights or none, and is answered with a list. If one of the roles has a
+        framework, every open offer is rescinded.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - {$ref: "#/components/schemas/Weight"}
+                - {type: array, items: {$ref: "#/components/schemas/Weight"}}
+            example: {role: eng, weight: 2}
+      responses:
+        "200":
+          description: The weights that were set.
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - {$ref: "#/components/schemas/Weight"}
+                  - {$ref: "#/components/schemas/WeightList"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Failure"}
+    get:
+      tags: [Roles]
+      operationId: listWeights
+      summary: List the weights that are set
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/WeightList"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/weights/{role}:
+    parameters:
+      - $ref: "#/components/parameters/Role"
+    delete:
+      tags: [Roles]
+      operationId: deleteWeight
+      summary: Return a role to the weight 1
+      responses:
+        "204": {$ref: "#/components/responses/Deleted"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/roles:
+    get:
+      tags: [Roles]
+      operationId: listRoles
+      summary: List roles
+      description: A role exists while it, or one under it, has a framework, a task, a quota, a weight or a reservation.
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/RoleList"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/roles/{role}:
+    parameters:
+      - $ref: "#/components/parameters/Role"
+    get:
+      tags: [Roles]
+      operationId: getRole
+      summary: Read a role
+      responses:
+        "200":
+          description: The role.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Role"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/frameworks:
+    post:
+      tags: [Frameworks]
+      operationId: addFramework
+      summary: Register a framework
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/NewFramework"}
+            example: {id: train, name: Training, roles: [eng/ml], mode: tasks}
+      responses:
+        "200": {$ref: "#/components/responses/Framework"}
+        "201": {$ref: "#/components/responses/Framework"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        default: {$ref: "#/components/responses/Failure"}
+    get:
+      tags: [Frameworks]
+      operationId: listFrameworks
+      summary: List frameworks
+      parameters:
+        - name: completed
+          in: query
+          description: List the kept history of deleted frameworks instead.
+          schema: {type: boolean, default: false}
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/FrameworkList"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/frameworks/{id}:
+    parameters:
+      - $ref: "#/components/parameters/FrameworkID"
+    get:
+      tags: [Frameworks]
+      operationId: getFramework
+      summary: Read a framework
+      responses:
+        "200": {$ref: "#/components/responses/Framework"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+    patch:
+      tags: [Frameworks]
+      operationId: patchFramework
+      summary: Change a framework
+      description: >-
+        Deactivating it, or changing its mode, capabilities or constraints, rescinds all its offers. Dropping a
+        role rescinds those for that role. It cannot leave a role, or the mode `tasks`, while tasks wait there.
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/FrameworkPatch"}
+            example: {roles: [eng/ml, eng/web]}
+      responses:
+        "200": {$ref: "#/components/responses/Framework"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      tags: [Frameworks]
+      operationId: deleteFramework
+      summary: Remove a framework
+      description: Its tasks become `TASK_KILLED`. The id may be registered again, which replaces its history.
+      responses:
+        "204": {$ref: "#/components/responses/Deleted"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/frameworks/{id}/suppress:
+    parameters:
+      - $ref: "#/components/parameters/FrameworkID"
+    post:
+      tags: [Offers]
+      operationId: suppress
+      summary: Stop new offers
+      description: Open offers stay.
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/RoleSelection"}
+            example: {roles: [eng/ml]}
+      responses:
+        "200": {$ref: "#/components/responses/Framework"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/frameworks/{id}/revive:
+    parameters:
+      - $ref: "#/components/parameters/FrameworkID"
+    post:
+      tags: [Offers]
+      operationId: revive
+      summary: Resume offers
+      description: Undoes `suppress`, and forgets what the framework has declined in those roles.
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/RoleSelection"}
+            example: {roles: [eng/ml]}
+      responses:
+        "200": {$ref: "#/components/responses/Framework"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/frameworks/{id}/offers:
+    parameters:
+      - $ref: "#/components/parameters/FrameworkID"
+    get:
+      tags: [Offers]
+      operationId: listOffers
+      summary: List open offers
+      description: Oldest first. With `wait`, the reply is held until there is an offer to list.
+      parameters:
+        - $ref: "#/components/parameters/Wait"
+        - name: after
+          in: query
+          description: Only offers newer than this one, which may be gone by now.
+          schema: {type: string}
+        - name: limit
+          in: query
+          description: The size of a page. Without it, every open offer is listed.
+          schema: {type: integer, minimum: 1, maximum: 10000}
+      responses:
+        "200":
+          description: The offers.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/OfferList"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/frameworks/{id}/accept:
+    parameters:
+      - $ref: "#/components/parameters/FrameworkID"
+    post:
+      tags: [Offers]
+      operationId: accept
+      summary: Launch tasks on offers
+      description: >-
+        What the tasks leave is declined. An offer that is no longer open is 409 `offer_gone`, unless this very
+        accept has already succeeded.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Accept"}
+            example: {offer_ids: [o-00000000001-0000000002a], tasks: [{id: web-1, resources: {cpus: 1, mem: 512, ports: 1}}]}
+      responses:
+        "200": {$ref: "#/components/responses/Tasks"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/frameworks/{id}/decline:
+    parameters:
+      - $ref: "#/components/parameters/FrameworkID"
+    post:
+      tags: [Offers]
+      operationId: decline
+      summary: Decline offers
+      description: Offers that are already gone are skipped.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Decline"}
+            example: {offer_ids: [o-00000000001-0000000002a], refuse_seconds: 60}
+      responses:
+        "200":
+          description: Declined.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Declined"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/frameworks/{id}/events:
+    parameters:
+      - $ref: "#/components/parameters/FrameworkID"
+    get:
+      tags: [Frameworks]
+      operationId: streamEvents
+      summary: Follow a framework's events
+      description: >-
+        There is no replay: after a reconnect, list the tasks. The stream ends when the framework is deleted, the
+        server shuts down or the reader falls far behind.
+      responses:
+        "200":
+          description: Server-sent events, each an `event:` line with its name and a `data:` line of JSON.
+          content:
+            text/event-stream:
+              schema: {$ref: "#/components/schemas/Event"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/frameworks/{id}/explain:
+    parameters:
+      - $ref: "#/components/parameters/FrameworkID"
+    get:
+      tags: [Offers]
+      operationId: explainFramework
+      summary: Ask why a framework gets no offers
+      responses:
+        "200": {$ref: "#/components/responses/Explanation"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/tasks:
+    get:
+      tags: [Tasks]
+      operationId: listAllTasks
+      summary: List the tasks of all frameworks
+      parameters:
+        - name: framework
+          in: query
+          description: Only tasks of this framework.
+          schema: {type: string}
+        - $ref: "#/components/parameters/TaskStates"
+        - $ref: "#/components/parameters/TaskActive"
+        - $ref: "#/components/parameters/TaskRole"
+        - $ref: "#/components/parameters/TaskAgent"
+        - $ref: "#/components/parameters/TaskLabels"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200": {$ref: "#/components/responses/Tasks"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/frameworks/{id}/tasks:
+    parameters:
+      - $ref: "#/components/parameters/FrameworkID"
+    post:
+      tags: [Tasks]
+      operationId: submitTasks
+      summary: Submit tasks
+      description: >-
+        Queues all the tasks or none. With `wait`, the reply is held until none of them is pending. The framework
+        must be in `tasks` mode.
+      parameters:
+        - $ref: "#/components/parameters/Wait"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Submission"}
+            examples:
+              one:
+                value: {id: notebook, resources: {cpus: 2, gpus: 0.5}, lease_seconds: 60}
+              copies:
+                value: {id: worker, count: 4, gang: true, resources: {gpus: 8}}
+              list:
+                value: {tasks: [{id: head, resources: {cpus: 4}}, {id: worker, resources: {gpus: 1}}]}
+      responses:
+        "200": {$ref: "#/components/responses/Tasks"}
+        "201": {$ref: "#/components/responses/Tasks"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        default: {$ref: "#/components/responses/Failure"}
+    get:
+      tags: [Tasks]
+      operationId: listTasks
+      summary: List a framework's tasks
+      description: Ended tasks are listed for as long as the history keeps them.
+      parameters:
+        - $ref: "#/components/parameters/TaskStates"
+        - $ref: "#/components/parameters/TaskActive"
+        - $ref: "#/components/parameters/TaskRole"
+        - $ref: "#/components/parameters/TaskAgent"
+        - $ref: "#/components/parameters/TaskLabels"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200": {$ref: "#/components/responses/Tasks"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/frameworks/{id}/tasks/{task}:
+    parameters:
+      - $ref: "#/components/parameters/FrameworkID"
+      - $ref: "#/components/parameters/TaskID"
+    get:
+      tags: [Tasks]
+      operationId: getTask
+      summary: Read a task
+      description: With `wait`, the reply is held while the task is in `state`. An open wait keeps its lease alive.
+      parameters:
+        - $ref: "#/components/parameters/Wait"
+        - name: state
+          in: query
+          description: The state to wait out. Letter case and the `TASK_` prefix are optional.
+          schema: {type: string, default: TASK_PENDING}
+      responses:
+        "200": {$ref: "#/components/responses/Task"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+    patch:
+      tags: [Tasks]
+      operationId: patchTask
+      summary: Report a task's state, or renew its lease
+      description: >-
+        States move forward only. Every call renews the lease, and `{}` does nothing else. A task that has ended
+        is 409, unless its end state is repeated.
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/TaskPatch"}
+            example: {state: TASK_RUNNING, if_state: TASK_STAGING}
+      responses:
+        "200": {$ref: "#/components/responses/Task"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      tags: [Tasks]
+      operationId: deleteTask
+      summary: End a task
+      description: It becomes `TASK_KILLED` and stays in the history. One that has ended stays as it is.
+      parameters:
+        - name: grace_seconds
+          in: query
+          description: Let a placed task keep its resources this long, as `TASK_KILLING`, unless it ends first.
+          schema: {type: number, minimum: 0, maximum: 31536000, default: 0}
+      responses:
+        "204": {$ref: "#/components/responses/Deleted"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/frameworks/{id}/tasks/{task}/explain:
+    parameters:
+      - $ref: "#/components/parameters/FrameworkID"
+      - $ref: "#/components/parameters/TaskID"
+    get:
+      tags: [Tasks]
+      operationId: explainTask
+      summary: Ask why a task is pending
+      responses:
+        "200": {$ref: "#/components/responses/Explanation"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/allocator/run:
+    post:
+      tags: [Service]
+      operationId: runAllocator
+      summary: Run the allocator once
+      description: Replies when the result is applied and stored.
+      responses:
+        "200":
+          description: What the run granted.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Run"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /metrics/snapshot:
+    get:
+      tags: [Service]
+      operationId: snapshot
+      summary: Read the metrics under Mesos's names
+      description: Compressed for a client that accepts gzip.
+      parameters:
+        - name: prefix
+          in: query
+          description: Only keys that start with this.
+          schema: {type: string, example: allocator/mesos/roles/}
+        - name: timeout
+          in: query
+          description: Checked and otherwise without effect, since a snapshot never waits.
+          schema: {type: string, example: 5secs}
+      responses:
+        "200":
+          description: Every metric, with the keys sorted.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Snapshot"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /health:
+    get:
+      tags: [Service]
+      operationId: health
+      summary: Check that the server is alive
+      responses:
+        "200":
+          description: It is.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Status"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /ready:
+    get:
+      tags: [Service]
+      operationId: ready
+      summary: Check that the server can store changes
+      description: While it cannot, the reply is 503.
+      responses:
+        "200":
+          description: It can.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Status"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /version:
+    get:
+      tags: [Service]
+      operationId: version
+      summary: Read the version
+      responses:
+        "200":
+          description: The running build.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Version"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /openapi.yaml:
+    get:
+      tags: [Service]
+      operationId: contract
+      summary: Read this document
+      responses:
+        "200":
+          description: The contract of the running build.
+          content:
+            application/yaml:
+              schema: {type: object}
+        default: {$ref: "#/components/responses/Failure"}
+
+components:
+  parameters:
+    AgentID: {name: id, in: path, required: true, schema: {type: string}, example: a1}
+    FrameworkID: {name: id, in: path, required: true, schema: {type: string}, example: train}
+    TaskID: {name: task, in: path, required: true, schema: {type: string}, example: worker-0}
+    Role:
+      name: role
+      in: path
+      required: true
+      description: A nested role may be written `eng/ml` or `eng%2Fml`.
+      schema: {type: string}
+      example: eng
+    Limit:
+      name: limit
+      in: query
+      description: The size of a page.
+      schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}
+    After:
+      name: after
+      in: query
+      description: The `next` of the page before.
+      schema: {type: string}
+    Wait:
+      name: wait
+      in: query
+      description: >-
+        How long to hold the reply, at most 5 minutes: `30s`, `2mins`, or a number of seconds. When the time
+        is up, the reply says how things stand.
+      schema: {type: string}
+      example: 30s
+    TaskStates:
+      name: state
+      in: query
+      description: >-
+        Only tasks in one of these states, repeated or split by commas. `active` stands for every state that
+        is not an end. Letter case and the `TASK_` prefix are optional.
+      schema: {type: array, items: {type: string}}
+      example: [TASK_PENDING]
+    TaskActive:
+      name: active
+      in: query
+      description: Only tasks that have not ended, or with `false` only those that have. Not beside `state`.
+      schema: {type: boolean}
+    TaskRole:
+      name: role
+      in: query
+      description: Only tasks of this role and those under it.
+      schema: {$ref: "#/components/schemas/RoleName"}
+    TaskAgent:
+      name: agent
+      in: query
+      description: Only tasks placed on this agent.
+      schema: {type: string}
+    TaskLabels:
+      name: label
+      in: query
+      description: Only tasks with all of these labels, each as `KEY:VALUE`.
+      schema: {type: array, items: {type: string}}
+      example: ["team:vision"]
+
+  responses:
+    Agent:
+      description: The agent as it now stands.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Agent"}
+    Framework:
+      description: The framework as it now stands.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Framework"}
+    Task:
+      description: The task as it now stands.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Task"}
+    Tasks:
+      description: The tasks as they now stand.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/TaskList"}
+    Explanation:
+      description: What is in the way.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Explanation"}
+    Deleted:
+      description: Done.
+    Invalid:
+      description: >-
+        `invalid`: the input is bad, and `errors` says where.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+          example:
+            title: Bad Request
+            status: 400
+            code: invalid
+            detail: "resources.cpus: -1 is negative"
+            errors: [{field: resources.cpus, message: -1 is negative}]
+    NotFound:
+      description: >-
+        `not_found`: the call names something that does not exist.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+          example:
+            title: Not Found
+            status: 404
+            code: not_found
+            detail: there is no agent "a9"
+    Conflict:
+      description: >-
+        `conflict`, `offer_gone` or `over_capacity`: the input is well formed, but the state does not allow it.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+          example:
+            title: Conflict
+            status: 409
+            code: over_capacity
+            detail: guarantees would add up to 40 cpus, but the cluster has 8; add agents first, or add ?force=true
+    Failure:
+      description: >-
+        What any call can return: 403 `forbidden`, 413 `too_large`, 500 `internal`, or 503 `unavailable` with
+        `Retry-After`. A method that a path does not take is 405 `method_not_allowed`, with `Allow`.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+          example:
+            title: Service Unavailable
+            status: 503
+            code: unavailable
+            detail: the server is shutting down; retry
+
+  schemas:
+    # Shared pieces
+
+    ID:
+      description: Not dots alone. Left out of a request, it is generated.
+      type: string
+      pattern: "^[A-Za-z0-9._:@-]{1,255}$"
+    RoleName:
+      description: >-
+        `*`, or up to 32 parts joined by `/`. A part has no spaces, is not `.`, `..` or `*`, and does not start
+        with `-`.
+      type: string
+      minLength: 1
+      maxLength: 1024
+      example: eng/ml
+    Time: {type: string, format: date-time}
+    Next:
+      description: The `after` of the following page. Absent on the last.
+      type: string
+    Pairs:
+      type: object
+      additionalProperties: {type: string}
+      example: {rack: r1}
+    PairsInput:
+      description: Up to 128 labels or attributes. A number or boolean counts as its text.
+      oneOf:
+        - type: object
+          maxProperties: 128
+          additionalProperties:
+            oneOf: [{type: string}, {type: number}, {type: boolean}]
+        - {type: string, example: "rack:r1;ssd:true"}
+    Constraints:
+      description: Conditions on an agent, which must all hold.
+      type: array
+      maxItems: 64
+      items:
+        type: object
+        additionalProperties: false
+        required: [attribute, op]
+        properties:
+          attribute:
+            description: One of the agent's attributes, or `id`, `hostname`, `region` or `zone`.
+            type: string
+          op: {type: string, enum: [in, not_in, exists, not_exists, matches]}
+          values:
+            description: For `matches`, RE2 expressions of which one must match the whole value.
+            type: array
+            items: {type: string}
+      example: [{attribute: rack, op: in, values: [r1, r2]}]
+    Problem:
+      type: object
+      additionalProperties: false
+      required: [title, status, code, detail]
+      properties:
+        title: {type: string}
+        status: {type: integer}
+        code:
+          type: string
+          enum: [invalid, forbidden, not_found, method_not_allowed, conflict, offer_gone, over_capacity, too_large, internal, unavailable]
+        detail: {type: string, minLength: 1, description: "The cause, the numbers and the way out."}
+        errors:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [field, message]
+            properties:
+              field: {type: string, minLength: 1, description: "A parameter, a path such as `tasks[0].id`, or `body`."}
+              message: {type: string, minLength: 1}
+
+    # Resources
+
+    Resources:
+      description: Scalars, ranges and sets by name. Zeros are left out, and `mem` and `disk` are in MiB.
+      type: object
+      additionalProperties:
+        oneOf:
+          - {type: number, minimum: 0, exclusiveMinimum: true}
+          - {type: string}
+          - {type: array, items: {type: string}}
+      example: {cpus: 4, mem: 4096, ports: "[31000-31009]", licences: [a, b]}
+    Scalars:
+      description: Amounts by name, without ranges and sets.
+      type: object
+      additionalProperties: {type: number, minimum: 0}
+      example: {cpus: 4, mem: 4096}
+    Reserved:
+      description: The part of `resources` that is reserved, by role.
+      type: object
+      additionalProperties: {$ref: "#/components/schemas/Resources"}
+      example: {eng: {cpus: 2}}
+    ResourcesInput:
+      description: >-
+        The whole amount, reservations included: as an object, as Mesos's text, or as Mesos's array. Amounts are
+        exact to 0.001 and may be quoted. `mem` and `disk` may carry a unit: `16GB`, `16GiB` and `16Gi` are all
+        16384. `cpu`, `gpu` and `memory` are refused as misspellings; any other name is a custom resource.
+      oneOf:
+        - type: object
+          additionalProperties:
+            oneOf:
+              - {type: number, minimum: 0}
+              - {type: string}
+              - {type: array, items: {type: string}}
+          example: {cpus: 4, mem: 16GB, ports: "[31000-31009]"}
+        - {type: string, example: "cpus:4;mem:4096;cpus(eng):2"}
+        - {type: array, items: {$ref: "#/components/schemas/MesosResource"}}
+    ReservedInput:
+      description: >-
+        The part of `resources` that is reserved, by role. A task that has it, even as `{}`, draws on exactly
+        those reservations; one without it draws on its role's first.
+      type: object
+      additionalProperties: {$ref: "#/components/schemas/ResourcesInput"}
+      example: {eng: {cpus: 2}}
+    MesosResource:
+      type: object
+      additionalProperties: false
+      required: [name, type]
+      properties:
+        name: {type: string}
+        type: {type: string, enum: [SCALAR, RANGES, SET]}
+        scalar: {type: object, example: {value: 4}}
+        ranges: {type: object, example: {range: [{begin: 31000, end: 31009}]}}
+        set: {type: object, example: {item: [a, b]}}
+        role: {type: string}
+        reservations: {type: array, items: {type: object}, description: The `role` of the last is the owner.}
+        allocation_info: {type: object, description: Has no effect.}
+
+    # Agents
+
+    Domain:
+      type: object
+      additionalProperties: false
+      required: [region]
+      properties:
+        region: {type: string}
+        zone: {type: string}
+    NewAgent:
+      type: object
+      additionalProperties: false
+      required: [resources]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        hostname: {type: string, maxLength: 255, description: Defaults to the id.}
+        resources: {$ref: "#/components/schemas/ResourcesInput"}
+        reserved: {$ref: "#/components/schemas/ReservedInput"}
+        attributes: {$ref: "#/components/schemas/PairsInput"}
+        domain: {$ref: "#/components/schemas/Domain"}
+    AgentPatch:
+      description: What is given replaces the old value. New `resources` alone keep the reservations.
+      type: object
+      additionalProperties: false
+      properties:
+        active: {type: boolean, description: An inactive agent takes no new grants. Its tasks stay.}
+        resources: {$ref: "#/components/schemas/ResourcesInput"}
+        reserved: {$ref: "#/components/schemas/ReservedInput"}
+        attributes: {$ref: "#/components/schemas/PairsInput"}
+    Reservation:
+      type: object
+      additionalProperties: false
+      required: [role, resources]
+      properties:
+        role: {$ref: "#/components/schemas/RoleName"}
+        resources: {$ref: "#/components/schemas/ResourcesInput"}
+    Agent:
+      description: Its `resources` are the sum of `allocated` (to tasks), `offered` and `available`.
+      type: object
+      additionalProperties: false
+      required: [id, hostname, resources, reserved, attributes, active, reachable, allocated, offered, available, registered_at]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        hostname: {type: string}
+        resources: {$ref: "#/components/schemas/Resources"}
+        reserved: {$ref: "#/components/schemas/Reserved"}
+        attributes: {$ref: "#/components/schemas/Pairs"}
+        domain: {$ref: "#/components/schemas/Domain"}
+        active: {type: boolean}
+        reachable: {type: boolean}
+        allocated: {$ref: "#/components/schemas/Resources"}
+        offered: {$ref: "#/components/schemas/Resources"}
+        available: {$ref: "#/components/schemas/Resources"}
+        gpus_available:
+          description: The free part of each GPU, by index. Absent on an agent without GPUs.
+          type: array
+          items: {type: number, minimum: 0, maximum: 1}
+        registered_at: {$ref: "#/components/schemas/Time"}
+    AgentList:
+      type: object
+      additionalProperties: false
+      required: [agents]
+      properties:
+        agents: {type: array, items: {$ref: "#/components/schemas/Agent"}}
+        next: {$ref: "#/components/schemas/Next"}
+
+    # Roles
+
+    NewQuota:
+      description: Scalars only. A map that is given replaces the old one, `{}` clears it, and one left out stays.
+      type: object
+      additionalProperties: false
+      required: [role]
+      properties:
+        role: {$ref: "#/components/schemas/RoleName"}
+        guarantees: {$ref: "#/components/schemas/ResourcesInput"}
+        limits: {$ref: "#/components/schemas/ResourcesInput"}
+    Quota:
+      description: Both cover the role's subtree. A resource without a limit is unlimited, and 0 is a real limit.
+      type: object
+      additionalProperties: false
+      required: [role, guarantees, limits]
+      properties:
+        role: {$ref: "#/components/schemas/RoleName"}
+        guarantees: {$ref: "#/components/schemas/Scalars"}
+        limits: {$ref: "#/components/schemas/Scalars"}
+    QuotaList:
+      type: object
+      additionalProperties: false
+      required: [quotas]
+      properties:
+        quotas: {type: array, items: {$ref: "#/components/schemas/Quota"}}
+        next: {$ref: "#/components/schemas/Next"}
+    Weight:
+      description: A role's claim beside its siblings. Twice the weight earns twice the share.
+      type: object
+      additionalProperties: false
+      required: [role, weight]
+      properties:
+        role: {$ref: "#/components/schemas/RoleName"}
+        weight: {type: number, minimum: 0.000001, maximum: 1000000}
+    WeightList:
+      type: object
+      additionalProperties: false
+      required: [weights]
+      properties:
+        weights: {type: array, items: {$ref: "#/components/schemas/Weight"}}
+        next: {$ref: "#/components/schemas/Next"}
+    Role:
+      description: Amounts are over the role's subtree. `pending` is what waiting tasks ask for.
+      type: object
+      additionalProperties: false
+      required: [role, weight, guarantees, limits, dominant_share, allocated, offered, pending, pending_tasks, reserved, frameworks]
+      properties:
+        role: {$ref: "#/components/schemas/RoleName"}
+        weight: {type: number}
+        guarantees: {$ref: "#/components/schemas/Scalars"}
+        limits: {$ref: "#/components/schemas/Scalars"}
+        dominant_share:
+          description: Its largest part of any of the cluster's resources, offers included, divided by its weight.
+          type: number
+          minimum: 0
+        allocated: {$ref: "#/components/schemas/Scalars"}
+        offered: {$ref: "#/components/schemas/Scalars"}
+        pending: {$ref: "#/components/schemas/Scalars"}
+        pending_tasks: {type: integer, minimum: 0}
+        reserved: {$ref: "#/components/schemas/Scalars"}
+        frameworks: {type: array, items: {$ref: "#/components/schemas/ID"}}
+    RoleList:
+      type: object
+      additionalProperties: false
+      required: [roles]
+      properties:
+        roles: {type: array, items: {$ref: "#/components/schemas/Role"}}
+        next: {$ref: "#/components/schemas/Next"}
+
+    # Frameworks
+
+    RoleNames:
+      type: array
+      maxItems: 10000
+      uniqueItems: true
+      items: {$ref: "#/components/schemas/RoleName"}
+    Mode:
+      description: With `offers`, a framework launches tasks on offers. With `tasks`, it gets none and submits tasks.
+      type: string
+      enum: [offers, tasks]
+      default: offers
+    Capabilities:
+      description: >-
+        `GPU_RESOURCES` admits offers of agents with GPUs, and `REGION_AWARE` agents outside the server's region.
+        The others have no effect.
+      type: array
+      uniqueItems: true
+      items:
+        type: string
+        enum: [GPU_RESOURCES, REGION_AWARE, MULTI_ROLE, PARTITION_AWARE, RESERVATION_REFINEMENT, REVOCABLE_RESOURCES, SHARED_RESOURCES, TASK_KILLING_STATE]
+    NewFramework:
+      description: Its `roles` default to `["*"]`.
+      type: object
+      additionalProperties: false
+      required: [name]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        name: {type: string, minLength: 1, maxLength: 255}
+        roles: {$ref: "#/components/schemas/RoleNames"}
+        mode: {$ref: "#/components/schemas/Mode"}
+        suppressed_roles: {$ref: "#/components/schemas/RoleNames"}
+        capabilities: {$ref: "#/components/schemas/Capabilities"}
+        constraints: {$ref: "#/components/schemas/Constraints"}
+        min_allocatable_resources:
+          description: The least that is worth offering, in place of the server's. An offer must meet one alternative.
+          oneOf:
+            - {type: string, example: "cpus:1;mem:512|gpus:1"}
+            - {type: object, example: {cpus: 1}}
+            - {type: array, items: {$ref: "#/components/schemas/ResourcesInput"}}
+    FrameworkPatch:
+      description: What is given replaces the old value.
+      type: object
+      additionalProperties: false
+      properties:
+        active: {type: boolean, description: An inactive framework gets no new grants. Its tasks stay.}
+        roles: {$ref: "#/components/schemas/RoleNames"}
+        mode: {$ref: "#/components/schemas/Mode"}
+        capabilities: {$ref: "#/components/schemas/Capabilities"}
+        constraints: {$ref: "#/components/schemas/Constraints"}
+    RoleSelection:
+      description: Some of the framework's roles. None means all.
+      type: object
+      additionalProperties: false
+      properties:
+        roles: {$ref: "#/components/schemas/RoleNames"}
+    Framework:
+      type: object
+      additionalProperties: false
+      required: [id, name, roles, mode, suppressed_roles, capabilities, constraints, active, allocated, offered, pending, pending_tasks, registered_at]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        name: {type: string}
+        roles: {$ref: "#/components/schemas/RoleNames"}
+        mode: {$ref: "#/components/schemas/Mode"}
+        suppressed_roles: {$ref: "#/components/schemas/RoleNames"}
+        capabilities: {$ref: "#/components/schemas/Capabilities"}
+        constraints: {$ref: "#/components/schemas/Constraints"}
+        min_allocatable_resources: {type: string, example: "cpus:1;mem:512|gpus:1"}
+        active: {type: boolean}
+        allocated: {$ref: "#/components/schemas/Scalars"}
+        offered: {$ref: "#/components/schemas/Scalars"}
+        pending: {$ref: "#/components/schemas/Scalars"}
+        pending_tasks: {type: integer, minimum: 0}
+        registered_at: {$ref: "#/components/schemas/Time"}
+        completed_at: {$ref: "#/components/schemas/Time"}
+    FrameworkList:
+      type: object
+      additionalProperties: false
+      required: [frameworks]
+      properties:
+        frameworks: {type: array, items: {$ref: "#/components/schemas/Framework"}}
+        next: {$ref: "#/components/schemas/Next"}
+    Event:
+      description: One event. The property is its name, and the value its data.
+      type: object
+      additionalProperties: false
+      minProperties: 1
+      maxProperties: 1
+      properties:
+        subscribed:
+          description: The first event, with the offers that are open.
+          type: object
+          additionalProperties: false
+          required: [framework_id, heartbeat_interval_seconds, offers]
+          properties:
+            framework_id: {$ref: "#/components/schemas/ID"}
+            heartbeat_interval_seconds: {type: number}
+            offers: {type: array, items: {$ref: "#/components/schemas/Offer"}}
+        offers: {$ref: "#/components/schemas/OfferList"}
+        rescind:
+          description: An offer has expired or been taken back.
+          type: object
+          additionalProperties: false
+          required: [offer_id]
+          properties:
+            offer_id: {type: string}
+        update: {$ref: "#/components/schemas/Task"}
+        heartbeat:
+          description: Sent when the stream has been silent for the interval.
+          type: object
+          additionalProperties: false
+
+    # Offers
+
+    Offer:
+      description: It has no `expires_at` on a server whose `offer_timeout` is 0.
+      type: object
+      additionalProperties: false
+      required: [id, role, agent_id, hostname, attributes, resources, reserved]
+      properties:
+        id: {type: string, description: "Ids sort by age, and none is reused."}
+        role: {$ref: "#/components/schemas/RoleName"}
+        agent_id: {$ref: "#/components/schemas/ID"}
+        hostname: {type: string}
+        attributes: {$ref: "#/components/schemas/Pairs"}
+        domain: {$ref: "#/components/schemas/Domain"}
+        resources: {$ref: "#/components/schemas/Resources"}
+        reserved: {$ref: "#/components/schemas/Reserved"}
+        expires_at: {$ref: "#/components/schemas/Time"}
+    OfferList:
+      type: object
+      additionalProperties: false
+      required: [offers]
+      properties:
+        offers: {type: array, items: {$ref: "#/components/schemas/Offer"}}
+        next: {$ref: "#/components/schemas/Next"}
+    RefuseSeconds:
+      description: How long the declined resources are kept from the framework. More than a year counts as a year.
+      type: number
+      minimum: 0
+      default: 5
+    Accept:
+      type: object
+      additionalProperties: false
+      required: [offer_ids]
+      properties:
+        offer_ids: {type: array, minItems: 1, items: {type: string}, description: Offers of one agent and role.}
+        tasks:
+          type: array
+          items:
+            allOf:
+              - {$ref: "#/components/schemas/NewTask"}
+              - required: [id]
+        refuse_seconds: {$ref: "#/components/schemas/RefuseSeconds"}
+    Decline:
+      type: object
+      additionalProperties: false
+      required: [offer_ids]
+      properties:
+        offer_ids: {type: array, items: {type: string}}
+        refuse_seconds: {$ref: "#/components/schemas/RefuseSeconds"}
+    Declined:
+      type: object
+      additionalProperties: false
+      required: [declined]
+      properties:
+        declined: {type: integer, minimum: 0, description: How many of the offers were still open.}
+
+    # Tasks
+
+    TaskState:
+      description: |
+        - `TASK_PENDING`: submitted, and waiting.
+        - `TASK_STAGING`: it has its resources.
+        - `TASK_STARTING`, `TASK_RUNNING`: its client says so. Neither is required.
+        - `TASK_KILLING`: preempted, or deleted with a grace period. It keeps its resources until its client
+          reports an end or `kill_at` passes.
+        - `TASK_FINISHED`, `TASK_FAILED`, `TASK_KILLED`, `TASK_LOST`: ended for good, and its resources are free.
+      type: string
+      enum: [TASK_PENDING, TASK_STAGING, TASK_STARTING, TASK_RUNNING, TASK_KILLING, TASK_FINISHED, TASK_FAILED, TASK_KILLED, TASK_LOST]
+    Preemptible:
+      description: The task may borrow what other roles are guaranteed, and is evicted when they want it back.
+      type: boolean
+      default: false
+    Priority:
+      description: Higher goes first, within the task's framework and role only.
+      type: integer
+      format: int32
+      default: 0
+    LeaseSeconds:
+      description: >-
+        The task becomes `TASK_LOST` after this long without a PATCH or an open `wait`, counted from its
+        submission. With 0 it has no lease.
+      type: number
+      minimum: 0
+      maximum: 31536000
+    NewTask:
+      description: >-
+        `role` is needed if the framework has several. A number for a range or set (`"ports": 2`) means any so
+        many. `gpus` is whole, or below 1 to share one device.
+      type: object
+      additionalProperties: false
+      required: [resources]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        role: {$ref: "#/components/schemas/RoleName"}
+        resources: {$ref: "#/components/schemas/ResourcesInput"}
+        reserved: {$ref: "#/components/schemas/ReservedInput"}
+        preemptible: {$ref: "#/components/schemas/Preemptible"}
+        priority: {$ref: "#/components/schemas/Priority"}
+        labels: {$ref: "#/components/schemas/PairsInput"}
+        constraints: {$ref: "#/components/schemas/Constraints"}
+        lease_seconds: {$ref: "#/components/schemas/LeaseSeconds"}
+    Submission:
+      description: One task, copies of one, or a list.
+      oneOf:
+        - type: object
+          additionalProperties: false
+          required: [resources]
+          properties:
+            id: {$ref: "#/components/schemas/ID"}
+            role: {$ref: "#/components/schemas/RoleName"}
+            resources: {$ref: "#/components/schemas/ResourcesInput"}
+            reserved: {$ref: "#/components/schemas/ReservedInput"}
+            preemptible: {$ref: "#/components/schemas/Preemptible"}
+            priority: {$ref: "#/components/schemas/Priority"}
+            labels: {$ref: "#/components/schemas/PairsInput"}
+            constraints: {$ref: "#/components/schemas/Constraints"}
+            lease_seconds: {$ref: "#/components/schemas/LeaseSeconds"}
+            count: {type: integer, minimum: 1, maximum: 100000, description: "Copies, named `<id>-0`, `<id>-1` and so on."}
+            gang: {$ref: "#/components/schemas/Gang"}
+        - type: object
+          additionalProperties: false
+          required: [tasks]
+          properties:
+            tasks: {type: array, minItems: 1, items: {$ref: "#/components/schemas/NewTask"}}
+            gang: {$ref: "#/components/schemas/Gang"}
+    Gang:
+      description: The tasks are placed all together or not at all. Up to 10,000, alike in role, priority and preemptible.
+      type: boolean
+      default: false
+    TaskPatch:
+      description: With `if_state`, the call is 409 unless the task is in that state.
+      type: object
+      additionalProperties: false
+      properties:
+        state: {type: string, enum: [TASK_STARTING, TASK_RUNNING, TASK_FINISHED, TASK_FAILED, TASK_KILLED, TASK_LOST]}
+        if_state: {$ref: "#/components/schemas/TaskState"}
+    Task:
+      description: Its `resources` are what it asks for until it is placed, and then what it was granted.
+      type: object
+      additionalProperties: false
+      required: [id, framework_id, role, state, resources, reserved, preemptible, priority, labels, constraints, gpu_indices, submitted_at]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        framework_id: {$ref: "#/components/schemas/ID"}
+        role: {$ref: "#/components/schemas/RoleName"}
+        state: {$ref: "#/components/schemas/TaskState"}
+        reason:
+          description: Why Allot ended the task, or is ending it.
+          type: string
+          enum: [preempted, deleted, lease_expired, agent_removed, framework_removed]
+        resources: {$ref: "#/components/schemas/Resources"}
+        reserved: {$ref: "#/components/schemas/Reserved"}
+        preemptible: {$ref: "#/components/schemas/Preemptible"}
+        priority: {$ref: "#/components/schemas/Priority"}
+        gang: {$ref: "#/components/schemas/Gang"}
+        labels: {$ref: "#/components/schemas/Pairs"}
+        constraints: {$ref: "#/components/schemas/Constraints"}
+        lease_seconds: {$ref: "#/components/schemas/LeaseSeconds"}
+        agent_id: {$ref: "#/components/schemas/ID"}
+        hostname: {type: string}
+        gpu_indices: {type: array, items: {type: integer, minimum: 0}, description: Its devices on the agent.}
+        hold_agent_id: {type: string, description: The agent that is being kept for it while it waits.}
+        submitted_at: {$ref: "#/components/schemas/Time"}
+        placed_at: {$ref: "#/components/schemas/Time"}
+        ended_at: {$ref: "#/components/schemas/Time"}
+        kill_at: {$ref: "#/components/schemas/Time"}
+        lease_expires_at: {$ref: "#/components/schemas/Time"}
+    TaskList:
+      type: object
+      additionalProperties: false
+      required: [tasks]
+      properties:
+        tasks: {type: array, items: {$ref: "#/components/schemas/Task"}}
+        next: {$ref: "#/components/schemas/Next"}
+    Explanation:
+      type: object
+      additionalProperties: false
+      required: [summary, reasons]
+      properties:
+        summary: {type: string, minLength: 1}
+        reasons:
+          description: The deciding reason comes first. Empty if nothing is in the way.
+          type: array
+          items: {$ref: "#/components/schemas/Reason"}
+    Reason:
+      type: object
+      additionalProperties: false
+      required: [code, detail, agents]
+      properties:
+        code:
+          type: string
+          enum:
+            - no_agents
+            - too_large # no agent could ever fit it
+            - fragmented # enough is free, but not on one agent or one GPU
+            - cluster_full
+            - quota_limit
+            - guarantee_headroom
+            - reserved_for_other_role
+            - constraint
+            - gpu_filter
+            - region
+            - below_minimum
+            - declined
+            - suppressed
+            - inactive
+            - held_for_other_task
+            - gang
+            - behind_in_fair_order
+        detail: {type: string, minLength: 1, description: "The numbers, and what would change the answer."}
+        role: {$ref: "#/components/schemas/RoleName"}
+        resource: {type: string}
+        agents: {type: integer, minimum: 0, description: How many agents it rules out.}
+
+    # Service
+
+    Run:
+      type: object
+      additionalProperties: false
+      required: [offers, placed, duration_ms]
+      properties:
+        offers: {type: integer, minimum: 0, description: Offers made.}
+        placed: {type: integer, minimum: 0, description: Submitted tasks placed.}
+        duration_ms: {type: number, minimum: 0}
+    Snapshot:
+      type: object
+      additionalProperties: {type: number}
+      example: {allocator/mesos/allocation_runs: 12, allocator/mesos/roles/eng/shares/dominant: 0.25}
+    Status:
+      type: object
+      additionalProperties: false
+      required: [status]
+      properties:
+        status: {type: string, enum: [ok, ready]}
+    Version:
+      type: object
+      additionalProperties: false
+      required: [version, go_version]
+      properties:
+        version: {type: string}
+        git_sha: {type: string, description: Present if it was built in a git checkout.}
+        go_version: {type: string}

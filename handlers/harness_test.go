@@ -1,0 +1,196 @@
+package handlers_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/allot/allot/allocation"
+	"github.com/allot/allot/handlers"
+	"github.com/allot/allot/internal/config"
+	"github.com/allot/allot/internal/storage"
+	"github.com/allot/allot/metricsx"
+	"github.com/allot/allot/store"
+)
+
+// ticking is the flag for a server that runs its allocator unasked.
+const ticking = "--allocation_interval=1s"
+
+// server is Allot without its socket and its disk.
+type server struct {
+	*testing.T
+	handler http.Handler
+	books   *store.Store
+	disk    memory
+	log     sharedBuffer
+	// drain does to open waits and streams what a signal does.
+	drain func()
+}
+
+// session plays a test against a new server with the given flags. Unless they say otherwise, the
+// allocator runs only on request. The clock is synctest's, which starts at 2000-01-01T00:00:00Z.
+func session(t *testing.T, flags string, play func(s *server)) {
+	t.Helper()
+	settings, err := config.Load(strings.Fields("--allocation_interval=0 " + flags))
+	must(t, err)
+	synctest.Test(t, func(t *testing.T) {
+		s := &server{T: t, disk: memory{records: map[string][]byte{}}}
+		recorder := metricsx.NewRecorder()
+		s.books, err = store.Open(t.Context(), &s.disk, settings.Store, recorder)
+		must(t, err)
+		defer func() { must(t, s.books.Close()) }()
+
+		ticker := allocation.NewTicker(s.books, settings.Policy, recorder)
+		exporter := metricsx.NewExporter(s.books, ticker.Options(), recorder)
+		exporter.PublishFrameworks(settings.PerFrameworkMetrics)
+		serving, drain := context.WithCancel(t.Context())
+		defer synctest.Wait()
+		defer drain()
+		go ticker.Loop(serving)
+		s.drain = drain
+		s.handler = handlers.New(serving, handlers.Parts{Store: s.books, Ticker: ticker, Metrics: exporter, Log: zerolog.New(&s.log)})
+		synctest.Wait()
+		play(s)
+	})
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// request makes what curl would send. Each header is "Name: value".
+func (s *server) request(method, target, body string, headers ...string) *http.Request {
+	r := httptest.NewRequestWithContext(s.Context(), method, target, strings.NewReader(body))
+	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	for _, header := range headers {
+		name, value, _ := strings.Cut(header, ": ")
+		r.Header.Set(name, value)
+	}
+	return r
+}
+
+// unchecked makes a call without the checks of do, for loops in which they would take too long.
+func (s *server) unchecked(r *http.Request) *reply {
+	w, started := httptest.NewRecorder(), time.Now()
+	s.handler.ServeHTTP(w, r)
+	return &reply{
+		t: s.T, call: fmt.Sprintf("%s %.200s", r.Method, r.URL), status: w.Code, header: w.Header(),
+		body: unzipped(s.T, w), elapsed: time.Since(started),
+	}
+}
+
+// do makes a call, checks it against openapi.yaml, and checks that the books still balance.
+func (s *server) do(method, target, body string, headers ...string) *reply {
+	s.Helper()
+	r := s.unchecked(s.request(method, target, body, headers...))
+	if err := checkExchange(s.request(method, target, body), r); err != nil {
+		s.Errorf("%s breaks openapi.yaml: %.2000v", r.call, err)
+	}
+	s.books.Peek(func(state *store.State) {
+		if err := state.Check(); err != nil {
+			s.Errorf("after %s: %v", r.call, err)
+		}
+	})
+	return r
+}
+
+func (s *server) get(target string) *reply {
+	s.Helper()
+	return s.do(http.MethodGet, target, "")
+}
+
+func (s *server) post(target, body string) *reply {
+	s.Helper()
+	return s.do(http.MethodPost, target, body)
+}
+
+func (s *server) patch(target, body string) *reply {
+	s.Helper()
+	return s.do(http.MethodPatch, target, body)
+}
+
+func (s *server) delete(target string) *reply {
+	s.Helper()
+	return s.do(http.MethodDelete, target, "")
+}
+
+// pass moves the clock on, and lets the server do all that falls due.
+func (*server) pass(span time.Duration) {
+	time.Sleep(span)
+	synctest.Wait()
+}
+
+// in has another client act later, while this one waits.
+func (*server) in(span time.Duration, act func()) { time.AfterFunc(span, act) }
+
+// memory is storage that a test can make fail.
+type memory struct {
+	failing atomic.Bool
+	mu      sync.Mutex
+	records map[string][]byte
+}
+
+func (m *memory) Load(_ context.Context, visit func(string, []byte) error) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, key := range slices.Sorted(maps.Keys(m.records)) {
+		if err := visit(key, m.records[key]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *memory) Commit(_ context.Context, batch []storage.Entry) error {
+	if m.failing.Load() {
+		return errors.New("/var/lib/allot: no space left on device")
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, entry := range batch {
+		if m.records[entry.Key] = bytes.Clone(entry.Value); entry.Value == nil {
+			delete(m.records, entry.Key)
+		}
+	}
+	return nil
+}
+
+func (*memory) Close() error { return nil }
+
+// sharedBuffer is written by the server and read by the test.
+type sharedBuffer struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (b *sharedBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.text = append(b.text, p...)
+	return len(p), nil
+}
+
+// take returns what has been written since it was last called, split at each separator.
+func (b *sharedBuffer) take(separator string) []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	parts := strings.Split(string(b.text), separator)
+	b.text = []byte(parts[len(parts)-1])
+	return parts[:len(parts)-1]
+}
