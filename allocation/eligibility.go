@@ -47,6 +47,10 @@ func (p *Planner) admits(t *terms, a *agent) code {
 		return codeConstraint
 	case region != "" && p.options.Region != "" && region != p.options.Region && !t.anyRegion:
 		return codeRegion
+	case a.Closed == store.ClosedForMaintenance:
+		return codeMaintenance
+	case a.Closed == store.ClosedByWhitelist:
+		return codeWhitelist
 	case !a.Open:
 		return codeInactive
 	}

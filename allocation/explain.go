@@ -221,7 +221,7 @@ func (p *Planner) describeQuota(o obstacle, agents int, m *member, kind grantKin
 	if o.code == codeQuotaLimit {
 		r, room := m.role.tightest(kind, name)
 		limit, _ := r.settings.Limits.Get(name)
-		used, kept := r.Consumed.Get(name), ""
+		used, kept := r.Consumed.Get(name)+r.Stranded.Get(name), ""
 		if left := limit - used; left > room {
 			kept = fmt.Sprintf(", and %v is kept for the guarantees of roles under it", left-room)
 		}

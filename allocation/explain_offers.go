@@ -24,7 +24,7 @@ func (p *Planner) explainFramework(f store.FrameworkStatus) Explanation {
 		lead = fmt.Sprintf("The framework has open offers of %v, and gets no more because", f.Offered)
 	}
 	switch {
-	case !members[0].active:
+	case !members[0].record.Active:
 		return explanation(lead, inactiveFramework(f.ID))
 	case f.Mode == store.ModeTasks:
 		return r.explainQueues(members)

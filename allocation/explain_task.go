@@ -27,7 +27,7 @@ func (p *Planner) explainTask(record *store.Task) Explanation {
 func (r *run) whyWaiting(t *task) []finding {
 	u := t.unit
 	switch {
-	case !u.queue.member.active:
+	case !u.queue.member.record.Active:
 		return []finding{inactiveFramework(t.Record.FrameworkID)}
 	case r.agentCount == 0:
 		return []finding{noAgents()}

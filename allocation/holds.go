@@ -83,7 +83,7 @@ func (r *run) countHolds() {
 // reviewHolds drops the holds that are no longer earned, and notes the progress of the others.
 func (r *run) reviewHolds() {
 	for _, u := range slices.Clone(r.holders) {
-		if u.holds < len(u.tasks) || !u.queue.member.active || !u.claims && !r.stillHolds(u) {
+		if u.holds < len(u.tasks) || !u.queue.member.record.Active || !u.claims && !r.stillHolds(u) {
 			r.release(u, false)
 		} else if !u.claims {
 			r.reviewProgress(u)

@@ -116,7 +116,7 @@ func (p *plainPolicy) placeBefore(stage stage, rival *member) {
 	for placed := true; placed; {
 		placed = false
 		for _, m := range p.fairOrder() {
-			if placed = m != rival && m.active && p.placeOne(stage, m); placed || m == rival {
+			if placed = m != rival && m.record.Active && p.placeOne(stage, m); placed || m == rival {
 				break
 			}
 		}

@@ -13,6 +13,8 @@ import (
 type Planner struct {
 	options Options
 	mirror  store.Mirror
+	// abandoned, if set, says that nobody wants the plan any more.
+	abandoned func() bool
 	view
 }
 

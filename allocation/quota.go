@@ -69,6 +69,7 @@ func (p *Planner) allowance(r *role, kind grantKind, own *resources.Scalars) (al
 func (r *role) room(kind grantKind, entitled *resources.Scalars) resources.Limits {
 	left := r.settings.Limits
 	left.Sub(&r.Consumed)
+	left.Sub(&r.Stranded)
 	room, others := left, r.kept
 	if kind != kindPreemptible {
 		others = r.owed.Minus(*entitled)

@@ -27,7 +27,7 @@ func (r *run) startPass(stage stage) {
 		}
 		for _, q := range r.queues {
 			q.progress = progress{next: turn{priority: math.MaxInt}}
-			if m := q.member; m.active && (stage == stageRest || r.isOwed(m)) && !yield(m) {
+			if m := q.member; m.record.Active && (stage == stageRest || r.isOwed(m)) && !yield(m) {
 				return
 			}
 		}
@@ -57,7 +57,7 @@ func (p *Planner) isEntitled(u *unit) bool {
 func (r *run) serveBefore(rival *member) (changed bool) {
 	steps := len(r.plan.Steps)
 	for m := r.taskLane.first(); m != nil && (rival == nil || r.compare(m, rival) < 0); m = r.taskLane.first() {
-		if q := r.queues[m.record.Slot()]; q == nil || !r.serve(q) {
+		if q := r.queues[m.record.Slot()]; q == nil || r.abandoned != nil && r.abandoned() || !r.serve(q) {
 			r.taskLane.drop(m)
 		}
 	}

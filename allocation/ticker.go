@@ -15,6 +15,8 @@ const declinePace = time.Second / 20
 type Observer interface {
 	// Ran reports how long a run was waited for before it began, and how long it took.
 	Ran(latency, took time.Duration)
+	// Placed reports how long each task that a run placed had waited.
+	Placed(waits []time.Duration)
 }
 
 // Ticker runs the allocator against a store: when something changes, and at intervals.
@@ -53,6 +55,7 @@ func (t *Ticker) Run() (Result, error) {
 		return Result{}, err
 	}
 	t.observer.Ran(started.Sub(asked), time.Since(started))
+	t.observer.Placed(plan.Waits)
 	return Result{plan.Offers, plan.Placed, again}, nil
 }
 

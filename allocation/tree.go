@@ -42,9 +42,8 @@ type role struct {
 
 type member struct {
 	*store.MemberBooks
-	// record and active are as they were when the tree was built.
+	// record is as it was when the tree was built.
 	record *store.Member
-	active bool
 
 	role *role
 	node node
@@ -92,7 +91,7 @@ func (t *tree) outdated(m *store.Mirror) bool {
 			return t.roles[slot].settings != m.Roles[slot].Record || t.roles[slot].reserves != m.Roles[slot].HasReservations
 		}) ||
 		slices.ContainsFunc(m.ChangedMembers, func(slot int) bool {
-			return t.members[slot].record != m.Members[slot].Record || t.members[slot].active != m.Members[slot].Active
+			return t.members[slot].record != m.Members[slot].Record
 		})
 }
 
@@ -157,10 +156,10 @@ func (t *tree) linkRole(m *store.Mirror, slot int) *role {
 func (t *tree) linkMember(m *member, books *store.MemberBooks, options *Options) {
 	record, f, r := books.Record, books.Record.Framework, &t.roles[books.Role]
 	*m = member{
-		MemberBooks: books, record: record, active: books.Active, role: r,
+		MemberBooks: books, record: record, role: r,
 		node:        t.newNode(&r.own, f.ID, unitWeight, &books.Held, &books.Grants),
 		terms:       terms{f.Constraints, slices.Contains(f.Capabilities, store.CapabilityRegions), r.reservedTo},
-		takesOffers: books.Active && f.Mode == store.ModeOffers && record.Subscribed && !record.Suppressed,
+		takesOffers: record.Active && f.Mode == store.ModeOffers && record.Subscribed && !record.Suppressed,
 		takesGPUs:   !options.FilterGPUs || slices.Contains(f.Capabilities, store.CapabilityGPUs),
 		minimum:     options.Minimum,
 	}

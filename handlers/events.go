@@ -96,7 +96,7 @@ func (ew *eventWriter) relay(ctx context.Context, stream *store.Stream, more boo
 		if err := ew.flush(); err != nil || !more {
 			return err
 		}
-		events, err := nextEvents(ctx, stream)
+		events, err := stream.Next(ctx, heartbeatEvery)
 		if err != nil {
 			return err
 		}
@@ -104,12 +104,4 @@ func (ew *eventWriter) relay(ctx context.Context, stream *store.Stream, more boo
 			addEvent(ew, "heartbeat", struct{}{})
 		}
 	}
-}
-
-// nextEvents returns none only when a heartbeat is due. A stream can wake early for events that it has already given.
-func nextEvents(ctx context.Context, stream *store.Stream) (events []store.Event, err error) {
-	for due := time.Now().Add(heartbeatEvery); err == nil && len(events) == 0 && time.Now().Before(due); {
-		events, err = stream.Next(ctx, time.Until(due))
-	}
-	return events, err
 }

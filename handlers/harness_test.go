@@ -157,6 +157,15 @@ func (m *memory) Load(_ context.Context, visit func(string, []byte) error) error
 	return nil
 }
 
+func (m *memory) Range(ctx context.Context, first, end string, visit func(string, []byte) error) error {
+	return m.Load(ctx, func(key string, value []byte) error {
+		if key < first || key >= end {
+			return nil
+		}
+		return visit(key, value)
+	})
+}
+
 func (m *memory) Commit(_ context.Context, batch []storage.Entry) error {
 	if m.failing.Load() {
 		return errors.New("/var/lib/allot: no space left on device")

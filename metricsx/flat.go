@@ -2,6 +2,7 @@ package metricsx
 
 import (
 	"bytes"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,8 +10,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// flat collects the members of a flat JSON object. All keys share one buffer,
-// since a large cluster has hundreds of thousands.
+// flat collects the members of a flat object from name to number. All keys
+// share one buffer, since a large cluster has hundreds of thousands.
 type flat struct {
 	keys    []byte
 	members []member
@@ -28,23 +29,48 @@ type pattern []string
 
 func compile(name string) pattern { return strings.Split(strings.ReplaceAll(name, ">", "<"), "<") }
 
-// add appends a member whose key is prefix and then p filled in from s.
-func (f *flat) add(prefix []byte, p pattern, s series, value float64) {
+// field returns the part of a series that a placeholder or label stands for.
+func (s *series) field(name string) string {
+	switch name {
+	case "role":
+		return s.role
+	case "resource", "cores":
+		return s.resource
+	case "cause":
+		return s.cause
+	case "principal":
+		return s.principal
+	case "app":
+		return s.framework.ID
+	}
+	return s.detail
+}
+
+// add appends a member whose key is p filled in from s.
+func (f *flat) add(p pattern, s *series, value float64) {
 	start := len(f.keys)
-	f.keys = append(f.keys, prefix...)
 	for i, part := range p {
-		switch {
-		case i%2 == 0:
-		case part == "role":
-			part = s.role
-		case part == "resource":
-			part = s.resource
-		default:
-			part = s.detail
+		if i%2 == 1 {
+			part = s.field(part)
 		}
 		f.keys = append(f.keys, part...)
 	}
 	f.members = append(f.members, member{start, len(f.keys), value})
+}
+
+// collect adds the metrics that have a name in one output. spell may change a series, or refuse it.
+func (f *flat) collect(n *numbers, name func(*metric) string, spell func(p pattern, s *series) bool) {
+	for i := range table {
+		if m := &table[i]; name(m) != "" {
+			p := compile(name(m))
+			m.each(n, func(s series, value float64) {
+				if spell(p, &s) {
+					f.add(p, &s, value)
+				}
+			})
+		}
+	}
+	f.sort()
 }
 
 // sort orders the members by key, and sums those that have the same.
@@ -53,7 +79,8 @@ func (f *flat) sort() {
 	merged := f.members[:0]
 	for _, m := range f.members {
 		if last := len(merged) - 1; last >= 0 && bytes.Equal(f.key(merged[last]), f.key(m)) {
-			merged[last].value += m.value
+			// Sums are of thousandths, so rounding takes away only the noise of adding them.
+			merged[last].value = math.Round((merged[last].value+m.value)*1000) / 1000
 		} else {
 			merged = append(merged, m)
 		}
@@ -61,20 +88,43 @@ func (f *flat) sort() {
 	f.members = merged
 }
 
-// json returns the members whose keys start with prefix as an object, one to a line.
-func (f *flat) json(prefix string) []byte {
-	out := append(make([]byte, 0, len(f.keys)+16*len(f.members)+4), '{')
-	for _, m := range f.members {
-		if key := f.key(m); len(key) >= len(prefix) && string(key[:len(prefix)]) == prefix {
-			if len(out) > 1 {
-				out = append(out, ',')
-			}
-			// Roles and resource names are valid UTF-8, and framework names are encoded.
-			out, _ = jsontext.AppendQuote(append(out, '\n'), key)
-			out = appendNumber(append(out, ':'), m.value)
+// object is a flat JSON object that is being written.
+type object struct {
+	out []byte
+	// wanted is what a key must start with, and gap stands before each member.
+	wanted, gap string
+	key         []byte
+}
+
+// write appends members, with prefix before each key.
+func (o *object) write(prefix []byte, f *flat, members []member) {
+	for _, m := range members {
+		o.key = append(append(o.key[:0], prefix...), f.key(m)...)
+		if len(o.key) < len(o.wanted) || string(o.key[:len(o.wanted)]) != o.wanted {
+			continue
 		}
+		separator := byte(',')
+		if len(o.out) == 0 {
+			separator = '{'
+		}
+		// Roles and resource names are valid UTF-8, and other names are encoded.
+		o.out, _ = jsontext.AppendQuote(append(append(o.out, separator), o.gap...), o.key)
+		o.out = appendNumber(append(o.out, ':'), m.value)
 	}
-	return append(out, "\n}\n"...)
+}
+
+func (o *object) close() []byte {
+	if len(o.out) == 0 {
+		return []byte("{}\n")
+	}
+	return append(append(o.out, o.gap...), "}\n"...)
+}
+
+// json returns the members as an object, with gap before each.
+func (f *flat) json(gap string) []byte {
+	o := object{gap: gap}
+	o.write(nil, f, f.members)
+	return o.close()
 }
 
 func appendNumber(out []byte, value float64) []byte {

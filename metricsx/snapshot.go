@@ -1,40 +1,101 @@
 package metricsx
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/allot/allot/store"
 )
 
+const frameworksPrefix = "master/frameworks/"
+
 // Snapshot renders Mesos's flat JSON object, with the keys that start with prefix.
 func (e *Exporter) Snapshot(prefix string) []byte {
 	n := e.numbers()
-	var f flat
-	for i := range allocatorMetrics {
-		m, p := &allocatorMetrics[i], compile(allocatorMetrics[i].mesos)
-		m.read(n, func(s series, value float64) { f.add(nil, p, s, value) })
-	}
-	for i := range n.published {
-		prefix := frameworkPrefix(n.published[i].Framework)
-		for _, m := range frameworkMetrics {
-			p := compile(m.mesos)
-			m.perFramework(&n.published[i], func(s series, value float64) { f.add(prefix, p, s, value) })
+	var cluster flat
+	cluster.collect(n, func(m *metric) string {
+		if m.perFramework != nil {
+			return ""
 		}
+		return m.mesos
+	}, func(pattern, *series) bool { return true })
+
+	o := object{wanted: prefix, gap: "\n"}
+	if !strings.HasPrefix(prefix, frameworksPrefix) && !strings.HasPrefix(frameworksPrefix, prefix) {
+		n.published = nil
 	}
-	f.sort()
-	return f.json(prefix)
+	const bytesPerFramework = 2500
+	o.out = make([]byte, 0, len(cluster.keys)+24*len(cluster.members)+bytesPerFramework*len(n.published))
+	// Most keys are per framework. They stand together, so they are sorted a framework at a time.
+	at, _ := slices.BinarySearchFunc(cluster.members, frameworksPrefix, func(m member, key string) int { return strings.Compare(string(cluster.key(m)), key) })
+	o.write(nil, &cluster, cluster.members[:at])
+	writeFrameworks(&o, n)
+	o.write(nil, &cluster, cluster.members[at:])
+	return o.close()
 }
 
-// frameworkPrefix encodes a framework's name as Mesos does, which no function of net/url matches.
-func frameworkPrefix(f *store.Framework) []byte {
-	const hex = "0123456789ABCDEF"
-	prefix := []byte("master/frameworks/")
-	for _, c := range []byte(f.Name) {
-		if c <= ' ' || c > 0x7F || strings.IndexByte("$&+,/:;=?@\"<>#%{}|\\^~[]`", c) >= 0 {
-			prefix = append(prefix, '%', hex[c>>4], hex[c&15])
-		} else {
-			prefix = append(prefix, c)
+func writeFrameworks(o *object, n *numbers) {
+	type block struct {
+		prefix    []byte
+		framework *store.FrameworkCensus
+	}
+	blocks := make([]block, len(n.published))
+	for i := range blocks {
+		f := &n.published[i]
+		blocks[i] = block{append(appendEncoded([]byte(frameworksPrefix), f.Name), "/"+f.ID+"/"...), f}
+	}
+	slices.SortFunc(blocks, func(a, b block) int { return bytes.Compare(a.prefix, b.prefix) })
+	keys := newFrameworkKeys()
+	for _, b := range blocks {
+		keys.read(n, b.framework)
+		o.write(b.prefix, &keys.flat, keys.members)
+	}
+}
+
+// frameworkKeys reads the snapshot's keys of one framework after another.
+type frameworkKeys struct {
+	flat
+	metrics  []*metric
+	emitters []emitter
+}
+
+func newFrameworkKeys() *frameworkKeys {
+	keys := &frameworkKeys{}
+	for i := range table {
+		if m := &table[i]; m.perFramework != nil && m.mesos != "" {
+			p := compile(m.mesos)
+			keys.metrics = append(keys.metrics, m)
+			keys.emitters = append(keys.emitters, func(s series, value float64) { keys.add(p, &s, value) })
 		}
 	}
-	return append(append(append(prefix, '/'), f.ID...), '/')
+	return keys
+}
+
+func (keys *frameworkKeys) read(n *numbers, f *store.FrameworkCensus) {
+	keys.keys, keys.members = keys.keys[:0], keys.members[:0]
+	for i, m := range keys.metrics {
+		m.perFramework(n, f, keys.emitters[i])
+	}
+	keys.sort()
+}
+
+// Framework renders one framework's keys of the snapshot, without their prefix.
+func Framework(f *store.FrameworkCensus) []byte {
+	keys := newFrameworkKeys()
+	keys.read(newNumbers(&store.Census{}), f)
+	return keys.json("\n")
+}
+
+// appendEncoded appends a name as Mesos encodes it, which no function of net/url matches.
+func appendEncoded(out []byte, name string) []byte {
+	const hex = "0123456789ABCDEF"
+	for _, c := range []byte(name) {
+		if c <= ' ' || c > 0x7F || strings.IndexByte("$&+,/:;=?@\"<>#%{}|\\^~[]`", c) >= 0 {
+			out = append(out, '%', hex[c>>4], hex[c&15])
+		} else {
+			out = append(out, c)
+		}
+	}
+	return out
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/VictoriaMetrics/metrics"
 )
 
 // A timer keeps what a Mesos timer does, so that dashboards read it alike.
@@ -12,24 +14,41 @@ const (
 	timerCapacity = 1000
 )
 
-// timer is a window of recent durations.
+// timer is a window of recent durations, and a histogram of all.
 type timer struct {
+	set       *metrics.Set
+	histogram *metrics.PrometheusHistogram
+
 	mu      sync.Mutex
 	samples []sample // oldest first
 	// thinned is where the next sample is dropped when the window is full.
 	thinned int
 	count   uint64
+	started time.Time
 }
 
 type sample struct {
-	at     time.Time
+	at     time.Duration // since started
 	millis float64
 }
 
-func (t *timer) record(now time.Time, took time.Duration) {
+func newTimer(name string, buckets []float64) *timer {
+	set := metrics.NewSet()
+	return &timer{set: set, histogram: set.NewPrometheusHistogramExt(name, buckets), started: time.Now()}
+}
+
+func (t *timer) record(spans ...time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for len(t.samples) > 0 && now.Sub(t.samples[0].at) > timerWindow {
+	now := time.Since(t.started)
+	for _, took := range spans {
+		t.histogram.Update(took.Seconds())
+		t.keep(now, took)
+	}
+}
+
+func (t *timer) keep(now, took time.Duration) {
+	for len(t.samples) > 0 && now-t.samples[0].at > timerWindow {
 		t.samples = t.samples[1:]
 	}
 	// Dropping every second sample of the older half keeps the whole hour in view.

@@ -29,6 +29,7 @@ func (s *State) Accept(frameworkID string, offerIDs []string, specs []TaskSpec, 
 			return nil, err
 		}
 	}
+	s.countCall(f, CallAccept)
 	return s.statuses(tasks), nil
 }
 
@@ -77,6 +78,8 @@ func (s *State) launch(f *framework, offers []*Offer, specs []TaskSpec, fresh []
 		record.place(a.record, grants[i], record.SubmittedAt)
 		tasks[i] = s.addTask(f, record)
 	}
+	f.counters.OffersAccepted += len(offers)
+	f.counters.Launches += len(fresh)
 	s.addFilter(offers[0], pool.Resources, refusal)
 	if len(fresh) > 0 {
 		s.markBusy(f)

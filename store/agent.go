@@ -24,6 +24,10 @@ type AgentSpec struct {
 	Resources  resources.Resources `json:"resources"`
 	Attributes map[string]string   `json:"attributes,omitempty"`
 	Domain     Domain              `json:"domain,omitzero"`
+	// HeartbeatTimeout is how long the agent may be silent before it is unreachable. Zero is for ever.
+	HeartbeatTimeout time.Duration `json:"heartbeat_timeout_ns,omitzero"`
+	// Owner is the principal that registered it, if the server has credentials. A retry need not match it.
+	Owner string `json:"owner,omitzero"`
 }
 
 // Agent is the record of a machine.
@@ -31,6 +35,7 @@ type Agent struct {
 	AgentSpec
 	Active       bool      `json:"active"`
 	RegisteredAt time.Time `json:"registered_at"`
+	Maintenance  *Window   `json:"maintenance,omitzero"`
 	// Original is the spec as it was registered, if it has changed since. A retry is compared with it.
 	Original *AgentSpec `json:"original,omitempty"`
 
@@ -61,6 +66,10 @@ type AgentStatus struct {
 	*Agent
 	Allocated resources.Resources
 	Free      resources.Pool
+	// Closed is why it takes no new grants, if so.
+	Closed Closure
+	// Answers says which frameworks have accepted or declined an inverse offer for its window.
+	Answers map[string]bool
 }
 
 // Offered returns what is in open offers.
@@ -79,15 +88,18 @@ type agent struct {
 	filters Filters
 	// unswept says that filters still has dropped ones, so that many are taken out in one go.
 	unswept bool
+
+	unreachable, inWindow, unlisted bool
+	heartbeatTimer, windowTimer     timer
+	notices                         map[*framework]*notice
 }
 
-func (a *agent) status() AgentStatus { return AgentStatus{a.record, a.allocated, a.free} }
-
-// open reports whether the agent takes new grants.
-func (a *agent) open() bool { return a.record.Active }
+func (a *agent) status() AgentStatus {
+	return AgentStatus{a.record, a.allocated, a.free, a.closure(), a.answers()}
+}
 
 func (spec *AgentSpec) equal(o *AgentSpec) bool {
-	return o != nil && spec.Hostname == o.Hostname && spec.Domain == o.Domain &&
+	return o != nil && spec.Hostname == o.Hostname && spec.Domain == o.Domain && spec.HeartbeatTimeout == o.HeartbeatTimeout &&
 		spec.Resources.Equal(&o.Resources) && maps.Equal(spec.Attributes, o.Attributes)
 }
 
@@ -156,6 +168,12 @@ func (s *State) AddAgents(specs []AgentSpec) (added []AgentStatus, created bool,
 		if !ok {
 			a, created = s.linkAgent(&Agent{AgentSpec: spec, Active: true, RegisteredAt: s.stamp()}), true
 			s.save(a.record)
+			s.counters.AgentRegistrations++
+		} else {
+			if !a.unreachable {
+				s.counters.AgentReregistrations++
+			}
+			s.heardFromAgent(a)
 		}
 		added[i] = a.status()
 	}
@@ -192,22 +210,30 @@ func (s *State) checkNewAgents(specs []AgentSpec) error {
 }
 
 func (s *State) linkAgent(record *Agent) *agent {
-	a := &agent{record: record, free: resources.NewPool(record.Resources)}
+	a := &agent{record: record, free: resources.NewPool(record.Resources), unlisted: s.whitelist.leavesOut(record)}
 	record.slot = s.changes.agents.add(a)
 	s.agents.Set(record.ID, a)
-	s.recount(&resources.Resources{}, &record.Resources)
+	s.countAgent(record, false, add)
+	s.heardFromAgent(a)
+	s.followWindow(a)
 	return a
 }
 
-// recount moves the cluster's total and the roles' reservations from an agent's old resources to its new ones.
-func (s *State) recount(before, after *resources.Resources) {
-	s.total = s.total.Plus(after.Scalars()).Minus(before.Scalars())
+// countAgent enters an agent's record in the cluster's sums, or takes it out. When one record
+// replaces another it is entered first, so that a role which only its reservations keep is not pruned.
+func (s *State) countAgent(a *Agent, unreachable bool, sign sign) {
 	s.changes.loosened++
-	for i := range after.Reserved {
-		s.countReservation(&after.Reserved[i], add)
+	for i := range a.Resources.Reserved {
+		s.countReservation(&a.Resources.Reserved[i], unreachable, sign)
 	}
-	for i := range before.Reserved {
-		s.countReservation(&before.Reserved[i], remove)
+	if unreachable {
+		s.counters.AgentsUnreachable += int(sign)
+		return
+	}
+	all := a.Resources.Scalars()
+	sign.apply(&s.total, &all)
+	if s.counters.Agents += int(sign); !a.Active {
+		s.counters.AgentsInactive += int(sign)
 	}
 }
 
@@ -244,6 +270,7 @@ func (s *State) UpdateAgent(id string, patch AgentPatch) (AgentStatus, error) {
 		}
 		s.replaceAgent(a, next)
 	}
+	s.counters.AgentUpdates++
 	return a.status(), nil
 }
 
@@ -294,7 +321,8 @@ func (s *State) replaceAgent(a *agent, next Agent) {
 		next.Original = &old.AgentSpec
 	}
 	a.record, a.free = &next, a.pool(next.Resources)
-	s.recount(&old.Resources, &next.Resources)
+	s.countAgent(&next, a.unreachable, add)
+	s.countAgent(old, a.unreachable, remove)
 	s.changes.agents.touch(next.slot)
 	s.save(a.record)
 	s.wake()
@@ -324,7 +352,10 @@ func (s *State) RemoveAgent(id string) error {
 	for _, t := range slices.Clone(a.tasks) {
 		s.endTask(t, TaskLost, ReasonAgentRemoved)
 	}
-	s.recount(&a.record.Resources, &resources.Resources{})
+	s.countAgent(a.record, a.unreachable, remove)
+	s.counters.AgentRemovals++
+	s.disarm(&a.heartbeatTimer)
+	s.disarm(&a.windowTimer)
 	s.agents.Delete(id)
 	s.changes.agents.remove(a.record.slot)
 	s.erase(a.record)

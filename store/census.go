@@ -1,6 +1,7 @@
 package store
 
 import (
+	"maps"
 	"time"
 
 	"github.com/allot/allot/internal/resources"
@@ -10,27 +11,71 @@ import (
 type Census struct {
 	Now   time.Time
 	Total resources.Scalars
+	// Guaranteed sums the guarantees. One within another counts once.
+	Guaranteed resources.Scalars
 	// Cluster sums all roles.
 	Cluster RoleStatus
-	Roles   []RoleStatus // by name
-	// Frameworks includes the completed ones that are kept.
-	Frameworks []FrameworkStatus
-	Wakeups    int
+	Roles   []RoleCensus // by name
+	// Frameworks is by id, and includes the completed ones that are kept.
+	Frameworks []FrameworkCensus
+
+	Counters
+	Wakeups, OpenOffers, Holds int
+}
+
+// RoleCensus is the numbers of one role.
+type RoleCensus struct {
+	RoleStatus
+	// Seconds is the use of its subtree, since the role came to be or the state was loaded.
+	Seconds resources.Seconds
+	// OwnByType is what the tasks of its own frameworks hold, in the order of [UsageTypes].
+	OwnByType [len(UsageTypes)]resources.Scalars
+}
+
+// FrameworkCensus is the numbers of one framework.
+type FrameworkCensus struct {
+	FrameworkStatus
+	FrameworkCounters
+	// Demanding lists the roles in which it has tasks, running or waiting.
+	Demanding []string
 }
 
 // Census copies the numbers. It takes time for each role and framework, but none for an agent or task.
+// Resource-seconds are counted up to the state's own time.
 func (s *State) Census() *Census {
 	c := &Census{
-		Now: s.now, Total: s.total, Cluster: s.root.summary(), Wakeups: s.demand.Wakeups,
-		Roles: make([]RoleStatus, 0, s.roles.Len()), Frameworks: make([]FrameworkStatus, 0, s.frameworks.Len()),
+		Total: s.total, Cluster: s.root.summary(), Counters: s.counters, Wakeups: s.demand.Wakeups, OpenOffers: s.offers, Holds: s.holds,
+		Roles: make([]RoleCensus, 0, s.roles.Len()), Frameworks: make([]FrameworkCensus, 0, s.frameworks.Len()),
 	}
+	c.Now, c.Guaranteed, c.Endings, c.Messages = s.now, s.root.childGuarantees, maps.Clone(c.Endings), maps.Clone(c.Messages)
 	s.roles.Scan(func(_ string, r *role) bool {
-		c.Roles = append(c.Roles, r.summary())
+		seconds := r.seconds
+		seconds.Accrue(&r.Allocated, s.now.Sub(r.secondsAt))
+		c.Roles = append(c.Roles, RoleCensus{r.summary(), seconds, r.ownByType})
 		return true
 	})
 	s.frameworks.Scan(func(_ string, f *framework) bool {
-		c.Frameworks = append(c.Frameworks, f.status())
+		c.Frameworks = append(c.Frameworks, f.census())
 		return true
 	})
+	return c
+}
+
+// FrameworkCensus returns the numbers of one framework, which may be completed.
+func (s *State) FrameworkCensus(id string) (FrameworkCensus, error) {
+	f, err := s.keptFramework(id)
+	if err != nil {
+		return FrameworkCensus{}, err
+	}
+	return f.census(), nil
+}
+
+func (f *framework) census() FrameworkCensus {
+	c := FrameworkCensus{FrameworkStatus: f.status(), FrameworkCounters: f.counters}
+	for role, m := range f.members {
+		if m.tasks > 0 {
+			c.Demanding = append(c.Demanding, role)
+		}
+	}
 	return c
 }

@@ -143,7 +143,9 @@ func (s *Store) start(ctx context.Context) error {
 func (s *Store) install(state *State, refusal error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	state.writes = nil
+	if state.writes = nil; s.state != nil {
+		state.setWhitelist(s.state.whitelist)
+	}
 	state.Listen(s.watchers.tell)
 	s.watchers.endAll()
 	s.state, s.open, s.latest, s.alarmAt = state, newBatch(), newBatch(), time.Time{}

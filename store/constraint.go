@@ -2,6 +2,7 @@ package store
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"regexp"
 	"regexp/syntax"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/allot/allot/internal/resources"
 )
@@ -62,12 +64,27 @@ func NewConstraint(attribute, op string, values []string) (Constraint, error) {
 			return c, fmt.Errorf("the op %q takes 1 to %d values", op, maxConstraintValues)
 		}
 		if c.sorted = slices.Sorted(slices.Values(values)); c.form.Op == opMatches {
-			c.pattern, err = compileWhole(values)
+			c.pattern, err = sharedPattern(values)
 		}
 	default:
 		err = fmt.Errorf("unknown op %.40q; use in, not_in, exists, not_exists or matches", op)
 	}
 	return c, err
+}
+
+// recentPatterns lets the tasks of a long list, or of a load, share the few patterns that they have between them.
+var recentPatterns, _ = lru.New[string, *regexp.Regexp](256)
+
+func sharedPattern(values []string) (*regexp.Regexp, error) {
+	key := fmt.Sprintf("%q", values)
+	if compiled, ok := recentPatterns.Get(key); ok {
+		return compiled, nil
+	}
+	compiled, err := compileWhole(values)
+	if err == nil {
+		recentPatterns.Add(key, compiled)
+	}
+	return compiled, err
 }
 
 // compileWhole returns a pattern for the strings that one of patterns matches whole.
@@ -130,6 +147,27 @@ func (c *Constraint) String() string {
 
 // Constraints is a list of conditions that must all hold.
 type Constraints []Constraint
+
+// UnmarshalJSONFrom stops at the limit, before more patterns than that have been compiled.
+func (cs *Constraints) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	switch token, err := dec.ReadToken(); {
+	case err != nil || token.Kind() == 'n':
+		return err
+	case token.Kind() != '[':
+		return errors.New("must be an array")
+	}
+	for *cs = (Constraints{}); dec.PeekKind() != ']'; {
+		if len(*cs) == maxConstraints {
+			return fmt.Errorf("is past the limit of %d constraints", maxConstraints)
+		}
+		*cs = append(*cs, Constraint{})
+		if err := json.UnmarshalDecode(dec, &(*cs)[len(*cs)-1]); err != nil {
+			return err
+		}
+	}
+	_, err := dec.ReadToken()
+	return err
+}
 
 // Unmet returns the first constraint that rules the agent out, or nil.
 func (cs Constraints) Unmet(a *Agent) *Constraint {

@@ -66,7 +66,7 @@ func describeMirror(m *Mirror) string {
 	}
 	for _, b := range m.Members {
 		if b.Record != nil {
-			fmt.Fprintf(&out, "%p %v %v %v %v %v\n", b.Record, b.Role, b.Held, b.Grants, b.Active, b.Idle)
+			fmt.Fprintf(&out, "%p %v %v %v %v %v\n", b.Record, b.Role, b.Held, b.Grants, b.Record.Active, b.Idle)
 		}
 	}
 	return out.String()

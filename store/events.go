@@ -8,20 +8,32 @@ const (
 	EventOffer EventKind = iota
 	EventRescind
 	EventUpdate
+	EventInverseOffer
+	EventRescindInverseOffer
 	// EventRemoved is the last event of a framework.
 	EventRemoved
+	// A stream makes the next two itself.
+	EventSubscribed
+	EventHeartbeat
+	eventKinds
 )
 
 // Event is something that a framework is told.
 type Event struct {
-	Kind        EventKind
-	FrameworkID string
-	Offer       *Offer     // of EventOffer and EventRescind
-	Task        TaskStatus // of EventUpdate
+	Kind         EventKind
+	FrameworkID  string
+	Offer        *Offer        // of EventOffer and EventRescind
+	InverseOffer *InverseOffer // of EventInverseOffer and EventRescindInverseOffer
+	Task         TaskStatus    // of EventUpdate
 }
 
-func (s *State) emit(e Event) {
+// emit tells a framework of an event. Offers are counted apart, since those of one run make one event.
+func (s *State) emit(f *framework, e Event) {
+	if e.Kind != EventOffer {
+		f.counters.Events[e.Kind]++
+	}
 	if s.listener != nil {
+		e.FrameworkID = f.record.ID
 		s.listener(e)
 	}
 }

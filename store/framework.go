@@ -45,6 +45,10 @@ type FrameworkSpec struct {
 	Constraints     Constraints `json:"constraints,omitempty"`
 	// Minimum replaces the server's min_allocatable_resources, unless it is nil.
 	Minimum *resources.Minimum `json:"minimum,omitzero"`
+	// HeartbeatTimeout is how long the framework may be silent before it is inactive. Zero is for ever.
+	HeartbeatTimeout time.Duration `json:"heartbeat_timeout_ns,omitzero"`
+	// Owner is the principal that registered it, if the server has credentials. A retry need not match it.
+	Owner string `json:"owner,omitzero"`
 }
 
 // Framework is the record of a client.
@@ -63,6 +67,8 @@ type Framework struct {
 type FrameworkStatus struct {
 	*Framework
 	Usage
+	// Connected is false once it is completed, or while it has missed its heartbeats. It is then not Active either.
+	Connected, Active bool
 }
 
 type framework struct {
@@ -76,12 +82,24 @@ type framework struct {
 	idle       bool
 	idleTimer  timer
 	offerTimer timer
+
+	// silent says that it has missed its heartbeats, and watchers counts its open waits and streams.
+	silent         bool
+	watchers       int
+	heartbeatTimer timer
+
+	notices  map[*notice]struct{}
+	counters FrameworkCounters
+	// offeredBy is the last plan that made it an offer.
+	offeredBy uint64
 }
 
 func (f *framework) isCompleted() bool { return f.record.CompletedSeq != 0 }
 
+func (f *framework) isActive() bool { return f.record.Active && !f.silent }
+
 func (f *framework) status() FrameworkStatus {
-	status := FrameworkStatus{Framework: f.record}
+	status := FrameworkStatus{Framework: f.record, Connected: !f.silent && !f.isCompleted(), Active: f.isActive()}
 	for _, m := range f.members {
 		status.Allocated.Add(&m.Allocated)
 		status.Offered.Add(&m.Offered)
@@ -105,7 +123,8 @@ func setOf(list []string) map[string]bool {
 }
 
 func (spec *FrameworkSpec) equal(o *FrameworkSpec) bool {
-	return o != nil && spec.Name == o.Name && sameSet(spec.Roles, o.Roles) && sameSet(spec.SuppressedRoles, o.SuppressedRoles) &&
+	return o != nil && spec.Name == o.Name && spec.HeartbeatTimeout == o.HeartbeatTimeout &&
+		sameSet(spec.Roles, o.Roles) && sameSet(spec.SuppressedRoles, o.SuppressedRoles) &&
 		spec.sameTerms(o) && (spec.Minimum == nil) == (o.Minimum == nil) && (spec.Minimum == nil || spec.Minimum.Equal(*o.Minimum))
 }
 
@@ -214,6 +233,8 @@ func (s *State) AddFramework(spec FrameworkSpec) (added FrameworkStatus, created
 	if old, ok := s.frameworks.Get(spec.ID); ok {
 		if !old.isCompleted() {
 			if spec.equal(&old.record.FrameworkSpec) || spec.equal(old.record.Original) {
+				s.counters.FrameworkReregistrations++
+				s.countCall(old, CallSubscribe)
 				return old.status(), false, nil
 			}
 			return FrameworkStatus{}, false, conflict(fmt.Sprintf(
@@ -224,6 +245,7 @@ func (s *State) AddFramework(spec FrameworkSpec) (added FrameworkStatus, created
 	}
 	f := s.linkFramework(&Framework{FrameworkSpec: spec, Active: true, RegisteredAt: s.stamp()})
 	s.save(f.record)
+	s.countCall(f, CallSubscribe)
 	s.wake()
 	return f.status(), true, nil
 }
@@ -232,6 +254,7 @@ func (s *State) linkFramework(record *Framework) *framework {
 	f := &framework{record: record, members: map[string]*member{}}
 	s.frameworks.Set(record.ID, f)
 	s.updateMembers(f)
+	s.expectHeartbeat(f)
 	return f
 }
 
@@ -272,7 +295,11 @@ func (s *State) UpdateFramework(id string, patch FrameworkPatch) (FrameworkStatu
 			s.clearFilters(m)
 		}
 	}
+	if f.record.Active && !next.Active {
+		s.counters.FrameworkDeactivations++
+	}
 	s.replaceFramework(f, next)
+	s.countCall(f, CallUpdateFramework)
 	return f.status(), nil
 }
 
@@ -308,6 +335,7 @@ func (s *State) Suppress(id string, roles []string) (FrameworkStatus, error) {
 	if err != nil {
 		return FrameworkStatus{}, err
 	}
+	s.countCall(f, CallSuppress)
 	return f.status(), nil
 }
 
@@ -321,6 +349,8 @@ func (s *State) Revive(id string, roles []string) (FrameworkStatus, error) {
 		s.clearFilters(f.members[role])
 	}
 	s.markBusy(f)
+	s.askAgain(f)
+	s.countCall(f, CallRevive)
 	s.wake()
 	return f.status(), nil
 }
@@ -365,10 +395,12 @@ func (s *State) RemoveFramework(id string) error {
 		s.clearFilters(m)
 	}
 	s.disarm(&f.idleTimer)
+	s.disarm(&f.heartbeatTimer)
 	next := *f.record
 	next.Active, next.CompletedAt, next.CompletedSeq = false, s.stamp(), s.nextSeq()
 	s.replaceFramework(f, next)
-	s.emit(Event{Kind: EventRemoved, FrameworkID: id})
+	s.countCall(f, CallTeardown)
+	s.emit(f, Event{Kind: EventRemoved})
 	s.completed = append(s.completed, f)
 	s.trimFrameworks()
 	return nil

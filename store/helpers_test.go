@@ -170,6 +170,15 @@ func (d *fakeDisk) Load(_ context.Context, visit func(string, []byte) error) err
 	return nil
 }
 
+func (d *fakeDisk) Range(ctx context.Context, first, end string, visit func(string, []byte) error) error {
+	return d.Load(ctx, func(key string, value []byte) error {
+		if key < first || key >= end {
+			return nil
+		}
+		return visit(key, value)
+	})
+}
+
 func (d *fakeDisk) Commit(_ context.Context, batch []storage.Entry) error {
 	f, _, _ := d.snapshot()
 	if f.gate != nil {

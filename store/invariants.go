@@ -24,7 +24,7 @@ func (s *State) Check() error {
 	for _, r := range append(s.roles.Values(), s.root) {
 		c.role(r)
 	}
-	c.require(c.sum.Equal(&s.total), "cluster", "total is not the sum of its agents")
+	c.require(c.sum.Equal(&s.total) && c.agentCount == s.counters.Agents, "cluster", "total is not the sum of its agents")
 	c.require(c.offerCount == s.offers && c.filterCount == s.filters && c.holdCount == s.holds, "cluster", "count of offers, filters or holds is off")
 	c.require(tasks == s.tasks.Len() && c.liveCount == s.shapes.tasks, "cluster", "count of tasks is off")
 	c.require(len(s.completed) <= s.options.MaxCompletedFrameworks, "cluster", "history is too long")
@@ -33,12 +33,12 @@ func (s *State) Check() error {
 
 type audit struct {
 	*State
-	sum                                           resources.Scalars
-	sums                                          map[*role]*sums
-	usage                                         map[*member]*Usage
-	live                                          map[*member]int
-	offerCount, filterCount, holdCount, liveCount int
-	faults                                        []error
+	sum                                                       resources.Scalars
+	sums                                                      map[*role]*sums
+	usage                                                     map[*member]*Usage
+	live                                                      map[*member]int
+	agentCount, offerCount, filterCount, holdCount, liveCount int
+	faults                                                    []error
 }
 
 func (c *audit) require(holds bool, subject, fault string) {
@@ -84,7 +84,7 @@ func (c *audit) agent(a *agent) {
 	for _, o := range a.offers {
 		take(&o.Grant)
 		_, m := c.parties(o)
-		c.require(a.open() && m.record.Subscribed && c.findOffer(m.framework, o.ID()) == o, subject, "has an offer that should be gone")
+		c.require(a.record.Active && !a.unreachable && !a.inWindow && m.record.Subscribed && c.findOffer(m.framework, o.ID()) == o, subject, "has an offer that should be gone")
 		c.charge(m, func(u *Usage) { u.Offered = u.Offered.Plus(o.Resources.Scalars()) })
 		c.along(m.role, func(s *sums) { s.plainOffered.Add(&o.Resources.Unreserved.Scalars) })
 	}
@@ -92,27 +92,38 @@ func (c *audit) agent(a *agent) {
 	c.offerCount += len(a.offers)
 	c.filterCount += len(a.filters)
 	c.holdCount += len(a.held)
-	c.sum = c.sum.Plus(a.record.Resources.Scalars())
+	if !a.unreachable {
+		c.sum = c.sum.Plus(a.record.Resources.Scalars())
+		c.agentCount++
+	}
 	for _, part := range a.record.Resources.Reserved {
 		owner, ok := c.roles.Get(part.Role)
 		c.require(ok && owner.reservations > 0, subject, "has a reservation that its role does not know")
-		c.along(owner, func(s *sums) { s.reserved.Add(&part.Bundle.Scalars) })
+		c.along(owner, func(s *sums) {
+			if a.unreachable {
+				s.stranded.Add(&part.Bundle.Scalars)
+			} else {
+				s.reserved.Add(&part.Bundle.Scalars)
+			}
+		})
 	}
 }
 
 func (c *audit) framework(f *framework) {
 	subject := f.record.key()
-	ended := 0
+	ended, live := 0, f.counters.Tasks
 	for _, t := range f.tasks.Values() {
 		if t.record.State.Ended() {
 			ended++
 		} else {
 			c.task(t)
+			live[t.state().rank()]--
 		}
 	}
+	c.require(!slices.ContainsFunc(live[:TaskFinished.rank()], func(n int) bool { return n != 0 }), subject, "its counts of tasks by state are off")
 	c.require(ended == len(f.ended) && ended <= c.options.MaxCompletedTasksPerFramework, subject, "its history is off")
 	c.require(f.offers.open == len(f.offers.after(0)), subject, "its count of offers is off")
-	c.require(f.offers.open == 0 || f.record.Active && f.record.Mode == ModeOffers, subject, "has offers that it cannot use")
+	c.require(f.offers.open == 0 || f.isActive() && f.record.Mode == ModeOffers, subject, "has offers that it cannot use")
 	for role, m := range f.members {
 		c.charge(m, func(*Usage) {})
 		c.along(m.role, func(s *sums) { s.subtreeMembers++ })
@@ -134,6 +145,10 @@ func (c *audit) task(t *task) {
 		})
 		return
 	}
+	if t.agent != nil && t.agent.unreachable {
+		c.along(m.role, func(s *sums) { s.stranded.Add(&r.Grant.Resources.Unreserved.Scalars) })
+		return
+	}
 	c.charge(m, func(u *Usage) { u.Allocated = u.Allocated.Plus(r.Grant.Resources.Scalars()) })
 	c.along(m.role, func(s *sums) {
 		if s.plainAllocated.Add(&r.Grant.Resources.Unreserved.Scalars); r.Preemptible {
@@ -152,7 +167,7 @@ func (c *audit) role(r *role) {
 	want := c.sums[r]
 	c.require(r.equal(&want.Usage) && r.subtreeMembers == want.subtreeMembers, subject, "its usage is not the sum of its members'")
 	c.require(r.reserved.Equal(&want.reserved) && r.plainAllocated.Equal(&want.plainAllocated) &&
-		r.plainOffered.Equal(&want.plainOffered) && r.lent.Equal(&want.lent), subject, "its consumption is not the sum of its parts")
+		r.plainOffered.Equal(&want.plainOffered) && r.lent.Equal(&want.lent) && r.stranded.Equal(&want.stranded), subject, "its consumption is not the sum of its parts")
 	var held, promised resources.Scalars
 	filters, children := 0, 0
 	for _, m := range r.members {

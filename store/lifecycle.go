@@ -32,9 +32,14 @@ func (s *State) UpdateTask(frameworkID, id string, state, ifState TaskState) (Ta
 	if err != nil {
 		return TaskStatus{}, err
 	}
-	if err := checkReport(t.record, state, ifState); err != nil {
+	if err := checkReport(t, state, ifState); err != nil {
+		s.counters.ReportsRefused++
 		return TaskStatus{}, err
 	}
+	if state != "" {
+		s.counters.Reports++
+	}
+	s.heardFrom(t.framework)
 	s.renew(t)
 	switch {
 	case state == "" || state == t.record.State:
@@ -48,7 +53,8 @@ func (s *State) UpdateTask(frameworkID, id string, state, ifState TaskState) (Ta
 	return s.status(t), nil
 }
 
-func checkReport(t *Task, state, ifState TaskState) error {
+func checkReport(entry *task, state, ifState TaskState) error {
+	t := entry.record
 	if state != "" && state != TaskStarting && state != TaskRunning && !state.Ended() {
 		return invalid("state", fmt.Sprintf("a client can report %s, %s, %s, %s, %s or %s, not %.40q",
 			TaskStarting, TaskRunning, TaskFinished, TaskFailed, TaskKilled, TaskLost, state))
@@ -57,8 +63,8 @@ func checkReport(t *Task, state, ifState TaskState) error {
 		return inField("if_state", err)
 	}
 	switch {
-	case ifState != "" && ifState != t.State:
-		return conflict(fmt.Sprintf("the task %q is %s, not %s", t.ID, t.State, ifState))
+	case ifState != "" && ifState != entry.state():
+		return conflict(fmt.Sprintf("the task %q is %s, not %s", t.ID, entry.state(), ifState))
 	case state == t.State:
 	case t.State.Ended():
 		return conflict(fmt.Sprintf("the task %q has ended as %s, which is final", t.ID, t.State))
@@ -74,10 +80,13 @@ func checkReport(t *Task, state, ifState TaskState) error {
 // KillTask ends a task: at once, or when its client reports an end or the grace period is over.
 func (s *State) KillTask(frameworkID, id string, grace time.Duration) error {
 	t, err := s.task(frameworkID, id)
-	if err == nil && !t.record.State.Ended() {
+	if err != nil {
+		return err
+	}
+	if s.countCall(t.framework, CallKill); !t.record.State.Ended() {
 		s.kill(t, ReasonDeleted, grace)
 	}
-	return err
+	return nil
 }
 
 func (s *State) kill(t *task, reason Reason, grace time.Duration) {

@@ -168,7 +168,7 @@ func (m *machine) makePlan(t *rapid.T) {
 			}
 		}
 		for _, b := range m.mirror.Members {
-			if a.Open && b.Active && b.Record.Subscribed && b.Record.Framework.Mode == ModeOffers {
+			if a.Open && b.Record != nil && b.Record.Active && b.Record.Subscribed && b.Record.Framework.Mode == ModeOffers {
 				m.planOffer(t, a, b.Record)
 			}
 		}

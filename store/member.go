@@ -15,6 +15,8 @@ type Member struct {
 	Role       string
 	Subscribed bool
 	Suppressed bool
+	// Active says that the framework may be granted resources.
+	Active bool
 
 	slot int
 }
@@ -46,7 +48,7 @@ func (s *State) updateMembers(f *framework) {
 	suppressed := setOf(f.record.SuppressedRoles)
 	for _, role := range slices.Sorted(maps.Keys(f.members)) {
 		m := f.members[role]
-		m.record = &Member{f.record, role, subscribed[role], suppressed[role], m.record.slot}
+		m.record = &Member{f.record, role, subscribed[role], suppressed[role], f.isActive(), m.record.slot}
 		s.changes.members.touch(m.record.slot)
 		s.leaveIfDone(m)
 	}
@@ -60,7 +62,7 @@ func (s *State) join(f *framework, roleName string) *member {
 	}
 	own := s.role(roleName)
 	m := &member{framework: f, role: own, position: len(own.members)}
-	m.record = &Member{Framework: f.record, Role: roleName, slot: s.changes.members.add(m)}
+	m.record = &Member{Framework: f.record, Role: roleName, Active: f.isActive(), slot: s.changes.members.add(m)}
 	f.members[roleName] = m
 	if len(own.members) == 0 {
 		own.ownGrants = 0
@@ -131,14 +133,28 @@ func (m *member) countOffer(offered *resources.Resources, sign sign) {
 	}
 }
 
-func (m *member) countAllocated(t *Task, sign sign) {
-	all, plain := t.Grant.Resources.Scalars(), &t.Grant.Resources.Unreserved.Scalars
+// countAllocated enters the grant of a task that is on an agent in the sums, or takes it out.
+func (s *State) countAllocated(t *task, sign sign) {
+	m, granted := t.member, &t.record.Grant.Resources
+	all, plain := granted.Scalars(), &granted.Unreserved.Scalars
+	s.touch(m)
+	if t.agent.unreachable {
+		for r := m.role; r != nil; r = r.parent {
+			sign.apply(&r.stranded, plain)
+		}
+		return
+	}
 	sign.apply(&m.Allocated, &all)
 	sign.apply(&m.role.ownHeld, &all)
+	sign.apply(&m.role.ownByType[t.record.typeIndex()], &all)
 	for r := m.role; r != nil; r = r.parent {
+		if !r.secondsAt.Equal(s.now) {
+			r.seconds.Accrue(&r.Allocated, s.now.Sub(r.secondsAt))
+			r.secondsAt = s.now
+		}
 		sign.apply(&r.Allocated, &all)
 		sign.apply(&r.plainAllocated, plain)
-		if t.Preemptible {
+		if t.record.Preemptible {
 			sign.apply(&r.lent, plain)
 		}
 	}

@@ -43,8 +43,9 @@ type Mirror struct {
 // AgentBooks is what a run knows of an agent.
 type AgentBooks struct {
 	Record *Agent
-	// Open says that the agent takes new grants.
+	// Open says that the agent takes new grants, and Closed why not. Nothing is free on one that is unreachable.
 	Open    bool
+	Closed  Closure
 	Free    resources.Pool
 	Offers  []*Offer
 	Filters Filters
@@ -60,8 +61,10 @@ type RoleBooks struct {
 	Held, OwnHeld resources.Scalars
 	// Consumed is the subtree's reservations and the unreserved resources that it holds.
 	// Lent is the part of that in preemptible tasks.
-	Consumed, Lent    resources.Scalars
-	Reserved          resources.Scalars
+	Consumed, Lent resources.Scalars
+	Reserved       resources.Scalars
+	// Stranded is what it has on unreachable agents, which counts against limits only.
+	Stranded          resources.Scalars
 	Grants, OwnGrants uint64
 	HasReservations   bool
 }
@@ -72,8 +75,6 @@ type MemberBooks struct {
 	Role   int
 	Held   resources.Scalars
 	Grants uint64
-	// Active says that the member's framework may be granted resources.
-	Active bool
 	Idle   bool
 }
 
@@ -159,6 +160,7 @@ type changes struct {
 	// rules rises when a quota, a weight or a reservation changes, which voids any plan in flight.
 	rules              uint64
 	loosened, released uint64
+	plans              uint64
 }
 
 func (c *changes) touchTask(t *task) {
@@ -210,7 +212,11 @@ func (s *State) fill(m *Mirror, all bool) {
 }
 
 func (a *agent) copyBooks(b *AgentBooks) {
-	b.Record, b.Open, b.Free, b.Offers, b.Filters, b.Yielding = a.record, a.open(), a.free, a.offers, a.filters, nil
+	b.Record, b.Closed, b.Free, b.Offers, b.Filters, b.Yielding = a.record, a.closure(), a.free, a.offers, a.filters, nil
+	if b.Open = b.Closed == 0; a.unreachable {
+		b.Free = resources.Pool{}
+		return
+	}
 	for _, t := range a.tasks {
 		if t.record.yields() {
 			b.Yielding = append(b.Yielding, t.books())
@@ -220,7 +226,7 @@ func (a *agent) copyBooks(b *AgentBooks) {
 
 func (r *role) copyBooks(b *RoleBooks) {
 	*b = RoleBooks{
-		Record: r.settings, Held: r.Held(), OwnHeld: r.ownHeld, Consumed: r.consumed().Plus(r.plainOffered), Lent: r.lent, Reserved: r.reserved,
+		Record: r.settings, Held: r.Held(), OwnHeld: r.ownHeld, Consumed: r.consumed().Plus(r.plainOffered), Lent: r.lent, Reserved: r.reserved, Stranded: r.stranded,
 		Grants: r.grants, OwnGrants: r.ownGrants, HasReservations: r.reservations > 0,
 	}
 	if r.parent != nil {
@@ -229,7 +235,7 @@ func (r *role) copyBooks(b *RoleBooks) {
 }
 
 func (m *member) copyBooks(b *MemberBooks) {
-	*b = MemberBooks{Record: m.record, Role: m.role.slot, Held: m.Held(), Grants: m.grants, Active: m.record.Framework.Active, Idle: m.framework.idle}
+	*b = MemberBooks{Record: m.record, Role: m.role.slot, Held: m.Held(), Grants: m.grants, Idle: m.framework.idle}
 }
 
 func (t *task) books() TaskBooks {

@@ -147,7 +147,8 @@ func (s *State) openOffer(o *Offer) {
 	if !f.idleTimer.isArmed() {
 		s.awaitAnswer(f)
 	}
-	s.emit(Event{Kind: EventOffer, FrameworkID: f.record.ID, Offer: o})
+	f.counters.OffersSent++
+	s.emit(f, Event{Kind: EventOffer, Offer: o})
 }
 
 // closeOffer frees an offer's resources.
@@ -167,8 +168,9 @@ func (s *State) closeOffer(o *Offer) {
 
 // rescind closes an offer and tells its framework.
 func (s *State) rescind(o *Offer) {
+	_, m := s.parties(o)
 	s.closeOffer(o)
-	s.emit(Event{Kind: EventRescind, FrameworkID: o.Member.Framework.ID, Offer: o})
+	s.emit(m.framework, Event{Kind: EventRescind, Offer: o})
 }
 
 func (s *State) rescindAll(offers []*Offer) {
@@ -213,6 +215,8 @@ func (s *State) Decline(frameworkID string, offerIDs []string, refusal time.Dura
 	if declined > 0 {
 		s.markIdle(f)
 	}
+	f.counters.OffersDeclined += declined
+	s.countCall(f, CallDecline)
 	return declined, nil
 }
 

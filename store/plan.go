@@ -13,10 +13,14 @@ type Plan struct {
 	Steps []Step
 	// Offers and Placed count what has taken effect.
 	Offers, Placed int
+	// Waits has how long each placed task had waited.
+	Waits []time.Duration
 
 	source *State
 	rules  uint64
 	next   int
+	// number tells plans apart, once one is being applied.
+	number uint64
 	// void is set when the steps that are left can no longer be trusted.
 	void bool
 }
@@ -36,6 +40,10 @@ func (s *State) Apply(p *Plan, budget int) (done bool) {
 	if p.source != s {
 		return true
 	}
+	if p.next == 0 {
+		s.changes.plans++
+		p.number = s.changes.plans
+	}
 	p.void = p.void || p.rules != s.changes.rules
 	for ; p.next < len(p.Steps) && budget > 0; p.next++ {
 		budget -= p.Steps[p.next].apply(s, p)
@@ -45,7 +53,7 @@ func (s *State) Apply(p *Plan, budget int) (done bool) {
 
 // current returns the agent of a record, or nil if it has changed since or takes no grants.
 func (s *State) current(record *Agent) *agent {
-	if a := s.changes.agents.entries[record.slot]; a != nil && a.record == record && a.open() {
+	if a := s.changes.agents.entries[record.slot]; a != nil && a.record == record && a.closure() == 0 {
 		return a
 	}
 	return nil
@@ -74,6 +82,10 @@ func (o *Offer) apply(s *State, p *Plan) int {
 	if a := s.current(o.Agent); !p.void && a != nil && s.eligible(o.Member) && a.free.Has(&o.Grant) {
 		s.openOffer(o)
 		p.Offers++
+		if f := s.changes.members.entries[o.Member.slot].framework; f.offeredBy != p.number {
+			f.offeredBy = p.number
+			f.counters.Events[EventOffer]++
+		}
 	} else {
 		s.changes.agents.touch(o.Agent.slot)
 		s.reject(o.Member)
@@ -104,6 +116,10 @@ func (pl *Placement) apply(s *State, p *Plan) int {
 		}
 		for i := range pl.Tasks {
 			s.place(&pl.Tasks[i])
+			p.Waits = append(p.Waits, s.now.Sub(pl.Tasks[i].Task.Record.SubmittedAt))
+		}
+		if first := pl.Tasks[0].Task; first.Record.Gang != 0 {
+			first.entry.framework.counters.GangLaunches++
 		}
 		p.Placed += len(pl.Tasks)
 		return len(pl.Tasks)
@@ -151,12 +167,15 @@ func (pl *Placement) possible(s *State) bool {
 
 func (s *State) place(as *Assignment) {
 	t := as.Task.entry
+	s.countTask(t, remove)
 	s.dequeue(t)
 	next := *t.record
 	next.place(as.Agent, as.Grant, s.stamp())
 	t.record = &next
 	s.occupy(t, s.changes.agents.entries[as.Agent.slot])
+	s.countTask(t, add)
 	t.member.countGrant()
+	t.framework.counters.Launches++
 	s.publish(t)
 }
 
@@ -186,6 +205,7 @@ func (h *HoldChange) apply(s *State, p *Plan) int {
 		return len(h.Tasks)
 	}
 	for _, victim := range h.Evict {
+		s.counters.Evictions++
 		s.kill(victim.entry, ReasonPreempted, h.Grace)
 	}
 	return len(h.Tasks) + len(h.Evict)

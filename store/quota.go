@@ -117,7 +117,7 @@ func (s *State) checkQuota(before, after *RoleSettings, force bool) error {
 			return err
 		}
 	}
-	consumed := changed.consumed()
+	consumed := changed.consumed().Plus(changed.stranded)
 	for name, limit := range after.Limits.All() {
 		old, _ := before.Limits.Get(name)
 		if !force && limit < old && consumed.Get(name) > limit {

@@ -19,6 +19,8 @@ const (
 	frameworkKind = "framework"
 	roleKind      = "role"
 	taskKind      = "task"
+	meterKind     = "meter"
+	usageKind     = "usage"
 	epochKind     = "epoch"
 )
 
@@ -37,6 +39,11 @@ func (a *Agent) key() string        { return agentKind + "/" + a.ID }
 func (f *Framework) key() string    { return frameworkKind + "/" + f.ID }
 func (r *RoleSettings) key() string { return roleKind + "/" + r.Role }
 func (epochRecord) key() string     { return epochKind }
+
+func (r *reading) key() string {
+	return meterKind + "/" + r.Framework + "/" + string(r.Type) + "/" + r.Role
+}
+func (u *DailyUsage) key() string { return usageKind + "/" + u.Day.Format(time.DateOnly) }
 
 // Tasks are keyed by age, so that a commit of new ones touches few pages.
 func (t *Task) key() string { return fmt.Sprintf("%s/%016x", taskKind, t.Seq) }
@@ -88,11 +95,13 @@ type records struct {
 	roles      []*RoleSettings
 	frameworks []*Framework
 	tasks      []*Task // by Seq
+	readings   []*reading
+	pastDays   []time.Time
 }
 
 func (rs *records) decode(key string, value []byte) error {
 	var into record
-	switch kind, _, _ := strings.Cut(key, "/"); kind {
+	switch kind, rest, _ := strings.Cut(key, "/"); kind {
 	case epochKind:
 		into = &rs.epoch
 	case agentKind:
@@ -103,6 +112,15 @@ func (rs *records) decode(key string, value []byte) error {
 		into = appendNew(&rs.frameworks)
 	case taskKind:
 		into = appendNew(&rs.tasks)
+	case meterKind:
+		into = appendNew(&rs.readings)
+	case usageKind:
+		// Past days stay on disk until someone asks for them.
+		past, err := time.Parse(time.DateOnly, rest)
+		if rs.pastDays = append(rs.pastDays, past); err != nil {
+			return fmt.Errorf("%w: the record %.80q has no date", storage.ErrDamaged, key)
+		}
+		return nil
 	default:
 		return fmt.Errorf("%w: the record %.80q is of no known kind", storage.ErrDamaged, key)
 	}
@@ -115,7 +133,7 @@ func (rs *records) decode(key string, value []byte) error {
 	return nil
 }
 
-func appendNew[R Agent | RoleSettings | Framework | Task](list *[]*R) *R {
+func appendNew[R Agent | RoleSettings | Framework | Task | reading](list *[]*R) *R {
 	*list = append(*list, new(R))
 	return (*list)[len(*list)-1]
 }
@@ -125,6 +143,7 @@ func (rs *records) restore(options Options, now time.Time) (*State, error) {
 	s := NewState(options, now)
 	// The clock keeps epochs apart even when an old backup is restored.
 	s.epoch, s.durable = max(rs.epoch.Epoch+1, uint64(max(now.UnixMilli(), 0))), true
+	rs.restoreMeters(&s.meters)
 	for _, a := range rs.agents {
 		if err := a.check(); err != nil {
 			return nil, damaged(a, err)
@@ -149,8 +168,20 @@ func (rs *records) restore(options Options, now time.Time) (*State, error) {
 		}
 	}
 	s.restoreHistory()
+	s.meters.paused = false
+	s.closeDays()
+	s.saveMeters()
 	s.wake()
 	return s, nil
+}
+
+func (rs *records) restoreMeters(ms *meters) {
+	ms.paused, ms.pastDays = true, rs.pastDays
+	for _, r := range rs.readings {
+		ms.byAccount[r.Account] = &meter{reading: *r}
+		// The readings were all taken on one day, since midnight starts each afresh.
+		ms.today = r.AsOf.Truncate(day)
+	}
 }
 
 func damaged(r record, err error) error {

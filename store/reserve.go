@@ -45,11 +45,15 @@ func (s *State) convert(agentID, role string, from, to resources.Resources) (Age
 	return a.status(), nil
 }
 
-func (s *State) countReservation(part *resources.Reservation, sign sign) {
+func (s *State) countReservation(part *resources.Reservation, unreachable bool, sign sign) {
 	owner := s.role(part.Role)
 	owner.reservations += int(sign)
 	for r := owner; r != nil; r = r.parent {
-		sign.apply(&r.reserved, &part.Bundle.Scalars)
+		if unreachable {
+			sign.apply(&r.stranded, &part.Bundle.Scalars)
+		} else {
+			sign.apply(&r.reserved, &part.Bundle.Scalars)
+		}
 		s.changes.roles.touch(r.slot)
 	}
 	s.changes.rules++

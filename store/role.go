@@ -2,6 +2,7 @@ package store
 
 import (
 	"slices"
+	"time"
 
 	"github.com/allot/allot/internal/resources"
 )
@@ -48,6 +49,8 @@ type sums struct {
 	plainAllocated resources.Scalars
 	plainOffered   resources.Scalars
 	lent           resources.Scalars
+	// stranded is what would be consumed on agents that are unreachable. It counts against limits only.
+	stranded resources.Scalars
 	// subtreeMembers is above zero while the role is in the share tree.
 	subtreeMembers int
 }
@@ -69,7 +72,11 @@ type role struct {
 
 	members []*member
 	// ownHeld is what the role's own members hold.
-	ownHeld resources.Scalars
+	ownHeld   resources.Scalars
+	ownByType [len(UsageTypes)]resources.Scalars
+	// seconds is the use of the subtree up to secondsAt.
+	seconds   resources.Seconds
+	secondsAt time.Time
 	// grants and ownGrants break ties in the fair order, for the subtree and for the role's own members.
 	grants    uint64
 	ownGrants uint64

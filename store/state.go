@@ -27,6 +27,8 @@ type Options struct {
 	RequireAgentDomain            bool
 	MaxCompletedFrameworks        int
 	MaxCompletedTasksPerFramework int
+	// UsageRetentionDays is how many days before today are kept in the history of use.
+	UsageRetentionDays int
 }
 
 // State is everything that Allot knows about a cluster.
@@ -34,8 +36,9 @@ type State struct {
 	options Options
 	clock
 	// epoch rises with each load, which keeps offer ids unique although offers are not stored.
-	epoch    uint64
-	offerSeq uint64
+	epoch      uint64
+	offerSeq   uint64
+	inverseSeq uint64
 	// seq numbers submissions and endings in the order that they happened.
 	seq uint64
 
@@ -51,6 +54,10 @@ type State struct {
 	holds      int
 	shapes     shapes
 
+	whitelist Whitelist
+	counters  Counters
+	meters    meters
+
 	changes  changes
 	demand   Demand
 	listener func(Event)
@@ -62,6 +69,7 @@ type State struct {
 // NewState returns an empty cluster whose clock reads now.
 func NewState(options Options, now time.Time) *State {
 	s := &State{options: options, clock: newClock(now), tasks: newTaskIndex(), shapes: newShapes()}
+	s.counters.Endings, s.counters.Messages, s.meters.byAccount = map[Ending]int{}, map[string]int{}, map[Account]*meter{}
 	s.root = s.newRole("", nil)
 	return s
 }

@@ -51,7 +51,7 @@ func Open(ctx context.Context, from storage.Storage, options Options, observer O
 		commits: make(chan struct{}, 1), wakes: make(chan struct{}, 1),
 		closing: make(chan struct{}), closed: make(chan struct{}),
 	}
-	s.alarm = time.AfterFunc(time.Hour, func() { _, _ = s.change(func(*State) error { return nil }) })
+	s.alarm = time.AfterFunc(time.Hour, s.Advance)
 	s.alarm.Stop()
 	if err := s.start(ctx); err != nil {
 		return nil, errors.Join(err, from.Close())
@@ -130,6 +130,7 @@ func (s *Store) change(f func(*State) error) (*batch, error) {
 	defer s.announce(s.state.demand)
 	s.state.Advance(time.Now())
 	err := f(s.state)
+	s.state.saveMeters()
 	s.open.spoilt, s.refusal = false, nil
 	if len(s.state.writes) > 0 {
 		s.latest = s.open
@@ -182,9 +183,14 @@ func (s *Store) Peek(read func(*State)) {
 	read(s.state)
 }
 
+// Advance brings the state's clock up to the present, unless writes are refused.
+func (s *Store) Advance() { _, _ = s.change(unchanged) }
+
+func unchanged(*State) error { return nil }
+
 // Sync brings the mirror that follows the store up to date, unless writes are refused.
 func (s *Store) Sync(m *Mirror) error {
-	if _, err := s.change(func(*State) error { return nil }); err != nil {
+	if _, err := s.change(unchanged); err != nil {
 		return err
 	}
 	s.Peek(func(st *State) { st.Sync(m) })

@@ -46,6 +46,7 @@ func (s *State) Submit(frameworkID string, specs []TaskSpec, gang bool) (submitt
 	if len(fresh) > 0 {
 		s.wake()
 	}
+	s.countCall(f, CallRequest)
 	return s.statuses(tasks), len(fresh) > 0, nil
 }
 
@@ -108,7 +109,7 @@ func (f *framework) checkGang(specs []TaskSpec, existing []*task, gang bool) err
 		}
 		first, spec := &specs[0], &specs[i]
 		if gang && t == nil && (f.roleOf(spec) != f.roleOf(first) || spec.Priority != first.Priority || spec.Preemptible != first.Preemptible) {
-			return atItem(i, invalid("gang", "the tasks of a gang must agree in role, priority and preemptible"))
+			return invalid("gang", fmt.Sprintf("the tasks of a gang must agree in role, priority and preemptible, but %q differs from %q", spec.ID, first.ID))
 		}
 	}
 	return nil
@@ -143,6 +144,7 @@ func (s *State) setHold(t *task, hold *Hold) {
 		a := s.changes.agents.entries[t.hold.Agent.slot]
 		a.held = slices.DeleteFunc(a.held, func(other *task) bool { return other == t })
 		s.holds--
+		t.framework.counters.Holds--
 		if hold == nil || hold.Agent != t.hold.Agent {
 			s.wakeSoon()
 		}
@@ -151,6 +153,7 @@ func (s *State) setHold(t *task, hold *Hold) {
 		a := s.changes.agents.entries[hold.Agent.slot]
 		a.held = append(a.held, t)
 		s.holds++
+		t.framework.counters.Holds++
 	}
 	s.changes.touchTask(t)
 }

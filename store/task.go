@@ -122,7 +122,8 @@ type TaskStatus struct {
 }
 
 type task struct {
-	record *Task
+	record    *Task
+	framework *framework
 	// member is nil once the task has ended, and agent unless it holds resources.
 	member   *member
 	agent    *agent
@@ -139,8 +140,21 @@ type task struct {
 	watchers int
 }
 
+// state returns the state that the task's client sees. Being unreachable is not
+// in the record, so that the agent's return restores the task as it was.
+func (t *task) state() TaskState {
+	if t.agent != nil && t.agent.unreachable {
+		return TaskUnreachable
+	}
+	return t.record.State
+}
+
 func (s *State) status(t *task) TaskStatus {
 	status := TaskStatus{Task: t.record, LeaseExpiresAt: s.due(&t.leaseTimer)}
+	if state := t.state(); state != t.record.State {
+		status.Task = new(*t.record)
+		status.State = state
+	}
 	if t.hold != nil {
 		status.HoldAgentID = t.hold.Agent.ID
 	}
@@ -215,14 +229,17 @@ func (s *State) addTask(f *framework, record *Task) *task {
 
 // linkTask enters a task in the books. Its agent must have room for it.
 func (s *State) linkTask(f *framework, record *Task) *task {
-	t := &task{record: record}
+	t := &task{record: record, framework: f}
 	f.tasks.Set(record.ID, t)
 	s.tasks.Set(t)
 	if record.State.Ended() {
 		f.ended = append(f.ended, t)
 		return t
 	}
-	record.Shape = s.shapes.enter(record.Shape)
+	// The record of a snapshot is shared, but so is its shape already.
+	if shared := s.shapes.enter(record.Shape); shared != record.Shape {
+		record.Shape = shared
+	}
 	t.member = s.join(f, record.Role)
 	t.member.tasks++
 	s.renew(t)
@@ -233,6 +250,7 @@ func (s *State) linkTask(f *framework, record *Task) *task {
 		a, _ := s.agents.Get(record.AgentID)
 		s.occupy(t, a)
 	}
+	s.countTask(t, add)
 	return t
 }
 
@@ -241,9 +259,10 @@ func (s *State) occupy(t *task, a *agent) {
 	a.tasks = append(a.tasks, t)
 	a.free.Take(&t.record.Grant)
 	a.allocated.Add(&t.record.Grant.Resources)
-	t.member.countAllocated(t.record, add)
+	s.countAllocated(t, add)
+	s.countNotice(t, add)
+	s.meter(t.record, add)
 	s.changes.agents.touch(a.record.slot)
-	s.touch(t.member)
 }
 
 func (s *State) vacate(t *task) {
@@ -251,22 +270,25 @@ func (s *State) vacate(t *task) {
 	a.tasks = swapOut(a.tasks, t.position, func(moved *task) { moved.position = t.position })
 	a.free.Return(&t.record.Grant)
 	a.allocated.Sub(&t.record.Grant.Resources)
-	t.member.countAllocated(t.record, remove)
+	s.countAllocated(t, remove)
+	s.countNotice(t, remove)
+	s.meter(t.record, remove)
 	t.agent = nil
 	s.changes.agents.touch(a.record.slot)
 	s.changes.released++
-	s.touch(t.member)
 }
 
 // publish stores a task's record and tells its framework.
 func (s *State) publish(t *task) {
 	s.save(t.record)
-	s.emit(Event{Kind: EventUpdate, FrameworkID: t.record.FrameworkID, Task: s.status(t)})
+	s.emit(t.framework, Event{Kind: EventUpdate, Task: s.status(t)})
 }
 
 // replaceTask gives t its next record.
 func (s *State) replaceTask(t *task, next Task) {
+	s.countTask(t, remove)
 	t.record = &next
+	s.countTask(t, add)
 	if t.agent != nil && next.yields() {
 		s.changes.agents.touch(t.agent.record.slot)
 	}
@@ -275,6 +297,7 @@ func (s *State) replaceTask(t *task, next Task) {
 
 // endTask frees a task's resources and moves it to its framework's history.
 func (s *State) endTask(t *task, state TaskState, reason Reason) {
+	s.countTask(t, remove)
 	if t.agent != nil {
 		s.vacate(t)
 	} else {
@@ -290,9 +313,13 @@ func (s *State) endTask(t *task, state TaskState, reason Reason) {
 
 	next := *t.record
 	next.State, next.Reason, next.EndedAt, next.EndedSeq = state, cmp.Or(next.Reason, reason), s.stamp(), s.nextSeq()
-	s.replaceTask(t, next)
-	m.framework.ended = append(m.framework.ended, t)
-	s.trimTasks(m.framework, s.options.MaxCompletedTasksPerFramework)
+	t.record = &next
+	if s.countTask(t, add); next.Reason != "" {
+		s.counters.Endings[Ending{state, next.Reason}]++
+	}
+	s.publish(t)
+	t.framework.ended = append(t.framework.ended, t)
+	s.trimTasks(t.framework, s.options.MaxCompletedTasksPerFramework)
 	s.wake()
 }
 

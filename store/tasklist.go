@@ -32,14 +32,15 @@ type TaskFilter struct {
 // Label is one label of a task.
 type Label struct{ Key, Value string }
 
-func (f *TaskFilter) matches(t *Task) bool {
+func (f *TaskFilter) matches(entry *task) bool {
+	t := entry.record
 	for _, want := range f.Labels {
 		if value, ok := t.Labels[want.Key]; !ok || value != want.Value {
 			return false
 		}
 	}
 	anyState := len(f.States) == 0 && !f.Active
-	return (anyState || slices.Contains(f.States, t.State) || f.Active && !t.State.Ended()) &&
+	return (anyState || slices.Contains(f.States, entry.state()) || f.Active && !t.State.Ended()) &&
 		(f.Role == "" || resources.InSubtree(t.Role, f.Role)) &&
 		(f.AgentID == "" || t.AgentID == f.AgentID)
 }
@@ -50,7 +51,7 @@ func (s *State) Tasks(filter TaskFilter, page Page) (tasks []TaskStatus, next st
 	afterID, afterFramework, _ := strings.Cut(page.After, "/")
 	visit := func(t *task) bool {
 		r := t.record
-		if r.ID == afterID && (afterFramework == "" || r.FrameworkID <= afterFramework) || !filter.matches(r) {
+		if r.ID == afterID && (afterFramework == "" || r.FrameworkID <= afterFramework) || !filter.matches(t) {
 			return true
 		}
 		if len(tasks) == page.Limit {

@@ -1,12 +1,10 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"sync"
-	"time"
 )
 
 // maxQueuedEvents is how far the reader of a stream may fall behind. It is
@@ -130,6 +128,7 @@ func (s *Store) await(patience context.Context, t topic, done func(*State) bool)
 
 // AwaitOffers returns when [State.Offers] has something to say, or patience ends.
 func (s *Store) AwaitOffers(patience context.Context, frameworkID, after string) error {
+	defer s.keepAlive(frameworkID, nil)()
 	return s.await(patience, topic{framework: frameworkID}, func(st *State) bool {
 		offers, err := st.Offers(frameworkID, after)
 		return err != nil || len(offers) > 0
@@ -139,12 +138,12 @@ func (s *Store) AwaitOffers(patience context.Context, frameworkID, after string)
 // AwaitTasks returns when none of a framework's tasks with the given ids is in
 // the given state, or patience ends. Meanwhile their leases do not run.
 func (s *Store) AwaitTasks(patience context.Context, frameworkID string, ids []string, state TaskState) error {
-	defer s.keepLeases(frameworkID, ids)()
+	defer s.keepAlive(frameworkID, ids)()
 	for len(ids) > 0 && patience.Err() == nil {
 		first := ids[0]
 		if err := s.await(patience, topic{frameworkID, first}, func(st *State) bool {
 			for ; len(ids) > 0; ids = ids[1:] {
-				if t, err := st.task(frameworkID, ids[0]); err == nil && t.record.State == state {
+				if t, err := st.task(frameworkID, ids[0]); err == nil && t.state() == state {
 					break
 				}
 			}
@@ -156,78 +155,58 @@ func (s *Store) AwaitTasks(patience context.Context, frameworkID string, ids []s
 	return nil
 }
 
-// keepLeases keeps the leases of tasks alive until its result is called, which starts them afresh.
-func (s *Store) keepLeases(frameworkID string, ids []string) (release func()) {
+// keepAlive keeps a framework's heartbeat and the leases of some of its tasks
+// from running out until its result is called, which starts them afresh.
+func (s *Store) keepAlive(frameworkID string, ids []string) (release func()) {
 	var owner *State
+	var f *framework
 	var leased []*task
-	// While writes are refused no lease runs, so the error changes nothing.
-	_, _ = s.change(func(st *State) error {
-		for _, id := range ids {
-			if t, err := st.task(frameworkID, id); err == nil && t.record.Lease > 0 {
-				t.watchers++
-				owner, leased = st, append(leased, t)
-			}
-		}
-		return nil
-	})
-	return func() {
-		if len(leased) == 0 {
+	// The waits are counted even while writes are refused, but on a state whose clock stands still.
+	s.locked(func(st *State) {
+		if f, _ = st.frameworks.Get(frameworkID); f == nil {
 			return
 		}
+		for _, id := range ids {
+			if t, ok := f.tasks.Get(id); ok && t.record.Lease > 0 {
+				t.watchers++
+				leased = append(leased, t)
+			}
+		}
+		if len(leased) > 0 || f.record.HeartbeatTimeout > 0 {
+			owner = st
+			f.watchers++
+		}
+	})
+	if owner == nil {
+		return func() {}
+	}
+	renew := func(by int) {
+		// If this is refused the state is about to be replaced, and its counts with it.
 		_, _ = s.change(func(st *State) error {
-			for _, t := range leased {
-				if t.watchers--; st == owner {
+			if st == owner {
+				f.watchers += by
+				st.expectHeartbeat(f)
+				for _, t := range leased {
+					t.watchers += by
 					st.renew(t)
 				}
 			}
 			return nil
 		})
 	}
+	renew(0)
+	return func() { renew(-1) }
 }
 
-// Stream is the events of one framework.
-type Stream struct {
-	store   *Store
-	watcher *watcher
+// locked calls f under the mutex, for a change that nothing needs to be told of.
+func (s *Store) locked(f func(*State)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f(s.state)
 }
 
-// Subscribe starts a stream, and returns it with the offers that are open at its start.
-func (s *Store) Subscribe(ctx context.Context, frameworkID string) (*Stream, []*Offer, error) {
-	var offers []*Offer
-	var refusal error
-	var b *batch
-	stream := &Stream{s, s.watch(topic{framework: frameworkID}, true, func(st *State) {
-		offers, refusal = st.Offers(frameworkID, "")
-		b = s.latest
-	})}
-	if err := cmp.Or(b.wait(ctx), refusal); err != nil {
-		stream.Close()
-		return nil, nil, err
+func (s *State) countEvent(frameworkID string, kind EventKind) {
+	if f, ok := s.frameworks.Get(frameworkID); ok {
+		f.counters.Events[kind]++
 	}
-	return stream, offers, nil
 }
-
-// Next returns the next events once they are durable, or none if the timeout passes first.
-func (st *Stream) Next(ctx context.Context, timeout time.Duration) ([]Event, error) {
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case <-time.After(timeout):
-	case <-st.watcher.changed:
-	}
-	var events []Event
-	var b *batch
-	var err error
-	// The read lock keeps the events of one change together, and pairs them with their batch.
-	st.store.Peek(func(*State) {
-		events, err = st.watcher.take()
-		b = st.store.latest
-	})
-	if err := cmp.Or(err, b.wait(ctx)); err != nil {
-		return nil, err
-	}
-	return events, nil
-}
-
-// Close ends the stream.
-func (st *Stream) Close() { st.store.unwatch(st.watcher) }

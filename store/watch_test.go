@@ -98,7 +98,7 @@ func TestASlowReaderIsCutOffAlone(t *testing.T) {
 	for range 2 {
 		check(update(s, func(st *State) error {
 			for range maxQueuedEvents/2 + 1 {
-				st.emit(Event{Kind: EventOffer, FrameworkID: "f"})
+				st.listener(Event{Kind: EventOffer, FrameworkID: "f"})
 			}
 			return nil
 		}))
@@ -175,6 +175,6 @@ func TestALeaseThatAWaitKeepsCostsNoWork(t *testing.T) {
 		patience, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		check(s.AwaitTasks(patience, "jobs", []string{"t"}, TaskPending))
-		s.Peek(func(st *State) { wantEqual(t, "timers set: at submission and after the wait", st.armed, 2) })
+		s.Peek(func(st *State) { wantEqual(t, "timers set: for midnight, at submission, and at each end of the wait", st.armed, 4) })
 	})
 }

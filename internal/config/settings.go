@@ -55,7 +55,7 @@ func (s *Settings) sections() []section {
 		{"Server", []setting{
 			{"config", "", "YAML file of settings", text(&s.File)},
 			{"ip", "127.0.0.1", "address to listen on", address(&s.IP)},
-			{"port", "5050", "port to listen on; 0 takes a free one", integer(&s.Port, 0, 65535)},
+			{"port", "5050", "port to listen on; 0 takes a free one", integer(&s.Port, 65535)},
 			{"work_dir", "./allot-data", "folder for the stored state", text(&s.WorkDir)},
 			{"log_level", "info", "debug, info, warn or error", logLevel(&s.LogLevel)},
 			{"log_format", LogAuto, "console, json, or auto for console on a terminal", choice(&s.LogFormat, LogAuto, LogConsole, LogJSON)},
@@ -73,8 +73,9 @@ func (s *Settings) sections() []section {
 			{"require_agent_domain", "false", "refuse agents that have no domain", boolean(&s.Store.RequireAgentDomain)},
 		}},
 		{"History and metrics", []setting{
-			{"max_completed_frameworks", "50", "deleted frameworks to keep", integer(&s.Store.MaxCompletedFrameworks, 0, 1_000_000)},
-			{"max_completed_tasks_per_framework", "1000", "ended tasks to keep for each framework", integer(&s.Store.MaxCompletedTasksPerFramework, 0, 10_000_000)},
+			{"max_completed_frameworks", "50", "deleted frameworks to keep", integer(&s.Store.MaxCompletedFrameworks, 1_000_000)},
+			{"max_completed_tasks_per_framework", "1000", "ended tasks to keep for each framework", integer(&s.Store.MaxCompletedTasksPerFramework, 10_000_000)},
+			{"usage_retention_days", "400", "past days to keep in the history of use", integer(&s.Store.UsageRetentionDays, 36_500)},
 			{"publish_per_framework_metrics", "true", "publish the series that name a framework", boolean(&s.PerFrameworkMetrics)},
 		}},
 	}

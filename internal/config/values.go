@@ -66,11 +66,11 @@ func boolean(field *bool) value {
 	return v
 }
 
-func integer(field *int, least, most int) value {
+func integer(field *int, most int) value {
 	return parsed(field, func(text string) (int, error) {
 		n, err := strconv.Atoi(text)
-		if err != nil || n < least || n > most {
-			return 0, fmt.Errorf("must be a whole number from %d to %d", least, most)
+		if err != nil || n < 0 || n > most {
+			return 0, fmt.Errorf("must be a whole number from 0 to %d", most)
 		}
 		return n, nil
 	})

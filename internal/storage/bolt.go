@@ -37,7 +37,8 @@ var (
 // bbolt does not notice a changed byte or a lost record, so the bucket's
 // sequence number holds the sum of the checksums of all records.
 type Bolt struct {
-	db *bolt.DB
+	db   *bolt.DB
+	file fs.FileInfo
 }
 
 // OpenBolt opens the data in dir, or creates it. Data that it refuses is left untouched.
@@ -57,7 +58,11 @@ func OpenBolt(dir string) (*Bolt, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Bolt{db}, nil
+	file, err := os.Stat(path)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return &Bolt{db, file}, nil
 }
 
 func openFile(path string, options bolt.Options) (*bolt.DB, error) {
@@ -130,8 +135,23 @@ func (b *Bolt) Load(_ context.Context, visit func(key string, value []byte) erro
 	})
 }
 
+// Range implements [Storage].
+func (b *Bolt) Range(_ context.Context, first, end string, visit func(key string, value []byte) error) error {
+	return b.db.View(func(tx *bolt.Tx) (err error) {
+		cursor := tx.Bucket(recordsBucket).Cursor()
+		for key, value := cursor.Seek([]byte(first)); err == nil && key != nil && string(key) < end; key, value = cursor.Next() {
+			err = visit(string(key), value)
+		}
+		return err
+	})
+}
+
 // Commit implements [Storage].
 func (b *Bolt) Commit(_ context.Context, batch []Entry) error {
+	// A file that was deleted or replaced still takes writes, which would be lost at exit.
+	if now, err := os.Stat(b.db.Path()); err != nil || !os.SameFile(now, b.file) {
+		return fmt.Errorf("%s has been removed or replaced while in use", b.db.Path())
+	}
 	return b.db.Update(func(tx *bolt.Tx) error {
 		records := tx.Bucket(recordsBucket)
 		// Most new keys come last, so pages need little room to spare.

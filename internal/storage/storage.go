@@ -29,6 +29,8 @@ type Entry struct {
 type Storage interface {
 	// Load calls visit with every record, in key order. The value is valid only during the call.
 	Load(ctx context.Context, visit func(key string, value []byte) error) error
+	// Range is Load for the keys from first up to, but not including, end.
+	Range(ctx context.Context, first, end string, visit func(key string, value []byte) error) error
 	// Commit applies all of a batch or none of it. Keys are sorted and distinct.
 	// After an error either may have happened.
 	Commit(ctx context.Context, batch []Entry) error

@@ -1,17 +1,13 @@
 package metricsx
 
 import (
-	"strings"
-
 	"github.com/allot/allot/allocation"
 	"github.com/allot/allot/store"
 )
 
-const resourceUnits = "cpus, MiB, GPUs or own units"
-
 var allocatorMetrics = []metric{
 	{
-		mesos: "allocator/mesos/event_queue_dispatches", kind: gauge, unit: "wake-ups",
+		mesos: "allocator/mesos/event_queue_dispatches", prometheus: "allot_wakeups_waiting", kind: gauge, unit: "wake-ups",
 		help: "Changes that wait for a run.",
 		read: single(func(n *numbers) int { return n.Wakeups }),
 	},
@@ -21,27 +17,17 @@ var allocatorMetrics = []metric{
 		read: single(func(n *numbers) int { return n.Wakeups }),
 	},
 	{
-		mesos: "allocator/mesos/allocation_runs", kind: counter, unit: "runs",
+		mesos: "allocator/mesos/allocation_runs", prometheus: "allot_runs_total", kind: counter, unit: "runs",
 		help: "Runs of the allocator, with or without grants.",
 		read: single(func(n *numbers) uint64 { return n.runs.total() }),
 	},
 	{
-		mesos: "allocator/mesos/allocation_run_ms<statistic>", kind: timerKind, unit: "ms",
-		help: "Length of a run, until its grants are applied.",
-		read: func(n *numbers, emit emitter) { n.runs.read(emit) },
-	},
-	{
-		mesos: "allocator/mesos/allocation_run_latency_ms<statistic>", kind: timerKind, unit: "ms",
-		help: "Time from the first request for a run to its start.",
-		read: func(n *numbers, emit emitter) { n.runLatencies.read(emit) },
-	},
-	{
-		mesos: "allocator/mesos/resources/<resource>/total", kind: gauge, unit: resourceUnits,
-		help: "Sum over all agents, inactive ones and reservations included.",
+		mesos: "allocator/mesos/resources/<resource>/total", prometheus: "allot_cluster_capacity{resource}", kind: gauge, unit: inUnits,
+		help: "Sum over the agents that can be reached, inactive ones and reservations included.",
 		read: func(n *numbers, emit emitter) { emit.each(n.resources, series{}, n.Total) },
 	},
 	{
-		mesos: "allocator/mesos/resources/<resource>/offered_or_allocated", kind: gauge, unit: resourceUnits,
+		mesos: "allocator/mesos/resources/<resource>/offered_or_allocated", kind: gauge, unit: inUnits,
 		help: "Resources in tasks and open offers.",
 		read: func(n *numbers, emit emitter) { emit.each(n.resources, series{}, n.Cluster.Held()) },
 	},
@@ -51,37 +37,37 @@ var allocatorMetrics = []metric{
 		read: perRole(readMesosShare),
 	},
 	{
-		mesos: "allocator/mesos/offer_filters/roles/<role>/active", kind: gauge, unit: "filters",
+		mesos: "allocator/mesos/offer_filters/roles/<role>/active", prometheus: "allot_role_filters{role}", kind: gauge, unit: "filters",
 		help: "Decline filters of exactly this role.",
 		read: readFilters,
 	},
 	{
-		mesos: "allocator/mesos/quota/roles/<role>/resources/<resource>/guarantee", kind: gauge, unit: resourceUnits,
+		mesos: "allocator/mesos/quota/roles/<role>/resources/<resource>/guarantee", prometheus: "allot_role_guarantee{role,resource}", kind: gauge, unit: inUnits,
 		help: "The role's guarantee.",
-		read: perRole(func(_ *numbers, r *store.RoleStatus, emit emitter) { emit.amounts(series{role: r.Role}, r.Guarantees) }),
+		read: perRole(func(_ *numbers, r *store.RoleCensus, emit emitter) { emit.amounts(series{role: r.Role}, r.Guarantees) }),
 	},
 	{
-		mesos: "allocator/mesos/quota/roles/<role>/resources/<resource>/limit", kind: gauge, unit: resourceUnits,
+		mesos: "allocator/mesos/quota/roles/<role>/resources/<resource>/limit", prometheus: "allot_role_limit{role,resource}", kind: gauge, unit: inUnits,
 		help: "The role's limit.",
-		read: perRole(func(_ *numbers, r *store.RoleStatus, emit emitter) {
+		read: perRole(func(_ *numbers, r *store.RoleCensus, emit emitter) {
 			for name, limit := range r.Limits.All() {
 				emit(series{role: r.Role, resource: name}, limit.Float())
 			}
 		}),
 	},
 	{
-		mesos: "allocator/mesos/quota/roles/<role>/resources/<resource>/offered_or_allocated", kind: gauge, unit: resourceUnits,
+		mesos: "allocator/mesos/quota/roles/<role>/resources/<resource>/offered_or_allocated", kind: gauge, unit: inUnits,
 		help: "Tasks and offers of exactly this role, for each resource in its quota.",
 		read: perRole(readHeldUnderQuota),
 	},
 	{
-		mesos: "allocator/mesos/quota/roles/<role>/resources/<resource>/consumed", kind: gauge, unit: resourceUnits,
+		mesos: "allocator/mesos/quota/roles/<role>/resources/<resource>/consumed", prometheus: "allot_role_consumed{role,resource}", kind: gauge, unit: inUnits,
 		help: "Reservations of the role's subtree, and what its tasks use beyond them. Absent while zero.",
-		read: perRole(func(_ *numbers, r *store.RoleStatus, emit emitter) { emit.amounts(series{role: r.Role}, r.Consumed) }),
+		read: perRole(func(_ *numbers, r *store.RoleCensus, emit emitter) { emit.amounts(series{role: r.Role}, r.Consumed) }),
 	},
 }
 
-func readMesosShare(n *numbers, r *store.RoleStatus, emit emitter) {
+func readMesosShare(n *numbers, r *store.RoleCensus, emit emitter) {
 	weight := r.EffectiveWeight()
 	if r.SubtreeMembers > r.Members {
 		weight = 1
@@ -91,7 +77,7 @@ func readMesosShare(n *numbers, r *store.RoleStatus, emit emitter) {
 	}
 }
 
-func readHeldUnderQuota(_ *numbers, r *store.RoleStatus, emit emitter) {
+func readHeldUnderQuota(_ *numbers, r *store.RoleCensus, emit emitter) {
 	for name := range r.Limits.All() {
 		emit(series{role: r.Role, resource: name}, r.OwnHeld.Get(name).Float())
 	}
@@ -108,8 +94,8 @@ func readFilters(n *numbers, emit emitter) {
 	configured := map[string]bool{}
 	for i := range n.Roles {
 		if r := &n.Roles[i]; r.SubtreeMembers == 0 && (r.HasQuota() || r.EffectiveWeight() != 1) {
-			for end := len(r.Role); end > 0; end = strings.LastIndexByte(r.Role[:end], '/') {
-				configured[r.Role[:end]] = true
+			for role := r.Role; role != ""; role = parentOf(role) {
+				configured[role] = true
 			}
 		}
 	}

@@ -1,0 +1,96 @@
+package store
+
+// Heartbeats are not stored. After a load every agent and framework has its whole timeout again.
+
+// AgentHeartbeat records a sign of life from an agent, and restores it if it was unreachable.
+func (s *State) AgentHeartbeat(id string) (AgentStatus, error) {
+	a, err := s.agent(id)
+	if err != nil {
+		return AgentStatus{}, err
+	}
+	s.heardFromAgent(a)
+	return a.status(), nil
+}
+
+func (s *State) heardFromAgent(a *agent) {
+	if a.unreachable {
+		s.counters.AgentReregistrations++
+		s.setUnreachable(a, false)
+	}
+	if timeout := a.record.HeartbeatTimeout; timeout > 0 {
+		s.arm(&a.heartbeatTimer, s.now.Add(timeout), func() {
+			s.counters.AgentTimeouts++
+			s.setUnreachable(a, true)
+		})
+	}
+}
+
+// setUnreachable moves an agent and its tasks out of the totals and shares, or back.
+// The tasks keep their grants, since they may well be running still.
+func (s *State) setUnreachable(a *agent, unreachable bool) {
+	s.rescindAll(a.offers)
+	s.releaseHolds(a)
+	// Roles that only this agent's reservations keep must not be pruned in between.
+	before := a.unreachable
+	s.countAgent(a.record, unreachable, add)
+	s.countAgent(a.record, before, remove)
+	for _, t := range a.tasks {
+		s.countTask(t, remove)
+		s.countAllocated(t, remove)
+	}
+	a.unreachable = unreachable
+	for _, t := range a.tasks {
+		s.countTask(t, add)
+		s.countAllocated(t, add)
+		s.emit(t.framework, Event{Kind: EventUpdate, Task: s.status(t)})
+	}
+	// A plan in flight counted on the agent's resources as headroom.
+	s.changes.rules++
+	s.changes.agents.touch(a.record.slot)
+	s.wake()
+}
+
+// FrameworkHeartbeat records a sign of life from a framework, and restores it if it had fallen silent.
+func (s *State) FrameworkHeartbeat(id string) (FrameworkStatus, error) {
+	f, err := s.framework(id)
+	if err != nil {
+		return FrameworkStatus{}, err
+	}
+	s.heardFrom(f)
+	return f.status(), nil
+}
+
+func (s *State) heardFrom(f *framework) {
+	if owner := f.record.Owner; owner != "" {
+		s.counters.Messages[owner]++
+	}
+	s.expectHeartbeat(f)
+}
+
+func (s *State) expectHeartbeat(f *framework) {
+	timeout := f.record.HeartbeatTimeout
+	if timeout == 0 || f.isCompleted() {
+		return
+	}
+	s.setSilent(f, false)
+	s.arm(&f.heartbeatTimer, s.now.Add(timeout), func() {
+		// The end of its last wait or stream starts the timeout afresh.
+		if f.watchers == 0 {
+			s.setSilent(f, true)
+		}
+	})
+}
+
+func (s *State) setSilent(f *framework, silent bool) {
+	if f.silent == silent {
+		return
+	}
+	if f.silent = silent; silent {
+		s.rescindAll(f.offers.after(0))
+		for _, m := range f.members {
+			s.clearFilters(m)
+		}
+	}
+	s.updateMembers(f)
+	s.wake()
+}

@@ -1,0 +1,174 @@
+package store
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Snapshot is all that a run depends on, at one moment. Taking one only copies
+// pointers to records, so it is quick; building a State from it is not, but needs no lock.
+type Snapshot struct {
+	options              Options
+	now                  time.Time
+	epoch, offerSeq, seq uint64
+	whitelist            Whitelist
+	mix                  *Mix
+	drift                int
+
+	agents      []agentCopy // by slot
+	vacantSlots []int
+	roles       []roleCopy
+	frameworks  []frameworkCopy
+	members     []memberCopy // by slot
+	tasks       []taskCopy
+}
+
+type agentCopy struct {
+	record      *Agent
+	unreachable bool
+	offers      []*Offer
+	filters     Filters
+}
+
+type roleCopy struct {
+	settings          *RoleSettings
+	grants, ownGrants uint64
+}
+
+type frameworkCopy struct {
+	record       *Framework
+	idle, silent bool
+}
+
+type memberCopy struct {
+	record *Member
+	grants uint64
+}
+
+type taskCopy struct {
+	record      *Task
+	hold        *Hold
+	noHoldUntil time.Time
+}
+
+// Snapshot returns the state as it is now.
+func (s *State) Snapshot() *Snapshot {
+	c := &s.changes
+	snap := &Snapshot{
+		options: s.options, now: s.now, epoch: s.epoch, offerSeq: s.offerSeq, seq: s.seq, whitelist: s.whitelist, mix: s.shapes.mix, drift: s.shapes.drift,
+		agents: make([]agentCopy, len(c.agents.entries)), vacantSlots: slices.Clone(c.agents.vacant),
+		members: make([]memberCopy, len(c.members.entries)), tasks: make([]taskCopy, 0, s.tasks.Len()),
+	}
+	for slot, a := range c.agents.entries {
+		if a != nil {
+			snap.agents[slot] = agentCopy{a.record, a.unreachable, a.offers, a.filters}
+		}
+	}
+	for slot, m := range c.members.entries {
+		if m != nil {
+			snap.members[slot] = memberCopy{m.record, m.grants}
+		}
+	}
+	for _, r := range s.roles.Values() {
+		snap.roles = append(snap.roles, roleCopy{r.settings, r.grants, r.ownGrants})
+	}
+	for _, f := range s.frameworks.Values() {
+		snap.frameworks = append(snap.frameworks, frameworkCopy{f.record, f.idle, f.silent})
+	}
+	s.tasks.Scan(func(t *task) bool {
+		snap.tasks = append(snap.tasks, taskCopy{t.record, t.hold, t.noHoldUntil})
+		return true
+	})
+	return snap
+}
+
+// State builds a state on which a run does just what it would do on the original. Its clock is not meant to move.
+func (snap *Snapshot) State() *State {
+	s := snap.cluster()
+	for _, fc := range snap.frameworks {
+		f := s.linkFramework(fc.record)
+		f.idle = fc.idle
+		s.setSilent(f, fc.silent)
+	}
+	for _, tc := range snap.tasks {
+		f, _ := s.frameworks.Get(tc.record.FrameworkID)
+		t := s.linkTask(f, tc.record)
+		if t.noHoldUntil = tc.noHoldUntil; tc.hold != nil {
+			hold := *tc.hold
+			hold.Agent = s.changes.agents.entries[hold.Agent.slot].record
+			s.setHold(t, &hold)
+		}
+	}
+	snap.reopenOffers(s)
+	for _, mc := range snap.members {
+		if mc.record != nil {
+			s.memberLike(mc.record).grants = mc.grants
+		}
+	}
+	for _, rc := range snap.roles {
+		r := s.role(rc.settings.Role)
+		r.grants, r.ownGrants = rc.grants, rc.ownGrants
+	}
+	s.offerSeq, s.shapes.mix, s.shapes.drift = snap.offerSeq, snap.mix, snap.drift
+	return s
+}
+
+// memberLike returns the member that stands for one of another state.
+func (s *State) memberLike(record *Member) *member {
+	f, _ := s.frameworks.Get(record.Framework.ID)
+	return f.members[record.Role]
+}
+
+func (snap *Snapshot) reopenOffers(s *State) {
+	var offers []*Offer
+	for slot, ac := range snap.agents {
+		offers = append(offers, ac.offers...)
+		for _, f := range ac.filters {
+			m := s.memberLike(snap.members[f.Member].record)
+			s.linkFilter(&Filter{Member: m.record.slot, Resources: f.Resources, Until: f.Until, agent: s.changes.agents.entries[slot]})
+		}
+	}
+	slices.SortFunc(offers, func(a, b *Offer) int { return cmp.Compare(a.seq, b.seq) })
+	for _, o := range offers {
+		s.offerSeq = o.seq - 1
+		s.openOffer(&Offer{Agent: s.changes.agents.entries[o.Agent.slot].record, Member: s.memberLike(o.Member).record, Grant: o.Grant})
+	}
+}
+
+// cluster builds the agents, in their slots, and the roles' settings.
+func (snap *Snapshot) cluster() *State {
+	s := NewState(snap.options, snap.now)
+	s.epoch, s.seq, s.whitelist = snap.epoch, snap.seq, snap.whitelist
+	for _, ac := range snap.agents {
+		if ac.record == nil {
+			s.changes.agents.add(nil)
+		} else if a := s.linkAgent(new(*ac.record)); ac.unreachable {
+			s.setUnreachable(a, true)
+		}
+	}
+	s.changes.agents.vacant = slices.Clone(snap.vacantSlots)
+	for _, rc := range snap.roles {
+		s.linkSettings(rc.settings)
+	}
+	return s
+}
+
+// Afresh builds a state with empty agents, in which the tasks that run or wait
+// have all just been submitted. Those that are being killed are left out.
+func (snap *Snapshot) Afresh() *State {
+	s := snap.cluster()
+	for _, fc := range snap.frameworks {
+		// Tasks that were launched on offers, or whose framework is inactive now, take part like all others.
+		record := *fc.record
+		record.Mode, record.Active = ModeTasks, true
+		s.linkFramework(&record)
+	}
+	for _, tc := range snap.tasks {
+		if t := tc.record; !t.State.Ended() && t.State != TaskKilling {
+			f, _ := s.frameworks.Get(t.FrameworkID)
+			s.linkTask(f, &Task{TaskSpec: t.TaskSpec, Seq: t.Seq, FrameworkID: t.FrameworkID, Gang: t.Gang, State: TaskPending, SubmittedAt: s.stamp()})
+		}
+	}
+	return s
+}
