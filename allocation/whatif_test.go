@@ -1,0 +1,62 @@
+package allocation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/allot/allot/store"
+)
+
+func TestNextRunIsWhatReallyHappens(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := newWorld(t, false)
+		for range 40 {
+			if w.change(); w.oneIn(2) {
+				w.run()
+			}
+		}
+		quota, agent := w.quota(pick(t, someRoles), pick(t, someGuarantees), pick(t, someLimits)), store.AgentSpec{ID: "new", Resources: w.resources(pick(t, someAgents))}
+		change := func(s *store.State, _ bool) error {
+			_, _, agentErr := s.AddAgents([]store.AgentSpec{agent})
+			_, quotaErr := s.SetQuotas([]store.Quota{quota}, true)
+			return errors.Join(agentErr, quotaErr)
+		}
+		before := fmt.Sprint(standings(w.state, &w.planner.options))
+		forecast, forecastErr := WhatIf(t.Context(), w.state.Snapshot(), w.planner.options, change)
+		if after := fmt.Sprint(standings(w.state, &w.planner.options)); after != before {
+			t.Fatalf("asking changed the cluster from %s to %s", before, after)
+		}
+		if err := change(w.state, false); fmt.Sprint(err) != fmt.Sprint(forecastErr) {
+			t.Fatalf("the change gave %v, but the forecast %v", err, forecastErr)
+		}
+		evictedBefore := w.state.Census().Evictions
+		w.run()
+		actual := standings(w.state, &w.planner.options)
+		for _, r := range forecast.Roles {
+			if fmt.Sprint(r.NextRun) != fmt.Sprint(actual[r.Role]) {
+				t.Fatalf("%s was to stand at %v, but stands at %v", r.Role, r.NextRun, actual[r.Role])
+			}
+		}
+		if evicted := w.state.Census().Evictions - evictedBefore; forecastErr == nil && (evicted != len(forecast.Preempted) || len(forecast.Roles) < len(actual)) {
+			t.Fatalf("%d tasks were evicted among %d roles, but the forecast was %+v", evicted, len(actual), forecast)
+		}
+	})
+}
+
+func TestWhatIfStopsWhenItsCallerLeaves(t *testing.T) {
+	c := newCluster(t, defaultOptions())
+	ctx, leave := context.WithCancel(t.Context())
+	calls := 0
+	_, err := WhatIf(ctx, c.state.Snapshot(), c.planner.options, func(*store.State, bool) error {
+		calls++
+		leave()
+		return nil
+	})
+	if !errors.Is(err, context.Canceled) || calls != 1 {
+		t.Errorf("got %v after %d changes, want it cancelled after the first", err, calls)
+	}
+}
