@@ -175,6 +175,8 @@ func TestALeaseThatAWaitKeepsCostsNoWork(t *testing.T) {
 		patience, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		check(s.AwaitTasks(patience, "jobs", []string{"t"}, TaskPending))
-		s.Peek(func(st *State) { wantEqual(t, "timers set: for midnight, at submission, and at each end of the wait", st.armed, 4) })
+		s.Peek(func(st *State) {
+			wantEqual(t, "timers set: for midnight, at submission, and at each end of the wait", st.armed, 4)
+		})
 	})
 }
