@@ -21,6 +21,8 @@ type agent struct {
 	// cooling keeps an agent whose hold has ended out of the rest of a pass, so
 	// that what is left of it goes by the fair order and not to whoever is next.
 	cooling bool
+	// stoodIn is the last pass in which its hold withstood a challenger.
+	stoodIn uint64
 
 	// class is nil unless the agent is in the index. version rises each time it is indexed.
 	class   *class

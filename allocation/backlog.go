@@ -15,6 +15,8 @@ type backlog struct {
 	waiting map[uint64]*task // by Seq
 	gangs   map[uint64]*unit
 	queues  map[int]*queue // by member slot; none is empty
+	// lineUp has the queues, and some that have emptied, in the order of the last pass. The next then has little to sort.
+	lineUp  []*queue
 	demands demands
 	// holders is the units that hold agents, oldest first.
 	holders []*unit
@@ -26,9 +28,10 @@ func newBacklog() backlog {
 }
 
 type task struct {
-	store.TaskBooks
 	unit   *unit
 	demand *demand
+	held   *agent // the agent of its Hold
+	store.TaskBooks
 }
 
 // unit is what takes one turn in the fair order: a task, or a whole gang.
@@ -51,7 +54,9 @@ type unit struct {
 	couldFit     bool
 	couldFitAsOf uint64
 
-	one [1]*task
+	// A pass looks at the first task of every queue, and is bound by memory. So the oldest task lives in its unit.
+	one    [1]*task
+	oldest task
 }
 
 // turn orders the units of a queue: higher priority, then older.
@@ -95,6 +100,8 @@ type queue struct {
 	tasks  int
 	groups map[groupKey]*group
 	heads  *btree.BTreeG[head]
+	// first is the first of heads, which is all that most passes look at.
+	first *unit
 	// holder is the unit that holds agents without a claim, if any.
 	holder *unit
 	progress
@@ -136,6 +143,7 @@ func (p *Planner) relinkQueues() {
 	changed := false
 	for slot, q := range p.queues {
 		q.member = &p.members[slot]
+		q.member.queue = q
 		terms := q.member.key()
 		changed, q.terms = changed || terms != q.terms, terms
 	}
@@ -154,7 +162,7 @@ func (p *Planner) queueOf(slot int) *queue {
 		m := &p.members[slot]
 		earlier := func(a, b head) bool { return a.compare(b.turn) < 0 }
 		q = &queue{member: m, terms: m.key(), groups: map[groupKey]*group{}, heads: btree.NewBTreeGOptions(earlier, btree.Options{NoLocks: true})}
-		p.queues[slot] = q
+		p.queues[slot], m.queue, p.lineUp = q, q, append(p.lineUp, q)
 	}
 	return q
 }
@@ -168,7 +176,11 @@ func (p *Planner) addTask(books store.TaskBooks) *task {
 			p.gangs[record.Gang] = u
 		}
 	}
-	t := &task{TaskBooks: books, unit: u, demand: p.demands.acquire(record.Shape, q)}
+	t := &u.oldest
+	if t.unit != nil {
+		t = new(task)
+	}
+	*t = task{TaskBooks: books, unit: u, demand: p.demands.acquire(record.Shape, q)}
 	t.Hold = nil
 	u.tasks, u.unsorted = append(u.tasks, t), len(u.tasks) > 0
 	u.ask.Add(t.demand.plain())
@@ -196,6 +208,8 @@ func (p *Planner) removeTask(t *task) {
 	}
 	if q.tasks--; q.tasks == 0 {
 		delete(p.queues, t.Member)
+		// After a rebuild, the slot may belong to another member, whose queue is not linked yet either.
+		p.members[t.Member].queue = nil
 	}
 	p.demands.release(t.demand)
 	delete(p.waiting, t.Record.Seq)
@@ -230,6 +244,7 @@ func (q *queue) add(u *unit) {
 			q.heads.Delete(head{turn: g.units[0].turn})
 		}
 		q.heads.Set(head{u.turn, u})
+		q.noteFirst()
 	}
 	if present {
 		g.units[i] = u
@@ -254,9 +269,15 @@ func (q *queue) remove(u *unit) {
 		} else {
 			q.heads.Set(head{g.units[0].turn, g.units[0]})
 		}
+		q.noteFirst()
 	} else if g.live < len(g.units)/2 {
 		g.units = slices.DeleteFunc(g.units, gone)
 	}
+}
+
+func (q *queue) noteFirst() {
+	first, _ := q.heads.Min()
+	q.first = first.unit
 }
 
 // setHold gives a task a hold in the view, or takes its hold away.
@@ -266,7 +287,8 @@ func (p *Planner) setHold(t *task, hold *store.Hold) {
 		return
 	}
 	if old != nil {
-		a := p.agents[old.Agent.Slot()]
+		a := t.held
+		t.held = nil
 		i := slices.Index(a.holders, u)
 		a.holders = slices.Delete(a.holders, i, i+1)
 		u.holds--
@@ -278,7 +300,7 @@ func (p *Planner) setHold(t *task, hold *store.Hold) {
 	p.fileHolder(u, u.holds > 0 && (hold == nil && u.claims || hold != nil && hold.Claim))
 	if hold != nil {
 		a := p.agents[hold.Agent.Slot()]
-		a.holders = append(a.holders, u)
+		a.holders, t.held = append(a.holders, u), a
 		p.changed(a)
 	}
 	// What is withheld or claimed bears on everyone's headroom.

@@ -85,7 +85,7 @@ func (r *run) indexClaimed(include bool) {
 	r.index.withClaimed = include
 	for _, u := range r.claimants() {
 		for _, t := range u.tasks {
-			if a := r.heldBy(t); a != nil {
+			if a := t.held; a != nil {
 				r.index.markStale(a)
 			}
 		}

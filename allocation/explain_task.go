@@ -52,7 +52,7 @@ func (r *run) whyWaiting(t *task) []finding {
 }
 
 func (r *run) describeClaim(t *task) finding {
-	a := r.heldBy(t)
+	a := t.held
 	leaving, last := 0, time.Time{}
 	for _, other := range a.Yielding {
 		if other.Record.State == store.TaskKilling {

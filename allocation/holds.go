@@ -17,8 +17,12 @@ type holdBook struct {
 	gangHolds bool
 	// lastHolder is the single task that holds an agent and comes last in the fair order, once it is known.
 	lastHolder *unit
-	cooling    []*agent
-	charged    []charge
+	// lastHolderStands says that it has kept its hold against a challenger, so later ones need not try.
+	lastHolderStands bool
+	// holdsDecided is set once every queue has had its chance of a hold in this run.
+	holdsDecided bool
+	cooling      []*agent
+	charged      []charge
 }
 
 // changeHolds gives each task of a unit the hold at its position, or with nil takes all away.
@@ -51,7 +55,7 @@ func (r *run) release(u *unit, cool bool) {
 // cool keeps the agents that a unit holds out of the rest of the pass.
 func (r *run) cool(u *unit) {
 	for i := 0; u.holds > 0 && !u.claims && i < len(u.tasks); i++ {
-		if a := r.heldBy(u.tasks[i]); a != nil && !a.cooling {
+		if a := u.tasks[i].held; a != nil && !a.cooling {
 			a.cooling, r.cooling, r.lastHolder = true, append(r.cooling, a), nil
 		}
 	}
@@ -64,8 +68,7 @@ func (r *run) thaw() bool {
 		a.cooling = false
 		r.changed(a)
 	}
-	r.cooling, r.freed = r.cooling[:0], false
-	r.countHolds()
+	r.cooling, r.freed, r.placeable = r.cooling[:0], false, nil
 	return again
 }
 
@@ -90,19 +93,20 @@ func (r *run) reviewHolds() {
 		}
 	}
 	r.countHolds()
+	r.holdsReviewed = true
 }
 
 func (r *run) stillHolds(u *unit) bool {
 	return r.withinQuota(u) && !slices.ContainsFunc(u.tasks, func(t *task) bool {
-		a := r.heldBy(t)
-		return !a.heldOnlyBy(u) || r.admitsTask(t.demand, a) != ""
+		// The store ends the holds on an agent that changes, so only new terms can rule it out.
+		return !t.held.heldOnlyBy(u) || !r.holdsReviewed && r.admitsTask(t.demand, t.held) != ""
 	})
 }
 
 func (r *run) reviewProgress(u *unit) {
-	agents := make([]*agent, len(u.tasks))
-	for i, t := range u.tasks {
-		agents[i] = r.heldBy(t)
+	agents := make([]*agent, 0, 1)
+	for _, t := range u.tasks {
+		agents = append(agents, t.held)
 	}
 	hold := u.tasks[0].Hold
 	switch deadline := hold.ProgressAt.Add(r.options.HoldTimeout); {
@@ -173,19 +177,13 @@ func (p *Planner) withinQuota(u *unit) bool {
 // seekHold lets a blocked unit take or move a hold. It reports whether that
 // decides the queue's hold; if the unit could never use one, the next may.
 func (r *run) seekHold(u *unit) (decided bool) {
-	first, q := u.tasks[0], u.queue
-	from := first.Record.SubmittedAt.Add(r.options.HoldAfter)
-	if first.NoHoldUntil.After(from) {
-		from = first.NoHoldUntil
-	}
 	switch {
 	case u.holds > 0:
 		r.moveHold(u)
 		return true
-	case from.After(r.now):
-		r.remindAt(from)
+	case u.queue.holder == nil && !u.gang && r.lastHolderStands && r.holdsFull(u):
 		return true
-	case q.holder == nil && !r.mayAddHold(u):
+	case r.tooYoung(u), u.queue.holder == nil && !r.mayAddHold(u):
 		return true
 	case !r.withinQuota(u):
 		return false
@@ -197,6 +195,19 @@ func (r *run) seekHold(u *unit) (decided bool) {
 	r.displace(u, agents)
 	r.hold(u, agents)
 	return true
+}
+
+// tooYoung reports whether a unit has to wait longer before it may hold, and asks for a run when it has.
+func (r *run) tooYoung(u *unit) bool {
+	first := u.tasks[0]
+	from := first.Record.SubmittedAt.Add(r.options.HoldAfter)
+	if first.NoHoldUntil.After(from) {
+		from = first.NoHoldUntil
+	}
+	if from.After(r.now) {
+		r.remindAt(from)
+	}
+	return from.After(r.now)
 }
 
 func (r *run) holdsFull(u *unit) bool {
@@ -212,7 +223,9 @@ func (r *run) mayAddHold(u *unit) bool {
 		return true
 	}
 	weakest := r.weakestHolder(u.gang)
-	return weakest != nil && r.outranks(u, weakest)
+	yields := weakest != nil && r.outranks(u, weakest)
+	r.lastHolderStands = r.lastHolderStands || !u.gang && !yields
+	return yields
 }
 
 // weakestHolder returns the gang that holds agents, or the single task that does and comes last in the fair order.
@@ -276,7 +289,7 @@ func (r *run) agentsToHold(u *unit) []*agent {
 		return []*agent{c.agent}
 	}
 	for _, holder := range r.holders {
-		if a := r.heldBy(holder.tasks[0]); r.couldFit(d, a) && !d.fits(&a.Free) && r.mayTakeOver(u, a) {
+		if a := holder.tasks[0].held; r.couldFit(d, a) && !d.fits(&a.Free) && r.mayTakeOver(u, a) {
 			return []*agent{a}
 		}
 	}
@@ -289,7 +302,7 @@ func (r *run) moveHold(u *unit) {
 		return
 	}
 	t := u.tasks[0]
-	d, held := t.demand, r.heldBy(t)
+	d, held := t.demand, t.held
 	// Where it fits, quota is what keeps it waiting, and a hold is of no use.
 	if d.fits(&held.Free) {
 		r.release(u, true)

@@ -80,6 +80,7 @@ func (p *Planner) absorb() {
 	p.shareable = p.options.Shareable(m.Total)
 	p.syncAgents()
 	p.syncTasks(rebuilt)
+	p.holdsReviewed = p.holdsReviewed && m.Loosened == p.loosened
 	if m.Loosened != p.loosened || p.hasQuota && m.Released != p.released {
 		p.epoch++
 	}
@@ -150,16 +151,13 @@ func (r *run) allocate(stage stage, takes func(*member) bool) {
 	r.serveBefore(nil)
 }
 
-// serveFreed makes further passes over the waiting tasks for as long as the last one freed something.
+// serveFreed makes further passes over the waiting tasks for as long as the last one freed something
+// that they can use. These passes only place: holds that have come free are handed out by the next run.
 func (r *run) serveFreed() {
-	// Holds that only change hands can go on doing so in the next run.
-	const maxFruitless = 4
-	for fruitless := 0; r.thaw() && fruitless < maxFruitless; {
-		waiting := len(r.waiting)
+	r.holdsDecided = true
+	for r.thaw() && r.mayPlace() {
 		r.startPass(stageRest)
-		if r.serveBefore(nil); len(r.waiting) == waiting {
-			fruitless++
-		}
+		r.serveBefore(nil)
 	}
 }
 

@@ -183,7 +183,7 @@ func (r *run) chooseRoom(t *task, ar *arrangement, known *lessons) (*agent, []*h
 			return a, freed
 		}
 	}
-	if a := r.heldBy(t); a != nil && d.fits(&a.Free) {
+	if a := t.held; a != nil && d.fits(&a.Free) {
 		return a, nil
 	}
 	if a := r.bestAgent(d); a != nil && !u.claims {
@@ -200,7 +200,7 @@ func (r *run) chooseRoom(t *task, ar *arrangement, known *lessons) (*agent, []*h
 // mayClear reports whether holds let a task make room on an agent.
 func (r *run) mayClear(t *task, a *agent) bool {
 	if t.unit.claims {
-		return a == r.heldBy(t)
+		return a == t.held
 	}
 	// A guarantee goes before a hold, and claims share their agents.
 	return r.stage == stageReclaim || !a.cooling && (!a.isHeld() || a.heldOnlyBy(t.unit))

@@ -1,7 +1,6 @@
 package allocation
 
 import (
-	"math"
 	"slices"
 
 	"github.com/allot/allot/internal/resources"
@@ -10,8 +9,9 @@ import (
 
 // progress is how far a pass has come in one queue.
 type progress struct {
-	// next is the turn from which units have not been found blocked yet.
-	next turn
+	// next is the turn from which units have not been found blocked yet, if any has.
+	next    turn
+	blocked bool
 	// holdDecided says that the queue's first task that could hold an agent has had its chance.
 	holdDecided bool
 }
@@ -19,19 +19,32 @@ type progress struct {
 // startPass lines up the members that have waiting tasks.
 func (r *run) startPass(stage stage) {
 	r.passes++
-	r.stage, r.pass, r.lastHolder = stage, r.passes, nil
-	r.placeable = nil
+	r.stage, r.pass, r.lastHolder, r.placeable = stage, r.passes, nil, nil
+	if r.taskLane.clear(); stage != stageRest && r.root.childOwed.IsZero() {
+		return
+	}
+	lineUp := r.lineUp
+	r.lineUp = lineUp[:0]
 	r.taskLane.fill(&r.tree, func(yield func(*member) bool) {
-		if stage != stageRest && r.root.childOwed.IsZero() {
-			return
-		}
-		for _, q := range r.queues {
-			q.progress = progress{next: turn{priority: math.MaxInt}}
-			if m := q.member; m.record.Active && (stage == stageRest || r.isOwed(m)) && !yield(m) {
-				return
+		for _, q := range lineUp {
+			if q.tasks == 0 {
+				continue
+			}
+			q.progress = progress{holdDecided: r.holdsDecided}
+			if m := q.member; m.record.Active && (stage == stageRest || r.isOwed(m)) {
+				yield(m)
+			} else {
+				r.lineUp = append(r.lineUp, q)
 			}
 		}
 	})
+	if top := r.taskLane.top(); top != nil {
+		top.forward(func(m *member) bool {
+			r.lineUp = append(r.lineUp, m.queue)
+			return true
+		})
+	}
+	clear(lineUp[len(r.lineUp):])
 }
 
 func (p *Planner) isOwed(m *member) bool {
@@ -57,8 +70,11 @@ func (p *Planner) isEntitled(u *unit) bool {
 func (r *run) serveBefore(rival *member) (changed bool) {
 	steps := len(r.plan.Steps)
 	for m := r.taskLane.first(); m != nil && (rival == nil || r.compare(m, rival) < 0); m = r.taskLane.first() {
-		if q := r.queues[m.record.Slot()]; q == nil || r.abandoned != nil && r.abandoned() || !r.serve(q) {
+		if q := m.queue; q == nil || r.abandoned != nil && r.abandoned() || !r.serve(q) {
 			r.taskLane.drop(m)
+			if r.holdsDecided && !r.mayPlace() {
+				r.taskLane.clear()
+			}
 		}
 	}
 	return len(r.plan.Steps) > steps
@@ -67,21 +83,28 @@ func (r *run) serveBefore(rival *member) (changed bool) {
 // serve finds room for the first unit of a queue that it can, and reports whether there was one.
 func (r *run) serve(q *queue) bool {
 	for {
-		var u *unit
-		q.heads.Ascend(head{turn: q.next}, func(h head) bool {
-			u = h.unit
-			return false
-		})
+		u := q.nextUnit()
 		if u == nil {
 			return false
 		}
 		if r.serveUnit(u) {
 			return true
 		}
-		if q.next = (turn{u.priority, u.seq + 1}); r.isHopeless(q) {
+		if q.next, q.blocked = (turn{u.priority, u.seq + 1}), true; r.isHopeless(q) {
 			return false
 		}
 	}
+}
+
+func (q *queue) nextUnit() (u *unit) {
+	if !q.blocked {
+		return q.first
+	}
+	q.heads.Ascend(head{turn: q.next}, func(h head) bool {
+		u = h.unit
+		return false
+	})
+	return u
 }
 
 func (r *run) serveUnit(u *unit) bool {
@@ -105,19 +128,24 @@ func (r *run) serveUnit(u *unit) bool {
 // isHopeless reports whether the rest of a queue can be passed over. On a full
 // cluster that makes a pass cost the number of shapes, not of shapes times members.
 func (r *run) isHopeless(q *queue) bool {
-	if r.stage != stageRest || !q.holdDecided || q.holder != nil && q.holder.compare(q.next) >= 0 || r.offersOpen() {
-		return false
+	return r.stage == stageRest && q.holdDecided && (q.holder == nil || q.holder.compare(q.next) < 0) && !r.mayPlace()
+}
+
+// mayPlace reports whether any waiting task might yet be placed on an agent that it does not hold.
+func (r *run) mayPlace() bool {
+	if r.offersOpen() {
+		return len(r.waiting) > 0
 	}
 	if r.placeable == nil {
 		r.placeable = slices.Clone(r.demands.active)
 	}
 	for last := len(r.placeable) - 1; last >= 0; last-- {
 		if d := r.placeable[last]; d.tasks > 0 && r.bestAgent(d) != nil {
-			return false
+			return true
 		}
 		r.placeable = r.placeable[:last]
 	}
-	return true
+	return false
 }
 
 // arrangement is where the tasks of a unit go, and what has to be taken back for that.
@@ -192,14 +220,6 @@ func (r *run) assign(t *task, a *agent, grant resources.Grant, ar *arrangement) 
 	r.try(&holding{agent: a, member: t.unit.queue.member, grant: &ar.tasks[len(ar.tasks)-1].Grant, preemptible: t.Record.Preemptible}, take)
 }
 
-// heldBy returns the agent that a task holds, or nil.
-func (p *Planner) heldBy(t *task) *agent {
-	if t.Hold == nil {
-		return nil
-	}
-	return p.agents[t.Hold.Agent.Slot()]
-}
-
 // allowanceOf returns what quota lets a unit's role have.
 func (p *Planner) allowanceOf(u *unit) allowance {
 	if !p.hasQuota {
@@ -209,7 +229,7 @@ func (p *Planner) allowanceOf(u *unit) allowance {
 	var last *agent
 	for i := 0; u.holds > 0 && i < len(u.tasks); i++ {
 		// Tasks of a gang that hold the same agent are next to each other.
-		if a := p.heldBy(u.tasks[i]); a != last && a != nil && a.withheld != nil {
+		if a := u.tasks[i].held; a != last && a != nil && a.withheld != nil {
 			own.Add(a.withheld)
 			last = a
 		}
@@ -219,7 +239,7 @@ func (p *Planner) allowanceOf(u *unit) allowance {
 
 // find returns the agent on which a task is best placed as things stand, or nil.
 func (p *Planner) find(t *task) (*agent, resources.Grant) {
-	d, held := t.demand, p.heldBy(t)
+	d, held := t.demand, t.held
 	var best *agent
 	if !t.unit.claims {
 		best = p.bestAgent(d)

@@ -46,7 +46,9 @@ type member struct {
 	record *store.Member
 
 	role *role
-	node node
+	// queue is nil unless the member has waiting tasks.
+	queue *queue
+	node  node
 	terms
 	takesOffers bool
 	takesGPUs   bool
@@ -78,6 +80,8 @@ type tree struct {
 	// shareable is what shares are measured against.
 	shareable resources.Scalars
 	hasQuota  bool
+	// holdsReviewed says that the holds have been checked against the members' terms.
+	holdsReviewed bool
 
 	takers []*member // the members that take offers
 	// floor is met by whatever meets the minimum of any taker.
