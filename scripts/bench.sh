@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Measures the workloads of docs/performance.md, each REPEATS times (default 5) in
+# a fresh process, and prints the medians beside their targets and the peers' figures.
+# Run it on a machine that has nothing else to do. It takes about four minutes.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+go test -c -o "$scratch/bench" ./internal/bench
+
+for repeat in $(seq "${REPEATS:-5}"); do
+  echo "Repeat $repeat" >&2
+  for workload in Calibration W1 W2 W3 W4 W5 W6 Scrape T2 Successor Latency Submissions Start WhatIf; do
+    "$scratch/bench" -test.run '^$' -test.bench "^Benchmark\$/^$workload\$" -test.benchtime 1x >>"$scratch/raw" ||
+      { tail "$scratch/raw" >&2; exit 1; }
+  done
+done
+
+# Columns: workload, unit, target, the peer's figure, description. A target is an upper
+# bound that scales with the calibration; "=" marks one that does not, and ">" a lower bound.
+cat >"$scratch/rows" <<'ROWS'
+W1|full-ms||67|W1, full run
+W2|full-ms|19|1911|W2, full run
+W3|full-ms|22|2196|W3, full run
+W4|full-ms|50|15022|W4, full run
+W5|full-ms|17|843|W5, full run
+W6|full-ms|150||W6, full run
+W6|peak-MiB|=1024||W6, peak memory
+W2|round5-ms|28|1391|W2, round 5
+W2|idle-ms|1|944|W2, idle run
+W4|idle-ms|1|10375|W4, idle run
+W2|us/key|0.5|20|W2, snapshot
+Scrape|extra-ms|10||W6, snapshot during a run
+T2|place-ms|150|3790|T2, placed and committed
+Successor|run-ms|2||Successor on a full cluster
+Latency|placed-ms|||Submit and wait
+Latency|beyond-commits-ms|2||Submit and wait, less two commits
+Submissions|tasks/s|>5000||Submissions from 64 connections
+Start|ready-ms|10000||Start
+Start|peak-MiB|=2048||Start, peak memory
+WhatIf|answer-ms|2000||What-if
+WhatIf|lock-ms|||What-if, under the read lock
+W1|heap-B/agent|||W1, heap
+W2|heap-B/agent|||W2, heap
+W6|heap-B/agent|||W6, heap
+ROWS
+
+# Each line of the raw output is a name, a count, and then pairs of a value and its unit.
+awk '/^Benchmark\// { split($1, name, "[/-]"); for (i = 3; i < NF; i += 2) print name[2] "|" $(i + 1) "|" $i }' "$scratch/raw" |
+  LC_ALL=C sort -t'|' -k1,2 -k3,3g >"$scratch/values"
+
+awk -F'|' '
+  function median(key) { return values[key, int(count[key] / 2) + 1] }
+  NR == FNR { key = $1 "|" $2; values[key, ++count[key]] = $3; next }
+  FNR == 1 {
+    scale = median("Calibration|sort-ms") / 571
+    printf "Calibration: %.0f ms, so targets and peers are scaled by %.2f\n\n", 571 * scale, scale
+    printf "%-34s %10s %-18s %-19s %10s %-6s %s\n", "Work", "Median", "Unit", "Range", "Target", "", "Times faster than the peer"
+  }
+  {
+    key = $1 "|" $2; got = median(key); kind = substr($3, 1, 1)
+    target = kind == "=" ? substr($3, 2) + 0 : kind == ">" ? substr($3, 2) / scale : $3 * scale
+    verdict = $3 == "" ? "" : (kind == ">" ? got >= target : got <= target) ? "met" : "MISSED"
+    printf "%-34s %10.5g %-18s %-19s %10s %-6s %s\n", $5, got, $2, sprintf("%.5g to %.5g", values[key, 1], values[key, count[key]]),
+      $3 == "" ? "" : sprintf("%.4g", target), verdict, $4 == "" ? "" : sprintf("%.0f", $4 * scale / got)
+  }' "$scratch/values" "$scratch/rows"
