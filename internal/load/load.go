@@ -1,0 +1,177 @@
+// Package load plays agents and frameworks against a running server, and measures its replies.
+//
+// It keeps to itself: its agents are reserved to a role of its own, and its
+// frameworks are constrained to those agents.
+package load
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/rs/xid"
+)
+
+// Options say how much load to make.
+type Options struct {
+	URL, Token         string
+	Agents, Frameworks int
+	Duration           time.Duration
+	// Progress, if it is set, is told how much of the duration has passed.
+	Progress func(done, total int)
+}
+
+// Result is what was measured while the frameworks played.
+type Result struct {
+	Requests          int         `json:"requests"`
+	Errors            int         `json:"errors"`
+	Placed            int         `json:"placed"`
+	RequestsPerSecond float64     `json:"requests_per_second"`
+	PlacedPerSecond   float64     `json:"placed_per_second"`
+	Latency           Percentiles `json:"latency_ms"`
+	Wait              Percentiles `json:"wait_ms"`
+	FirstError        string      `json:"first_error,omitempty"`
+}
+
+// Percentiles are in milliseconds.
+type Percentiles struct {
+	P50 float64 `json:"p50"`
+	P99 float64 `json:"p99"`
+}
+
+// run is one use of a server. name is its role, and the start of all its ids.
+type run struct {
+	Options
+	client *client
+	name   string
+	// added has the paths of what may have been registered.
+	added []string
+}
+
+// Run plays until the duration is over or ctx ends, and then removes what it added.
+func Run(ctx context.Context, options Options) (result *Result, err error) {
+	client, err := newClient(options)
+	if err != nil {
+		return nil, err
+	}
+	defer client.http.CloseIdleConnections()
+	if err := client.call(ctx, http.MethodGet, "/ready", nil, nil); err != nil {
+		return nil, err
+	}
+	r := &run{Options: options, client: client, name: "load-" + xid.New().String()}
+	// A request that is cut short may still take effect after the cleaning up, so none is.
+	steady := context.WithoutCancel(ctx)
+	players, err := r.register(steady)
+	if err == nil {
+		result = r.play(ctx, players)
+	}
+	return result, cmp.Or(err, r.cleanUp(steady))
+}
+
+func (r *run) register(ctx context.Context) (players []*player, err error) {
+	const size, perRequest = "cpus:16;mem:65536", 500
+	agents := make([]agent, r.Agents)
+	for i := range agents {
+		agents[i] = agent{r.name + "-" + strconv.Itoa(i), size, map[string]string{r.name: size}, map[string]string{"load": r.name}}
+	}
+	for some := range slices.Chunk(agents, perRequest) {
+		err := post(ctx, r.client, "/v1/agents", some)
+		for i := 0; i < len(some) && !isRefusal(err); i++ {
+			r.added = append(r.added, "/v1/agents/"+some[i].ID)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	for i := range r.Frameworks {
+		id := r.name + "-" + strconv.Itoa(i)
+		f := framework{id, id, []string{"tasks", "offers"}[i%2], []string{r.name + "/" + strconv.Itoa(i)}, []constraint{{"load", "in", []string{r.name}}}}
+		p := &player{client: r.client, path: "/v1/frameworks/" + id, submits: f.Mode == "tasks"}
+		players, r.added = append(players, p), append(r.added, p.path)
+		if err := post(ctx, r.client, "/v1/frameworks", f); err != nil {
+			return nil, err
+		}
+	}
+	return players, nil
+}
+
+func (r *run) play(ctx context.Context, players []*player) *Result {
+	started := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, r.Duration)
+	defer cancel()
+	var playing sync.WaitGroup
+	for _, p := range players {
+		playing.Go(func() { p.play(ctx) })
+	}
+	for ; ctx.Err() == nil && r.Progress != nil; pause(ctx) {
+		r.Progress(int(time.Since(started)/time.Millisecond), int(r.Duration/time.Millisecond))
+	}
+	playing.Wait()
+	return measure(players, time.Since(started))
+}
+
+func measure(players []*player, took time.Duration) *Result {
+	res := &Result{}
+	var latencies, waits []time.Duration
+	for _, p := range players {
+		res.Requests, res.Errors, res.Placed = res.Requests+p.requests, res.Errors+p.errors, res.Placed+p.placed
+		res.FirstError = cmp.Or(res.FirstError, p.firstError)
+		latencies, waits = append(latencies, p.latencies...), append(waits, p.waits...)
+	}
+	perSecond := func(n int) float64 { return math.Round(10*float64(n)/took.Seconds()) / 10 }
+	res.RequestsPerSecond, res.PlacedPerSecond = perSecond(res.Requests), perSecond(res.Placed)
+	res.Latency, res.Wait = percentiles(latencies), percentiles(waits)
+	return res
+}
+
+func percentiles(spans []time.Duration) Percentiles {
+	if len(spans) == 0 {
+		return Percentiles{}
+	}
+	slices.Sort(spans)
+	at := func(percent int) float64 { return float64(spans[(len(spans)*percent+99)/100-1].Microseconds()) / 1000 }
+	return Percentiles{at(50), at(99)}
+}
+
+// cleanUp removes the frameworks and then the agents, several at a time so that they share commits.
+func (r *run) cleanUp(ctx context.Context) error {
+	const atOnce = 32
+	slices.Reverse(r.added)
+	for paths := range slices.Chunk(r.added, atOnce) {
+		var removing sync.WaitGroup
+		errs := make([]error, len(paths))
+		for i, path := range paths {
+			removing.Go(func() { errs[i] = r.remove(ctx, path) })
+		}
+		removing.Wait()
+		if err := cmp.Or(errs...); err != nil {
+			return fmt.Errorf("cannot clean up, so delete the frameworks and agents whose ids start with %s: %w", r.name, err)
+		}
+	}
+	return nil
+}
+
+func (r *run) remove(ctx context.Context, path string) (err error) {
+	const attempts = 10
+	for range attempts {
+		if err = r.client.call(ctx, http.MethodDelete, path, nil, nil); err == nil || statusOf(err) == http.StatusNotFound {
+			return nil
+		}
+		pause(ctx)
+	}
+	return err
+}
+
+// pause keeps a client from hammering a server that fails.
+func pause(ctx context.Context) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(200 * time.Millisecond):
+	}
+}

@@ -1,0 +1,62 @@
+package replay
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"github.com/allot/allot/allocation"
+)
+
+// The replay's own reasons, beside the allocator's.
+const (
+	reasonMasters = "masters_fill_cluster"
+	reasonUnsent  = "never_submitted"
+)
+
+// reasons estimates why tasks wait. An explanation takes time for each agent, so a
+// role gets one only each time that its waiting has grown by one part in precision.
+type reasons struct {
+	precision float64
+	random    *rand.Rand
+	blamed    map[blame]float64
+}
+
+// blame is a reason for which a task was seen waiting.
+type blame struct {
+	task int32
+	code string
+}
+
+func newReasons(agents, roles int) reasons {
+	const effort, least, most = 100_000, 8, 1000
+	return reasons{precision: min(max(effort/float64(agents*roles), least), most), random: rand.New(rand.NewPCG(1, 0)), blamed: map[blame]float64{}}
+}
+
+func (r *replay) blame(i int32, code string, seconds float64) { r.blamed[blame{i, code}] += seconds }
+
+// explainWaits accounts for a span in which nothing changes.
+func (r *replay) explainWaits(span time.Duration) {
+	const mostAtOnce = 16
+	for _, role := range r.roles {
+		n := len(role.waiting)
+		role.mostWaiting = max(role.mostWaiting, n)
+		role.unexplained += float64(n) * span.Seconds()
+		if n == 0 || role.unexplained*r.precision < role.explained {
+			continue
+		}
+		picks := int(min(role.unexplained*r.precision/role.explained, mostAtOnce, float64(n)))
+		first := r.random.IntN(n)
+		for pick := range picks {
+			i := role.waiting[(first+pick*n/picks)%n]
+			r.blame(i, r.explain(i).Reasons[0].Code, role.unexplained/float64(picks))
+		}
+		role.explained, role.unexplained = role.explained+role.unexplained, 0
+	}
+}
+
+// explain says why a task waits. There is always a reason.
+func (r *replay) explain(i int32) allocation.Explanation {
+	// A task that is waiting is in the books.
+	status, _ := r.state.Task(r.jobOf(i).ID, idOf(i))
+	return r.planner.Explain(r.state, status.Task)[0]
+}

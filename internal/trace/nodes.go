@@ -1,0 +1,194 @@
+package trace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
+)
+
+// Cluster is the machines to simulate.
+type Cluster struct {
+	File  string
+	Nodes []Node
+	Notes []string
+}
+
+// Node is one machine, and the line that describes it.
+type Node struct {
+	store.AgentSpec
+	Inactive bool
+	Line     int
+}
+
+// Cluster returns the machines that the trace names, at SLS's default size.
+func (t *Trace) Cluster() (*Cluster, error) {
+	if len(t.Hosts) == 0 {
+		return nil, fmt.Errorf("%s names no hosts, so --nodes is needed", t.File)
+	}
+	c := &Cluster{File: t.File}
+	for _, host := range t.Hosts {
+		c.Nodes = append(c.Nodes, Node{AgentSpec: host, Line: 1})
+	}
+	return c, nil
+}
+
+// ResourceNames lists the resources that the nodes have.
+func (c *Cluster) ResourceNames() []string {
+	names := map[string]bool{}
+	for _, node := range c.Nodes {
+		for name := range node.Resources.Whole().Counts().All() {
+			names[name] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+// ReadCluster reads a file of nodes in any of its forms.
+func ReadCluster(path string, options Options) (*Cluster, error) {
+	src, err := open(path)
+	if err != nil {
+		return nil, err
+	}
+	return parseCluster(src, options)
+}
+
+func parseCluster(src *source, options Options) (c *Cluster, err error) {
+	r := &nodeReader{source: src, ids: idSet{}, lines: map[string]int{}}
+	if src.isJSON() {
+		err = src.objects(r.readObject)
+	} else {
+		err = r.readCSV(options)
+	}
+	if err == nil && len(r.nodes) == 0 {
+		err = src.empty("nodes")
+	}
+	if err != nil {
+		return nil, err
+	}
+	if r.morePages {
+		src.note(`has "next", so it lists only the first agents; append the other pages to it`)
+	}
+	return &Cluster{File: src.path, Nodes: r.nodes, Notes: src.notes}, nil
+}
+
+type nodeReader struct {
+	*source
+	nodes     []Node
+	ids       idSet
+	lines     map[string]int
+	morePages bool
+}
+
+func (r *nodeReader) add(name string, node Node) error {
+	if first, seen := r.lines[name]; seen {
+		return fmt.Errorf("the node %.60q is on line %d too", name, first)
+	}
+	if len(r.nodes) == maxAgents {
+		return fmt.Errorf("the file has more than %d nodes, which is the limit", maxAgents)
+	}
+	r.lines[name], r.nodes = node.Line, append(r.nodes, node)
+	return nil
+}
+
+// totals matches the name of a row of sums, also as the first of its copies.
+var totals = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum):?(-0)?$`)
+
+func (r *nodeReader) addSized(name string, line int, size resources.Scalars, model string) error {
+	if totals.MatchString(name) {
+		return errors.New("this looks like a row of totals, not a node; remove it")
+	}
+	node := Node{AgentSpec: store.AgentSpec{ID: r.ids.claim(name), Hostname: name, Resources: unreserved(size)}, Line: line}
+	if model != "" {
+		node.Attributes = map[string]string{modelAttribute: model}
+	}
+	return r.add(name, node)
+}
+
+func (r *nodeReader) readCSV(options Options) error {
+	t, err := newTable(r.source, options, "id", "count", "cpus", "mem", "gpus", "sn", "cpu_milli", "memory_mib")
+	if err != nil {
+		return err
+	}
+	if t.has("cpu_milli") && !t.has("id") {
+		return r.readAlibaba(t)
+	}
+	id, count, model, columns := t.required("id"), t.numbers(t.optional("count")), t.optional(modelAttribute), t.sizeColumns()
+	return t.read(func(row *row) (err error) {
+		name, copies, size := row.filled(id), row.whole(count, 1, 0, maxAgents), columns.of(row)
+		if copies == 1 {
+			return r.addSized(name, row.line, size, row.text(model))
+		}
+		for i := 0; i < copies && err == nil; i++ {
+			err = r.addSized(name+"-"+strconv.Itoa(i), row.line, size, row.text(model))
+		}
+		return err
+	})
+}
+
+func (r *nodeReader) readAlibaba(t *table) error {
+	name, model := t.required("sn"), t.optional(modelAttribute)
+	cpus, mem, gpus := t.numbers(t.required("cpu_milli")), t.numbers(t.required("memory_mib")), t.numbers(t.required("gpu"))
+	return t.read(func(row *row) error {
+		size := resources.Scalars{}.With(resources.CPUs, row.thousandths(cpus)).
+			With(resources.Mem, row.amount(mem, resources.Mem)).With(resources.GPUs, row.amount(gpus, resources.GPUs))
+		return r.addSized(row.filled(name), row.line, size, row.text(model))
+	})
+}
+
+func (r *nodeReader) readObject(o *object) error {
+	switch {
+	case o.has("agents"):
+		r.morePages = o.text("next") != ""
+		return o.each("agents", r.readAgent)
+	case o.has("resources"):
+		return r.readAgent(o)
+	case o.has("nodes"):
+		rack := strings.Trim(o.text("rack"), "/")
+		return o.each("nodes", func(node *object) error { return r.readSLSNode(rack, node) })
+	case len(o.members) == 0:
+		return nil
+	}
+	return errors.New(`this is neither an SLS rack, which has "nodes", nor a list of "agents"`)
+}
+
+func (r *nodeReader) readSLSNode(rack string, o *object) error {
+	name := o.text("node")
+	if name == "" {
+		r.note(fmt.Sprintf("line %d: a node without a name is left out", o.line))
+		return nil
+	}
+	return r.add("/"+rack+"/"+name, Node{AgentSpec: yarnNode(r.ids, rack, name, o.size("", nodeSize, "node", "labels")), Line: o.line})
+}
+
+func (r *nodeReader) readAgent(o *object) error {
+	var agent struct {
+		Resources  resources.Input             `json:"resources"`
+		Reserved   map[string]resources.Bundle `json:"reserved"`
+		Attributes map[string]string           `json:"attributes"`
+		Domain     store.Domain                `json:"domain"`
+		Active     *bool                       `json:"active"`
+	}
+	if err := decode(o.raw, &agent); err != nil {
+		return err
+	}
+	whole, err := agent.Resources.Resources()
+	for _, role := range slices.Sorted(maps.Keys(agent.Reserved)) {
+		if err == nil {
+			whole, err = whole.Reserve(role, agent.Reserved[role])
+		}
+	}
+	if err != nil {
+		return err
+	}
+	name := cmp.Or(o.text("id"), o.text("hostname"), "agent-"+strconv.Itoa(len(r.nodes)))
+	spec := store.AgentSpec{ID: r.ids.claim(name), Hostname: cmp.Or(o.text("hostname"), name), Resources: whole, Attributes: agent.Attributes, Domain: agent.Domain}
+	return r.add(name, Node{AgentSpec: spec, Inactive: agent.Active != nil && !*agent.Active, Line: o.line})
+}

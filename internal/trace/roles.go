@@ -1,0 +1,128 @@
+package trace
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
+)
+
+// Roles is quotas and weights, and the line of each.
+type Roles struct {
+	File                    string
+	Quotas                  []store.Quota
+	Weights                 []store.Weight
+	QuotaLines, WeightLines []int
+}
+
+// ReadRoles reads {quotas: [...], weights: [...]} in YAML or JSON.
+func ReadRoles(path string) (*Roles, error) {
+	src, err := open(path)
+	if err != nil {
+		return nil, err
+	}
+	return parseRoles(src)
+}
+
+func parseRoles(src *source) (*Roles, error) {
+	roles := &Roles{File: src.path}
+	for decoder := yaml.NewDecoder(bytes.NewReader(src.text)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return roles, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: %w", src.path, err)
+		}
+		if err := roles.read(document.Content[0]); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (r *Roles) read(top *yaml.Node) error {
+	if top.Kind != yaml.MappingNode && top.Tag != "!!null" {
+		return At(r.File, top.Line, errors.New(`the file must have "quotas" and "weights", each a list`))
+	}
+	for pair := range slices.Chunk(top.Content, 2) {
+		add := map[string]func([]byte, int) error{"quotas": r.addQuota, "weights": r.addWeight}[pair[0].Value]
+		if add == nil {
+			return At(r.File, pair[0].Line, fmt.Errorf(`%.40q is neither "quotas" nor "weights"`, pair[0].Value))
+		}
+		items := pair[1].Content
+		if pair[1].Kind != yaml.SequenceNode && pair[1].Tag != "!!null" {
+			items = pair[1:]
+		}
+		for _, item := range items {
+			body, err := appendJSON(nil, item, 0)
+			if err == nil {
+				err = add(body, item.Line)
+			}
+			if err != nil {
+				return At(r.File, item.Line, fmt.Errorf("%s: %w", pair[0].Value, err))
+			}
+		}
+	}
+	return nil
+}
+
+func (r *Roles) addQuota(body []byte, line int) error {
+	var quota struct {
+		Role       string             `json:"role"`
+		Guarantees *resources.Scalars `json:"guarantees"`
+		Limits     *resources.Limits  `json:"limits"`
+	}
+	err := decode(body, &quota, json.RejectUnknownMembers(true))
+	r.Quotas, r.QuotaLines = append(r.Quotas, store.Quota(quota)), append(r.QuotaLines, line)
+	return err
+}
+
+func (r *Roles) addWeight(body []byte, line int) error {
+	var weight struct {
+		Role   string `json:"role"`
+		Weight string `json:"weight"`
+	}
+	if err := decode(body, &weight, json.RejectUnknownMembers(true)); err != nil {
+		return err
+	}
+	n, err := parseNumber(weight.Weight)
+	r.Weights, r.WeightLines = append(r.Weights, store.Weight{Role: weight.Role, Weight: n}), append(r.WeightLines, line)
+	return err
+}
+
+// appendJSON writes YAML as JSON with every scalar quoted: resources may be, and a role named 2030 must be.
+func appendJSON(out []byte, node *yaml.Node, depth int) (_ []byte, err error) {
+	// Aliases can make a small file endless.
+	const maxDepth, maxBytes = 16, 1 << 20
+	switch {
+	case depth > maxDepth || len(out) > maxBytes:
+		return nil, errors.New("the entry is too large")
+	case node.Kind == yaml.AliasNode:
+		return appendJSON(out, node.Alias, depth+1)
+	case node.Tag == "!!null":
+		return append(out, "null"...), nil
+	case node.Kind == yaml.ScalarNode:
+		return jsontext.AppendQuote(out, node.Value)
+	}
+	brackets, separators := "[]", ",,"
+	if node.Kind == yaml.MappingNode {
+		brackets, separators = "{}", ",:"
+	}
+	out = append(out, brackets[0])
+	for i, child := range node.Content {
+		if i > 0 {
+			out = append(out, separators[i%2])
+		}
+		if out, err = appendJSON(out, child, depth+1); err != nil {
+			return nil, err
+		}
+	}
+	return append(out, brackets[1]), nil
+}

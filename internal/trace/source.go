@@ -1,0 +1,136 @@
+package trace
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxUnpackedBytes = 2 << 30
+	maxNotes         = 20
+)
+
+// source is the text of one file.
+type source struct {
+	path  string
+	text  []byte
+	notes []string
+	// lines counts the line ends before the offset counted.
+	lines, counted int
+}
+
+func open(path string) (*source, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return newSource(path, data)
+}
+
+func newSource(path string, data []byte) (s *source, err error) {
+	s = &source{path: path}
+	if bytes.HasPrefix(data, []byte("\x1f\x8b")) {
+		if data, err = unpack(data); err != nil {
+			return nil, fmt.Errorf("%s: cannot unpack it: %w", path, err)
+		}
+	}
+	if s.text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if at := bytes.IndexByte(s.text, 0); at >= 0 {
+		return nil, s.at(s.lineOf(at), errors.New("this is not a text file; save it as CSV or JSON in UTF-8"))
+	}
+	if !utf8.Valid(s.text) {
+		// Every byte has a meaning in this encoding, so it cannot fail.
+		s.text, _ = charmap.Windows1252.NewDecoder().Bytes(s.text)
+		s.note("is not UTF-8, and is read as Windows-1252")
+	}
+	if bytes.Contains(s.text, []byte("\r")) {
+		s.text = lineEnd.ReplaceAllLiteral(s.text, []byte("\n"))
+	}
+	return s, nil
+}
+
+var lineEnd = regexp.MustCompile(`\r+\n|\r`)
+
+func unpack(data []byte) ([]byte, error) {
+	r, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	if data, err = io.ReadAll(io.LimitReader(r, maxUnpackedBytes)); len(data) == maxUnpackedBytes {
+		return nil, fmt.Errorf("it has more than %d bytes", maxUnpackedBytes)
+	}
+	return data, err
+}
+
+var jsonStart = regexp.MustCompile(`^\s*(\{|\[\s*[{\]])`)
+
+func (s *source) isJSON() bool { return jsonStart.Match(s.text) }
+
+// lineOf returns the line of an offset. It is quick for offsets that rise.
+func (s *source) lineOf(offset int) int {
+	if offset = min(offset, len(s.text)); offset < s.counted {
+		s.lines, s.counted = 0, 0
+	}
+	s.lines, s.counted = s.lines+bytes.Count(s.text[s.counted:offset], []byte("\n")), offset
+	return s.lines + 1
+}
+
+func (s *source) at(line int, err error) error { return At(s.path, line, err) }
+
+// At says where in a file an error has its cause. It returns nil for no error.
+func At(path string, line int, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: line %d: %w", path, line, err)
+}
+
+func (s *source) empty(things string) error {
+	err := s.at(1, fmt.Errorf("the file has no %s", things))
+	if len(s.notes) > 0 {
+		err = fmt.Errorf("%w\n%s", err, strings.Join(s.notes, "\n"))
+	}
+	return err
+}
+
+func (s *source) note(text string) {
+	if len(s.notes) >= maxNotes {
+		text = "has more to note than is shown"
+	}
+	if text = s.path + ": " + text; !slices.Contains(s.notes, text) {
+		s.notes = append(s.notes, text)
+	}
+}
+
+// idSet makes ids out of names, which may have any characters. It counts the uses of each.
+type idSet map[string]int
+
+var notInID = regexp.MustCompile(`[^A-Za-z0-9._:@-]|^\.+$|^$`)
+
+func (ids idSet) claim(name string) string {
+	const longest = 240
+	stem := notInID.ReplaceAllLiteralString(name, "_")
+	stem = stem[:min(len(stem), longest)]
+	id := stem
+	for ids[id] > 0 {
+		ids[stem]++
+		id = stem + "." + strconv.Itoa(ids[stem])
+	}
+	ids[id]++
+	return id
+}

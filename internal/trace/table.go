@@ -1,0 +1,189 @@
+package trace
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// table is a CSV file whose header has been found.
+type table struct {
+	*source
+	options   Options
+	delimiter rune
+	// body is the text from the header on, which is on the line headerLine.
+	body       []byte
+	headerLine int
+	header     []string
+	// asked marks the columns that a reader has looked up, and numeric lists those with numbers.
+	asked   []bool
+	numeric []column
+	fault   error
+}
+
+// column is a position in a row, or absent.
+type column int
+
+const absent column = -1
+
+// newTable takes for the header the first line that has the most of the given names, whatever splits them.
+func newTable(src *source, options Options, names ...string) (*table, error) {
+	const linesSearched = 50
+	t := &table{source: src, options: options}
+	most, offset, number := 0, 0, 0
+	for line := range bytes.Lines(src.text) {
+		if number++; number > linesSearched {
+			break
+		}
+		for _, delimiter := range ",;\t|" {
+			cells, _ := newReader(line, delimiter).Read()
+			trimAll(cells)
+			if n := countNamed(cells, names); n > most {
+				most, t.delimiter, t.body, t.headerLine, t.header = n, delimiter, src.text[offset:], number, cells
+			}
+		}
+		offset += len(line)
+	}
+	if most == 0 {
+		return nil, src.at(1, fmt.Errorf("this is neither JSON nor a CSV file whose header has columns such as %s", strings.Join(names[:4], ", ")))
+	}
+	t.asked = make([]bool, len(t.header))
+	return t, nil
+}
+
+func countNamed(cells, names []string) (n int) {
+	for _, name := range names {
+		if slices.ContainsFunc(cells, func(cell string) bool { return fold(cell) == fold(name) }) {
+			n++
+		}
+	}
+	return n
+}
+
+// quotedCell includes the padding around the quotes, which encoding/csv refuses.
+var quotedCell = regexp.MustCompile(`[ \x{a0}]*("(?:[^"]|"")*")[ \x{a0}]*`)
+
+func newReader(text []byte, delimiter rune) *csv.Reader {
+	if bytes.Contains(text, []byte(`"`)) {
+		text = quotedCell.ReplaceAll(text, []byte("$1"))
+	}
+	r := csv.NewReader(bytes.NewReader(text))
+	r.Comma, r.FieldsPerRecord, r.ReuseRecord = delimiter, -1, true
+	return r
+}
+
+func trimAll(cells []string) {
+	for i, cell := range cells {
+		cells[i] = strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' })
+	}
+}
+
+// fold makes "Submit Time", "submit-time" and "submitTime" the same name.
+func fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || r == '_' || r == '-' {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
+}
+
+func (t *table) has(name string) bool { return countNamed(t.header, []string{name}) > 0 }
+
+func (t *table) fail(err error) {
+	if t.fault == nil {
+		t.fault = t.at(t.headerLine, err)
+	}
+}
+
+func (t *table) optional(name string) column {
+	found := absent
+	for i, cell := range t.header {
+		if fold(cell) != fold(name) {
+			continue
+		}
+		if found != absent {
+			t.fail(fmt.Errorf("the column %s is there twice", name))
+		}
+		found, t.asked[i] = column(i), true
+	}
+	return found
+}
+
+func (t *table) required(name string) column {
+	c := t.optional(name)
+	if c == absent {
+		t.fail(fmt.Errorf("the column %s is missing; the header has %.300q", name, strings.Join(t.header, ", ")))
+	}
+	return c
+}
+
+// numbers marks a column as one that can show how the file writes numbers.
+func (t *table) numbers(c column) column {
+	t.numeric = append(t.numeric, c)
+	return c
+}
+
+// pass marks columns that belong to a form but play no part in a simulation.
+func (t *table) pass(names ...string) {
+	for _, name := range names {
+		t.optional(name)
+	}
+}
+
+// read calls visit for each row, once the columns have been looked up.
+func (t *table) read(visit func(*row) error) error {
+	if t.fault != nil {
+		return t.fault
+	}
+	var ignored []string
+	for i, name := range t.header {
+		if !t.asked[i] && name != "" {
+			ignored = append(ignored, fmt.Sprintf("%.40q", name))
+		}
+	}
+	if len(ignored) > 0 {
+		t.note("these columns are ignored: " + strings.Join(ignored, ", "))
+	}
+	return t.scan(func(r *row) error {
+		if err := r.checkWidth(); err != nil {
+			return err
+		}
+		if err := visit(r); r.fault == nil {
+			return err
+		}
+		return r.fault
+	})
+}
+
+// scan calls visit for each row that has data.
+func (t *table) scan(visit func(*row) error) error {
+	reader, r := newReader(t.body, t.delimiter), &row{table: t}
+	for {
+		cells, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
+			return t.at(t.headerLine+syntax.StartLine-1, syntax.Err)
+		}
+		trimAll(cells)
+		first := slices.IndexFunc(cells, isFilled)
+		if first < 0 || slices.Equal(cells, t.header) || strings.HasPrefix(cells[0], "#") && !slices.ContainsFunc(cells[1:], isFilled) {
+			continue
+		}
+		line, _ := reader.FieldPos(0)
+		r.cells, r.line = cells, t.headerLine+line-1
+		if err := visit(r); err != nil {
+			return t.at(r.line, err)
+		}
+	}
+}
+
+func isFilled(cell string) bool { return cell != "" }

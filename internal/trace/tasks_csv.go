@@ -1,0 +1,190 @@
+package trace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/allot/allot/internal/resources"
+)
+
+const (
+	modelAttribute = "model"
+	// Times from here on, which is in 2001, are taken to count from 1970.
+	calendarTimes = 1e9 * time.Second
+)
+
+func (b *builder) readCSV(options Options) error {
+	t, err := newTable(b.source, options, "id", "role", "submit_time", "duration_seconds", "cpus", "mem", "name", "cpu_milli", "creation_time", "deletion_time")
+	if err != nil {
+		return err
+	}
+	if t.has("cpu_milli") && !t.has("submit_time") {
+		err = b.readPods(t)
+	} else {
+		err = b.readPlain(t)
+	}
+	if err != nil || b.Tasks == 0 {
+		return err
+	}
+	b.spanJobs()
+	b.noteSerialDates()
+	if first := b.FirstSubmission(); first >= calendarTimes || b.dated {
+		b.startAt(first)
+	}
+	return nil
+}
+
+// spanJobs gives each job the times that it would have if none of its tasks waited.
+func (b *builder) spanJobs() {
+	for i := range b.Jobs {
+		b.Jobs[i].Start = math.MaxInt64
+	}
+	for _, batch := range b.Batches {
+		job := &b.Jobs[batch.Job]
+		job.Start, job.End = min(job.Start, batch.Submit), max(job.End, batch.Submit+batch.Duration)
+	}
+}
+
+func (b *builder) readPlain(t *table) error {
+	var (
+		id, role, job     = t.required("id"), t.required(cmp.Or(t.options.RoleColumn, "role")), t.optional("job")
+		submit, duration  = t.numbers(t.required("submit_time")), t.numbers(t.required("duration_seconds"))
+		count, priority   = t.numbers(t.optional("count")), t.numbers(t.optional("priority"))
+		gang, preemptible = t.optional("gang"), t.optional("preemptible")
+		size, lines       = t.sizeColumns(), firstLines{}
+	)
+	return t.read(func(r *row) (err error) {
+		batch := Batch{
+			ID: r.filled(id), Role: r.filled(role), Line: r.line, Submit: b.submitTime(r, submit), Duration: r.seconds(duration),
+			Count: r.whole(count, 1, 1, MaxTasks), Priority: r.whole(priority, 0, math.MinInt32, math.MaxInt32),
+			Gang: r.flag(gang), Preemptible: r.flag(preemptible),
+		}
+		batch.Job = b.job(cmp.Or(r.text(job), batch.Role))
+		if batch.Shape, err = b.shape(size.of(r), nil); err != nil {
+			return err
+		}
+		return cmp.Or(lines.add(&batch), b.add(batch))
+	})
+}
+
+// submitTime reads seconds, or a date as the time since 1970.
+func (b *builder) submitTime(r *row, c column) time.Duration {
+	_, err := parseNumber(r.decimal(c))
+	dated := err != nil
+	if r.filled(c) == "" || !dated && !b.dated {
+		return r.seconds(c)
+	}
+	var moment time.Time
+	if dated {
+		moment, err = r.table.parseDate(r.text(c), c)
+		r.check(c, err)
+	}
+	if !dated || !b.dated && len(b.Batches) > 0 {
+		r.check(c, fmt.Errorf("%.40q is not written like the rows above; use seconds or dates throughout", r.text(c)))
+	}
+	if moment.Year() < 1970 || moment.Year() > 2150 {
+		r.check(c, fmt.Errorf("%.40q is not between 1970 and 2150", r.text(c)))
+	}
+	b.dated = true
+	return moment.Sub(b.Origin)
+}
+
+func (b *builder) readPods(t *table) error {
+	var (
+		name, role       = t.required("name"), t.required(cmp.Or(t.options.RoleColumn, "qos"))
+		cpus, mem        = t.numbers(t.required("cpu_milli")), t.numbers(t.required("memory_mib"))
+		gpus, part       = t.numbers(t.required("num_gpu")), t.numbers(t.required("gpu_milli"))
+		created, deleted = t.numbers(t.required("creation_time")), t.numbers(t.required("deletion_time"))
+		qos, spec, lines = t.optional("qos"), t.optional("gpu_spec"), firstLines{}
+	)
+	t.pass("pod_phase", "scheduled_time")
+	return t.read(func(r *row) (err error) {
+		batch := Batch{ID: r.filled(name), Role: r.filled(role), Line: r.line, Submit: r.seconds(created), Count: 1}
+		batch.Duration, batch.Preemptible = max(r.seconds(deleted)-batch.Submit, time.Second), strings.EqualFold(r.text(qos), "BE")
+		batch.Job = b.job(batch.Role)
+		size := resources.Scalars{}.With(resources.CPUs, r.thousandths(cpus)).With(resources.Mem, r.amount(mem, resources.Mem))
+		if devices := r.whole(gpus, 0, 0, resources.MaxDevices); devices > 0 {
+			size.SetGPUs(resources.Quantity(devices) * r.thousandths(part))
+		}
+		models := strings.Split(r.text(spec), "|")
+		trimAll(models)
+		if batch.Shape, err = b.shape(size, slices.DeleteFunc(models, func(model string) bool { return model == "" })); err != nil {
+			return err
+		}
+		return cmp.Or(lines.add(&batch), b.add(batch))
+	})
+}
+
+// firstLines has the line on which each task of each job was first seen.
+type firstLines map[taskName]int
+
+type taskName struct {
+	job int
+	id  string
+}
+
+func (lines firstLines) add(batch *Batch) error {
+	name := taskName{batch.Job, batch.ID}
+	if first, seen := lines[name]; seen {
+		return fmt.Errorf("the id %.40q is on line %d too", batch.ID, first)
+	}
+	lines[name] = batch.Line
+	return nil
+}
+
+// sizeColumns are the columns of a plain CSV that have resources.
+type sizeColumns []sizeColumn
+
+type sizeColumn struct {
+	column   column
+	resource string
+}
+
+func (t *table) sizeColumns() (columns sizeColumns) {
+	add := func(c column, resource string) {
+		if err := resources.CheckName(resource); err != nil {
+			t.fail(err)
+		}
+		if slices.ContainsFunc(columns, func(other sizeColumn) bool { return other.resource == resource }) {
+			t.fail(fmt.Errorf("two columns give the resource %s", resource))
+		}
+		columns = append(columns, sizeColumn{t.numbers(c), resource})
+	}
+	for _, name := range []string{resources.CPUs, resources.Mem, resources.Disk, resources.GPUs} {
+		if c := t.optional(name); c != absent {
+			add(c, name)
+		}
+	}
+	for _, cell := range t.header {
+		if prefix, name, ok := strings.Cut(cell, ":"); ok && fold(prefix) == "resource" {
+			add(t.optional(cell), t.resourceName(prefix, strings.TrimSpace(name)))
+		}
+	}
+	if len(columns) == 0 {
+		t.fail(errors.New("no column has resources; name them cpus, mem, disk, gpus or resource:NAME"))
+	}
+	return columns
+}
+
+func (t *table) resourceName(prefix, name string) string {
+	if i := slices.IndexFunc(t.options.Resources, func(known string) bool { return fold(known) == fold(name) }); i >= 0 && !slices.Contains(t.options.Resources, name) {
+		return t.options.Resources[i]
+	}
+	// If the prefix has been capitalised, so has the name.
+	if prefix != strings.ToLower(prefix) && !slices.Contains(t.options.Resources, name) {
+		return strings.ToLower(name)
+	}
+	return name
+}
+
+func (columns sizeColumns) of(r *row) (size resources.Scalars) {
+	for _, c := range columns {
+		size = size.With(c.resource, r.amount(c.column, c.resource))
+	}
+	return size
+}
