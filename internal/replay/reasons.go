@@ -17,9 +17,14 @@ const (
 // role gets one only each time that its waiting has grown by one part in precision.
 type reasons struct {
 	precision float64
+	// explained is the task-seconds of waiting that have been accounted for, in all roles.
+	explained float64
 	random    *rand.Rand
 	blamed    map[blame]float64
 }
+
+// Beyond manyRoles, roles share the effort of so many.
+const manyRoles = 20
 
 // blame is a reason for which a task was seen waiting.
 type blame struct {
@@ -28,8 +33,8 @@ type blame struct {
 }
 
 func newReasons(agents, roles int) reasons {
-	const effort, least, most = 100_000, 8, 1000
-	return reasons{precision: min(max(effort/float64(agents*roles), least), most), random: rand.New(rand.NewPCG(1, 0)), blamed: map[blame]float64{}}
+	const effort, least, most = 100_000, 4, 1000
+	return reasons{precision: min(max(effort/float64(agents*min(roles, manyRoles)), least), most), random: rand.New(rand.NewPCG(1, 0)), blamed: map[blame]float64{}}
 }
 
 func (r *replay) blame(i int32, code string, seconds float64) { r.blamed[blame{i, code}] += seconds }
@@ -41,15 +46,20 @@ func (r *replay) explainWaits(span time.Duration) {
 		n := len(role.waiting)
 		role.mostWaiting = max(role.mostWaiting, n)
 		role.unexplained += float64(n) * span.Seconds()
-		if n == 0 || role.unexplained*r.precision < role.explained {
+		base := role.explained
+		if len(r.roles) > manyRoles && base > 0 {
+			base = max(base, r.explained/manyRoles)
+		}
+		if n == 0 || role.unexplained*r.precision < base {
 			continue
 		}
-		picks := int(min(role.unexplained*r.precision/role.explained, mostAtOnce, float64(n)))
+		picks := int(min(role.unexplained*r.precision/base, r.precision, mostAtOnce, float64(n)))
 		first := r.random.IntN(n)
 		for pick := range picks {
 			i := role.waiting[(first+pick*n/picks)%n]
 			r.blame(i, r.explain(i).Reasons[0].Code, role.unexplained/float64(picks))
 		}
+		r.explained += role.unexplained
 		role.explained, role.unexplained = role.explained+role.unexplained, 0
 	}
 }
