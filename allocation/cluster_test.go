@@ -79,11 +79,7 @@ func (c *cluster) constraint(attribute, value string) store.Constraints {
 	return store.Constraints{constraint}
 }
 
-func (c *cluster) run() Result {
-	result := c.planner.Run(c.state)
-	c.again = result.Again
-	return result
-}
+func (c *cluster) run() { c.again = c.planner.Run(c.state).Again }
 
 // settle runs for as long as something asks for a run.
 func (c *cluster) settle() {

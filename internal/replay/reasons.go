@@ -67,6 +67,6 @@ func (r *replay) explainWaits(span time.Duration) {
 // explain says why a task waits. There is always a reason.
 func (r *replay) explain(i int32) allocation.Explanation {
 	// A task that is waiting is in the books.
-	status, _ := r.state.Task(r.jobOf(i).ID, idOf(i))
+	status, _ := r.state.Task(r.jobOf(i).ID, r.idOf(i))
 	return r.planner.Explain(r.state, status.Task)[0]
 }

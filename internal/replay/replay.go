@@ -47,6 +47,7 @@ type replay struct {
 	now, again time.Duration
 
 	tasks []task
+	ids   string
 	jobs  []job
 	roles []*role
 	// firstTask has the position in tasks of each batch.

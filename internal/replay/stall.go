@@ -95,7 +95,7 @@ func (r *replay) park(jobs []*job) error {
 				continue
 			}
 			r.move(i, parked)
-			if err := r.state.KillTask(j.ID, idOf(i), 0); err != nil {
+			if err := r.state.KillTask(j.ID, r.idOf(i), 0); err != nil {
 				return err
 			}
 		}

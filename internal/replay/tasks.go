@@ -2,6 +2,7 @@ package replay
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -11,6 +12,9 @@ import (
 	"github.com/allot/allot/internal/trace"
 	"github.com/allot/allot/store"
 )
+
+// idDigits is enough for [trace.MaxTasks].
+const idDigits = 8
 
 type phase uint8
 
@@ -48,6 +52,7 @@ type role struct {
 
 func (r *replay) listTasks() {
 	roles := map[string]*role{}
+	r.ids = listIDs(r.Trace.Tasks)
 	r.tasks, r.jobs = make([]task, 0, r.Trace.Tasks), make([]job, len(r.Trace.Jobs))
 	for i := range r.Trace.Batches {
 		b := &r.Trace.Batches[i]
@@ -72,7 +77,17 @@ func (r *replay) listTasks() {
 func (r *replay) batchOf(i int32) *trace.Batch { return &r.Trace.Batches[r.tasks[i].batch] }
 func (r *replay) jobOf(i int32) *job           { return &r.jobs[r.batchOf(i).Job] }
 
-func idOf(i int32) string { return strconv.Itoa(int(i)) }
+// idOf returns a task's id in the books.
+func (r *replay) idOf(i int32) string { return r.ids[i*idDigits:][:idDigits] }
+
+// listIDs numbers the tasks in one string. The books compare ids all the time, which is quicker when neighbours are near in memory.
+func listIDs(tasks int) string {
+	ids := make([]byte, 0, tasks*idDigits)
+	for i := range tasks {
+		ids = fmt.Appendf(ids, "%0*d", idDigits, i)
+	}
+	return string(ids)
+}
 
 // nameOf returns what the trace calls a task. Copies are numbered as the API numbers them.
 func (r *replay) nameOf(i int32) string {
@@ -113,7 +128,7 @@ func (r *replay) resubmit(tasks []int32) error {
 func (r *replay) submit(tasks []int32) error {
 	b, specs := r.batchOf(tasks[0]), make([]store.TaskSpec, len(tasks))
 	for n, i := range tasks {
-		specs[n] = store.TaskSpec{ID: idOf(i), Role: b.Role, Shape: b.Shape, Preemptible: b.Preemptible, Priority: b.Priority}
+		specs[n] = store.TaskSpec{ID: r.idOf(i), Role: b.Role, Shape: b.Shape, Preemptible: b.Preemptible, Priority: b.Priority}
 		r.move(i, waiting)
 	}
 	_, _, err := r.state.Submit(r.jobs[b.Job].ID, specs, b.Gang)
@@ -182,7 +197,7 @@ func (r *replay) evict(i int32, record *store.Task) (err error) {
 func (r *replay) finish(i int32) error {
 	j := r.jobOf(i)
 	r.move(i, ended)
-	if _, err := r.state.UpdateTask(j.ID, idOf(i), store.TaskFinished, ""); err != nil {
+	if _, err := r.state.UpdateTask(j.ID, r.idOf(i), store.TaskFinished, ""); err != nil {
 		return err
 	}
 	stage := r.batchOf(i).Stage

@@ -96,6 +96,12 @@ func fold(name string) string {
 
 func (t *table) has(name string) bool { return countNamed(t.header, []string{name}) > 0 }
 
+// mostRows is how many rows to make room for.
+func (t *table) mostRows() int {
+	const shortestRow = 10
+	return min(bytes.Count(t.body, []byte("\n")), len(t.body)/shortestRow)
+}
+
 func (t *table) fail(err error) {
 	if t.fault == nil {
 		t.fault = t.at(t.headerLine, err)

@@ -23,6 +23,7 @@ func (b *builder) readCSV(options Options) error {
 	if err != nil {
 		return err
 	}
+	b.Batches = make([]Batch, 0, t.mostRows())
 	if t.has("cpu_milli") && !t.has("submit_time") {
 		err = b.readPods(t)
 	} else {
@@ -56,7 +57,7 @@ func (b *builder) readPlain(t *table) error {
 		submit, duration  = t.numbers(t.required("submit_time")), t.numbers(t.required("duration_seconds"))
 		count, priority   = t.numbers(t.optional("count")), t.numbers(t.optional("priority"))
 		gang, preemptible = t.optional("gang"), t.optional("preemptible")
-		size, lines       = t.sizeColumns(), firstLines{}
+		size, lines       = t.sizeColumns(), make(firstLines, t.mostRows())
 	)
 	return t.read(func(r *row) (err error) {
 		batch := Batch{
@@ -100,7 +101,7 @@ func (b *builder) readPods(t *table) error {
 		cpus, mem        = t.numbers(t.required("cpu_milli")), t.numbers(t.required("memory_mib"))
 		gpus, part       = t.numbers(t.required("num_gpu")), t.numbers(t.required("gpu_milli"))
 		created, deleted = t.numbers(t.required("creation_time")), t.numbers(t.required("deletion_time"))
-		qos, spec, lines = t.optional("qos"), t.optional("gpu_spec"), firstLines{}
+		qos, spec, lines = t.optional("qos"), t.optional("gpu_spec"), make(firstLines, t.mostRows())
 	)
 	t.pass("pod_phase", "scheduled_time")
 	return t.read(func(r *row) (err error) {
