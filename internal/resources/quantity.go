@@ -31,6 +31,10 @@ var amountSyntax = regexp.MustCompile(`^([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+
 
 // parseQuantity reads an amount of the named resource, rounded to the nearest thousandth.
 func parseQuantity(name, text string) (Quantity, error) {
+	// Most amounts are plain whole numbers, which are too common to spend a regular expression on.
+	if whole, err := strconv.ParseUint(text, 10, 32); err == nil {
+		return Quantity(whole) * One, nil
+	}
 	parts := amountSyntax.FindStringSubmatch(strings.TrimSpace(text))
 	if parts == nil {
 		return 0, fmt.Errorf("%.40q is not a number", text)

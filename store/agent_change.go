@@ -1,0 +1,135 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/allot/allot/internal/resources"
+)
+
+// AgentPatch lists changes to an agent. A nil field stays as it is.
+type AgentPatch struct {
+	Active *bool
+	// Resources replaces the agent's resources. If it has no reservations and
+	// Reserved is nil too, the agent's reservations are kept within it.
+	Resources  *resources.Resources
+	Reserved   *[]resources.Reservation
+	Attributes *map[string]string
+}
+
+// UpdateAgent changes an agent, and rescinds its offers if anything changed.
+func (s *State) UpdateAgent(id string, patch AgentPatch) (AgentStatus, error) {
+	a, err := s.agent(id)
+	if err != nil {
+		return AgentStatus{}, err
+	}
+	next := *a.record
+	assign(&next.Active, patch.Active)
+	assign(&next.Attributes, patch.Attributes)
+	if next.Resources, err = patch.resize(a.record); err != nil {
+		return AgentStatus{}, err
+	}
+	if err := cmp.Or(next.check(), s.checkResize(a, &next.Resources)); err != nil {
+		return AgentStatus{}, err
+	}
+	if next.Active != a.record.Active || !next.equal(&a.record.AgentSpec) {
+		s.rescindAll(a.offers)
+		s.releaseHolds(a)
+		if !maps.Equal(next.Attributes, a.record.Attributes) {
+			s.dropFilters(a.filters)
+		}
+		s.replaceAgent(a, next)
+	}
+	s.counters.AgentUpdates++
+	return a.status(), nil
+}
+
+func assign[T bool | Mode | Constraints | []string | map[string]string](field, value *T) {
+	if value != nil {
+		*field = *value
+	}
+}
+
+func (p *AgentPatch) resize(old *Agent) (next resources.Resources, err error) {
+	next = *cmp.Or(p.Resources, &old.Resources)
+	if p.Reserved == nil && len(next.Reserved) > 0 {
+		return next, nil
+	}
+	next = resources.Resources{Unreserved: next.Whole()}
+	for _, part := range *cmp.Or(p.Reserved, &old.Resources.Reserved) {
+		if next, err = next.Reserve(part.Role, part.Bundle); err == nil {
+			continue
+		}
+		if p.Reserved != nil {
+			return next, inField("reserved."+part.Role, err)
+		}
+		return next, conflict(fmt.Sprintf("the agent %q has %v reserved to %q, which the new resources do not cover; unreserve it, or give \"reserved\" too",
+			old.ID, part.Bundle, part.Role))
+	}
+	return next, nil
+}
+
+func (s *State) checkResize(a *agent, next *resources.Resources) error {
+	if !next.Contains(&a.allocated) {
+		return conflict(fmt.Sprintf("tasks on the agent %q use %v, which is %v more than it would have; end them first",
+			a.record.ID, a.allocated, a.allocated.Minus(*next)))
+	}
+	devices := int(next.GPUs() / resources.One)
+	for _, t := range a.tasks {
+		if indices := t.record.Grant.GPUIndices; len(indices) > 0 && slices.Max(indices) >= devices {
+			return conflict(fmt.Sprintf("the task %q uses GPU %d of the agent %q, which would have only %d; end it first",
+				t.record.ID, slices.Max(indices), a.record.ID, devices))
+		}
+	}
+	return checkTotal(s.total.Minus(a.record.Resources.Scalars()).Plus(next.Scalars()))
+}
+
+// replaceAgent gives a its next record. The agent's tasks and offers must fit the new resources.
+func (s *State) replaceAgent(a *agent, next Agent) {
+	old := a.record
+	if next.Original == nil && !next.equal(&old.AgentSpec) {
+		next.Original = &old.AgentSpec
+	}
+	a.record, a.free = &next, a.pool(next.Resources)
+	s.countAgent(&next, a.unreachable, add)
+	s.countAgent(old, a.unreachable, remove)
+	s.changes.agents.touch(next.slot)
+	s.save(a.record)
+	s.wake()
+}
+
+// pool returns what is left of total beside the agent's tasks and offers.
+func (a *agent) pool(total resources.Resources) resources.Pool {
+	free := resources.NewPool(total)
+	for _, t := range a.tasks {
+		free.Take(&t.record.Grant)
+	}
+	for _, o := range a.offers {
+		free.Take(&o.Grant)
+	}
+	return free
+}
+
+// RemoveAgent forgets an agent. Its tasks are lost.
+func (s *State) RemoveAgent(id string) error {
+	a, err := s.agent(id)
+	if err != nil {
+		return err
+	}
+	s.rescindAll(a.offers)
+	s.dropFilters(a.filters)
+	s.releaseHolds(a)
+	for _, t := range slices.Clone(a.tasks) {
+		s.endTask(t, TaskLost, ReasonAgentRemoved)
+	}
+	s.countAgent(a.record, a.unreachable, remove)
+	s.counters.AgentRemovals++
+	s.disarm(&a.heartbeatTimer)
+	s.disarm(&a.windowTimer)
+	s.agents.Delete(id)
+	s.changes.agents.remove(a.record.slot)
+	s.erase(a.record)
+	return nil
+}

@@ -1,0 +1,162 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/internal/storage"
+)
+
+// records is all that is stored of a state.
+type records struct {
+	epoch      epochRecord
+	agents     []*Agent
+	roles      []*RoleSettings
+	frameworks []*Framework
+	tasks      []*Task // by Seq
+	readings   []*reading
+	pastDays   []time.Time
+
+	decoding json.Options
+}
+
+// options decodes each distinct amount of resources once. They are most of the work of a load, and few differ.
+func (rs *records) options() json.Options {
+	const maxRemembered = 1 << 16
+	if rs.decoding != nil {
+		return rs.decoding
+	}
+	seen := map[string]resources.Resources{}
+	rs.decoding = json.JoinOptions(recordOptions, json.WithUnmarshalers(json.UnmarshalFunc(func(text []byte, into *resources.Resources) (err error) {
+		var known bool
+		if *into, known = seen[string(text)]; !known {
+			if err = json.Unmarshal(text, into); len(seen) < maxRemembered {
+				seen[string(text)] = *into
+			}
+		}
+		return err
+	})))
+	return rs.decoding
+}
+
+func (rs *records) decode(key string, value []byte) error {
+	var into record
+	switch kind, rest, _ := strings.Cut(key, "/"); kind {
+	case epochKind:
+		into = &rs.epoch
+	case agentKind:
+		into = appendNew(&rs.agents)
+	case roleKind:
+		into = appendNew(&rs.roles)
+	case frameworkKind:
+		into = appendNew(&rs.frameworks)
+	case taskKind:
+		into = appendNew(&rs.tasks)
+	case meterKind:
+		into = appendNew(&rs.readings)
+	case usageKind:
+		// Past days stay on disk until someone asks for them.
+		past, err := time.Parse(time.DateOnly, rest)
+		if rs.pastDays = append(rs.pastDays, past); err != nil {
+			return fmt.Errorf("%w: the record %.80q has no date", storage.ErrDamaged, key)
+		}
+		return nil
+	default:
+		return fmt.Errorf("%w: the record %.80q is of no known kind", storage.ErrDamaged, key)
+	}
+	if err := json.Unmarshal(value, into, rs.options()); err != nil {
+		return fmt.Errorf("%w: the record %.80q: %w", storage.ErrDamaged, key, err)
+	}
+	if into.key() != key {
+		return fmt.Errorf("%w: the record %.80q is stored as %.80q", storage.ErrDamaged, into.key(), key)
+	}
+	return nil
+}
+
+func appendNew[R Agent | RoleSettings | Framework | Task | reading](list *[]*R) *R {
+	*list = append(*list, new(R))
+	return (*list)[len(*list)-1]
+}
+
+// restore builds the state that the records describe. It queues only what the options no longer let it keep.
+func (rs *records) restore(options Options, now time.Time) (*State, error) {
+	s := NewState(options, now)
+	// The clock keeps epochs apart even when an old backup is restored.
+	s.epoch, s.durable = max(rs.epoch.Epoch+1, uint64(max(now.UnixMilli(), 0))), true
+	rs.restoreMeters(&s.meters)
+	for _, a := range rs.agents {
+		if err := a.check(); err != nil {
+			return nil, damaged(a, err)
+		}
+		s.linkAgent(a)
+	}
+	for _, r := range rs.roles {
+		if err := CheckRole(r.Role); err != nil {
+			return nil, damaged(r, err)
+		}
+		s.linkSettings(r)
+	}
+	for _, record := range rs.frameworks {
+		if f := s.linkFramework(record); f.isCompleted() {
+			s.completed = append(s.completed, f)
+		}
+		s.seq = max(s.seq, record.CompletedSeq)
+	}
+	for _, t := range rs.tasks {
+		if err := s.restoreTask(t); err != nil {
+			return nil, damaged(t, err)
+		}
+	}
+	s.restoreHistory()
+	s.meters.paused = false
+	s.closeDays()
+	s.saveMeters()
+	s.wake()
+	return s, nil
+}
+
+func (rs *records) restoreMeters(ms *meters) {
+	ms.paused, ms.pastDays = true, rs.pastDays
+	for _, r := range rs.readings {
+		ms.byAccount[r.Account] = &meter{reading: *r}
+		// The readings were all taken on one day, since midnight starts each afresh.
+		ms.today = r.AsOf.Truncate(day)
+	}
+}
+
+func damaged(r record, err error) error {
+	return fmt.Errorf("%w: the record %.80q: %w", storage.ErrDamaged, r.key(), err)
+}
+
+func (s *State) restoreTask(t *Task) error {
+	f, err := s.keptFramework(t.FrameworkID)
+	if err = cmp.Or(err, t.State.Check(), CheckRole(t.Role)); err != nil {
+		return err
+	}
+	if _, twice := f.tasks.Get(t.ID); twice || t.Shape == nil || f.isCompleted() && !t.State.Ended() {
+		return fmt.Errorf("it does not fit in with the framework %q", t.FrameworkID)
+	}
+	if t.HoldsResources() {
+		if a, ok := s.agents.Get(t.AgentID); !ok || !a.free.Has(&t.Grant) {
+			return fmt.Errorf("the agent %q has no room for it", t.AgentID)
+		}
+	}
+	s.seq = max(s.seq, t.Seq, t.EndedSeq)
+	s.linkTask(f, t)
+	return nil
+}
+
+func (s *State) restoreHistory() {
+	for _, f := range s.frameworks.Values() {
+		slices.SortFunc(f.ended, func(a, b *task) int { return cmp.Compare(a.record.EndedSeq, b.record.EndedSeq) })
+		s.trimTasks(f, s.options.MaxCompletedTasksPerFramework)
+	}
+	slices.SortFunc(s.completed, func(a, b *framework) int { return cmp.Compare(a.record.CompletedSeq, b.record.CompletedSeq) })
+	s.trimFrameworks()
+}
