@@ -14,7 +14,7 @@ info:
     - **Retries are safe** when you choose the ids. The same id with the same content returns 200 and the object
       as it now stands; with other content, 409.
     - **Lists** are in id order. Pass a page's `next` as `after` to get the following one. A call under `/v1`
-      that has query parameters refuses those that it does not know.
+      refuses query parameters that it does not know.
     - **Every GET** also answers HEAD. A request from a web page of another origin is refused.
 servers:
   - url: http://127.0.0.1:5050
@@ -285,6 +285,19 @@ paths:
   /v1/weights/{role}:
     parameters:
       - $ref: "#/components/parameters/Role"
+    get:
+      tags: [Roles]
+      operationId: getWeight
+      summary: Read a weight that is set
+      responses:
+        "200":
+          description: The weight.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Weight"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
     delete:
       tags: [Roles]
       operationId: deleteWeight
@@ -538,6 +551,24 @@ paths:
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
 
+  /v1/frameworks/{id}/metrics:
+    parameters:
+      - $ref: "#/components/parameters/FrameworkID"
+    get:
+      tags: [Frameworks]
+      operationId: frameworkMetrics
+      summary: Read a framework's metrics
+      description: >-
+        It answers whether or not they are published, and for a completed framework too.
+      responses:
+        "200":
+          description: Its keys of the snapshot, without their prefix.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Snapshot"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
   /v1/frameworks/{id}/explain:
     parameters:
       - $ref: "#/components/parameters/FrameworkID"
@@ -728,6 +759,66 @@ paths:
         "400": {$ref: "#/components/responses/Invalid"}
         default: {$ref: "#/components/responses/Failure"}
 
+  /metrics:
+    get:
+      tags: [Service]
+      operationId: prometheus
+      summary: Read the metrics as Prometheus text
+      description: >-
+        Compressed for a client that accepts gzip.
+      responses:
+        "200":
+          description: The `allot_*` families, and those of the process.
+          content:
+            text/plain:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /metrics/yarn:
+    get:
+      tags: [Service]
+      operationId: yarn
+      summary: Read the metrics under YARN's names
+      description: >-
+        Compressed for a client that accepts gzip.
+      responses:
+        "200":
+          description: A flat object.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Snapshot"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /vars:
+    get:
+      tags: [Service]
+      operationId: vars
+      summary: Read the metrics under Aurora's names
+      description: >-
+        Compressed for a client that accepts gzip.
+      responses:
+        "200":
+          description: A name and its value on each line.
+          content:
+            text/plain:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /vars.json:
+    get:
+      tags: [Service]
+      operationId: varsJSON
+      summary: Read the metrics under Aurora's names, as JSON
+      description: >-
+        Compressed for a client that accepts gzip.
+      responses:
+        "200":
+          description: A flat object.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Snapshot"}
+        default: {$ref: "#/components/responses/Failure"}
+
   /health:
     get:
       tags: [Service]
@@ -905,8 +996,8 @@ components:
             detail: guarantees would add up to 40 cpus, but the cluster has 8; add agents first, or add ?force=true
     Failure:
       description: >-
-        What any call can return: 403 `forbidden`, 413 `too_large`, 500 `internal`, or 503 `unavailable` with
-        `Retry-After`. A method that a path does not take is 405 `method_not_allowed`, with `Allow`.
+        What any call can return: 400 `invalid`, 403 `forbidden`, 413 `too_large`, 500 `internal`, or 503
+        `unavailable` with `Retry-After`. A method that a path does not take is 405 `method_not_allowed`, with `Allow`.
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}

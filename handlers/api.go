@@ -37,56 +37,66 @@ type handler func(http.ResponseWriter, *http.Request) error
 type route struct {
 	method, pattern string
 	handle          handler
+	// query says that the parameters are left to the handler. Otherwise any is refused.
+	query bool
 }
+
+const withQuery, noQuery = true, false
 
 func (a *api) routes() []route {
 	const framework, task = "/v1/frameworks/{id}", "/v1/frameworks/{id}/tasks/{task}"
 	return []route{
-		{http.MethodPost, "/v1/agents", a.addAgents},
-		{http.MethodGet, "/v1/agents", a.listAgents},
-		{http.MethodGet, "/v1/agents/{id}", a.getAgent},
-		{http.MethodPatch, "/v1/agents/{id}", a.patchAgent},
-		{http.MethodDelete, "/v1/agents/{id}", a.remove(idParam, (*store.State).RemoveAgent)},
-		{http.MethodPost, "/v1/agents/{id}/reserve", a.reservation((*store.State).Reserve)},
-		{http.MethodPost, "/v1/agents/{id}/unreserve", a.reservation((*store.State).Unreserve)},
+		{http.MethodPost, "/v1/agents", a.addAgents, noQuery},
+		{http.MethodGet, "/v1/agents", a.listAgents, withQuery},
+		{http.MethodGet, "/v1/agents/{id}", a.getAgent, noQuery},
+		{http.MethodPatch, "/v1/agents/{id}", a.patchAgent, noQuery},
+		{http.MethodDelete, "/v1/agents/{id}", a.remove(idParam, (*store.State).RemoveAgent), noQuery},
+		{http.MethodPost, "/v1/agents/{id}/reserve", a.reservation((*store.State).Reserve), noQuery},
+		{http.MethodPost, "/v1/agents/{id}/unreserve", a.reservation((*store.State).Unreserve), noQuery},
 
-		{http.MethodPost, "/v1/quotas", a.setQuotas},
-		{http.MethodGet, "/v1/quotas", a.listQuotas},
-		{http.MethodGet, "/v1/quotas/*", a.getQuota},
-		{http.MethodDelete, "/v1/quotas/*", a.remove(roleParam, (*store.State).RemoveQuota)},
-		{http.MethodPost, "/v1/weights", a.setWeights},
-		{http.MethodGet, "/v1/weights", a.listWeights},
-		{http.MethodDelete, "/v1/weights/*", a.remove(roleParam, (*store.State).RemoveWeight)},
-		{http.MethodGet, "/v1/roles", a.listRoles},
-		{http.MethodGet, "/v1/roles/*", a.getRole},
+		{http.MethodPost, "/v1/quotas", a.setQuotas, withQuery},
+		{http.MethodGet, "/v1/quotas", a.listQuotas, withQuery},
+		{http.MethodGet, "/v1/quotas/*", a.getQuota, noQuery},
+		{http.MethodDelete, "/v1/quotas/*", a.remove(roleParam, (*store.State).RemoveQuota), noQuery},
+		{http.MethodPost, "/v1/weights", a.setWeights, noQuery},
+		{http.MethodGet, "/v1/weights", a.listWeights, withQuery},
+		{http.MethodGet, "/v1/weights/*", a.getWeight, noQuery},
+		{http.MethodDelete, "/v1/weights/*", a.remove(roleParam, (*store.State).RemoveWeight), noQuery},
+		{http.MethodGet, "/v1/roles", a.listRoles, withQuery},
+		{http.MethodGet, "/v1/roles/*", a.getRole, noQuery},
 
-		{http.MethodPost, "/v1/frameworks", a.addFramework},
-		{http.MethodGet, "/v1/frameworks", a.listFrameworks},
-		{http.MethodGet, framework, a.getFramework},
-		{http.MethodPatch, framework, a.patchFramework},
-		{http.MethodDelete, framework, a.remove(idParam, (*store.State).RemoveFramework)},
-		{http.MethodPost, framework + "/suppress", a.suppression((*store.State).Suppress)},
-		{http.MethodPost, framework + "/revive", a.suppression((*store.State).Revive)},
-		{http.MethodGet, framework + "/offers", a.listOffers},
-		{http.MethodPost, framework + "/accept", a.accept},
-		{http.MethodPost, framework + "/decline", a.decline},
-		{http.MethodGet, framework + "/events", a.streamEvents},
-		{http.MethodGet, framework + "/explain", a.explainFramework},
+		{http.MethodPost, "/v1/frameworks", a.addFramework, noQuery},
+		{http.MethodGet, "/v1/frameworks", a.listFrameworks, withQuery},
+		{http.MethodGet, framework, a.getFramework, noQuery},
+		{http.MethodPatch, framework, a.patchFramework, noQuery},
+		{http.MethodDelete, framework, a.remove(idParam, (*store.State).RemoveFramework), noQuery},
+		{http.MethodPost, framework + "/suppress", a.suppression((*store.State).Suppress), noQuery},
+		{http.MethodPost, framework + "/revive", a.suppression((*store.State).Revive), noQuery},
+		{http.MethodGet, framework + "/offers", a.listOffers, withQuery},
+		{http.MethodPost, framework + "/accept", a.accept, noQuery},
+		{http.MethodPost, framework + "/decline", a.decline, noQuery},
+		{http.MethodGet, framework + "/events", a.streamEvents, noQuery},
+		{http.MethodGet, framework + "/metrics", a.frameworkMetrics, noQuery},
+		{http.MethodGet, framework + "/explain", a.explainFramework, noQuery},
 
-		{http.MethodGet, "/v1/tasks", a.listTasks},
-		{http.MethodGet, framework + "/tasks", a.listTasks},
-		{http.MethodPost, framework + "/tasks", a.submitTasks},
-		{http.MethodGet, task, a.getTask},
-		{http.MethodPatch, task, a.patchTask},
-		{http.MethodDelete, task, a.deleteTask},
-		{http.MethodGet, task + "/explain", a.explainTask},
+		{http.MethodGet, "/v1/tasks", a.listTasks, withQuery},
+		{http.MethodGet, framework + "/tasks", a.listTasks, withQuery},
+		{http.MethodPost, framework + "/tasks", a.submitTasks, withQuery},
+		{http.MethodGet, task, a.getTask, withQuery},
+		{http.MethodPatch, task, a.patchTask, noQuery},
+		{http.MethodDelete, task, a.deleteTask, withQuery},
+		{http.MethodGet, task + "/explain", a.explainTask, noQuery},
 
-		{http.MethodPost, "/v1/allocator/run", a.runAllocator},
-		{http.MethodGet, "/metrics/snapshot", compressed(a.snapshot)},
-		{http.MethodGet, "/health", a.health},
-		{http.MethodGet, "/ready", a.ready},
-		{http.MethodGet, "/version", a.version},
-		{http.MethodGet, "/openapi.yaml", a.contract},
+		{http.MethodPost, "/v1/allocator/run", a.runAllocator, noQuery},
+		{http.MethodGet, "/metrics/snapshot", compressed(a.snapshot), withQuery},
+		{http.MethodGet, "/metrics", a.rendered(prometheusText, (*metricsx.Exporter).Prometheus), withQuery},
+		{http.MethodGet, "/metrics/yarn", a.rendered("application/json", (*metricsx.Exporter).YARN), withQuery},
+		{http.MethodGet, "/vars", a.rendered(plainText, (*metricsx.Exporter).Vars), withQuery},
+		{http.MethodGet, "/vars.json", a.rendered("application/json", (*metricsx.Exporter).VarsJSON), withQuery},
+		{http.MethodGet, "/health", a.health, withQuery},
+		{http.MethodGet, "/ready", a.ready, withQuery},
+		{http.MethodGet, "/version", a.version, withQuery},
+		{http.MethodGet, "/openapi.yaml", a.contract, withQuery},
 	}
 }
 
@@ -96,6 +106,9 @@ func New(serving context.Context, parts Parts) http.Handler {
 	router := chi.NewRouter()
 	router.Use(a.observe, routeEscaped, refuseOtherOrigins, middleware.GetHead)
 	for _, r := range a.routes() {
+		if !r.query {
+			r.handle = refuseQuery(r.handle)
+		}
 		router.Method(r.method, r.pattern, r.handle)
 	}
 	router.NotFound(handler(noRoute).ServeHTTP)

@@ -42,7 +42,7 @@ var loadContract = sync.OnceValues(func() (*contract, error) {
 var roleInPath = regexp.MustCompile(`^(/v1/(?:quotas|weights|roles)/)(.+)$`)
 
 // anyCallStatuses are those that an operation may leave to its default response.
-var anyCallStatuses = []int{403, 413, 500, 503}
+var anyCallStatuses = []int{400, 403, 413, 500, 503}
 
 // checkExchange holds a reply to openapi.yaml, and its request too unless the server refused that as bad.
 func checkExchange(request *http.Request, r *reply) error {
@@ -153,5 +153,22 @@ func TestContractCheckCatchesDrift(t *testing.T) {
 				s.Errorf("with drift in %q: got %v", c.drift, err)
 			}
 		}
+	})
+}
+
+func TestEveryCallRefusesAnUnknownParameter(t *testing.T) {
+	c, err := loadContract()
+	must(t, err)
+	session(t, "", func(s *server) {
+		s.unchanged(func() {
+			s.post("/v1/weights?dry_run=true", `{"role": "a", "weight": 2}`).invalid("dry_run", "takes none")
+			for path, item := range c.Paths.Map() {
+				for method := range item.Operations() {
+					if strings.HasPrefix(path, "/v1/") {
+						s.do(method, strings.NewReplacer("{", "", "}", "").Replace(path)+"?dry_run=true", "").invalid("dry_run")
+					}
+				}
+			}
+		})
 	})
 }

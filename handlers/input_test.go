@@ -181,6 +181,7 @@ func TestBadTasks(t *testing.T) {
 		{`{"resources": "cpus:1", "lease_seconds": -1}`, "lease_seconds", "at least 0"},
 		{`{"resources": "cpus:1", "lease_seconds": 1e300}`, "lease_seconds", "at most"},
 		{`{"resources": "cpus:1", "gang": 1}`, "gang", "true or false"},
+		{`{"tasks": [{"resources": "cpus:1"}, {"resources": "cpus:1", "priority": 1}], "gang": true}`, "gang", "priority"},
 		{`{"tasks": []}`, "tasks", "at least 1"},
 		{`{"tasks": [{"resources": "cpus:1"}], "priority": 1}`, "tasks", `only "gang"`},
 		{`{"tasks": [{"resources": "cpus:1"}, {"resources": "cpus:1", "id": "a b"}]}`, "tasks[1].id", "letters"},

@@ -4,6 +4,13 @@ import (
 	"net/http"
 
 	"github.com/allot/allot/internal/config"
+	"github.com/allot/allot/metricsx"
+	"github.com/allot/allot/store"
+)
+
+const (
+	plainText      = "text/plain; charset=utf-8"
+	prometheusText = "text/plain; version=0.0.4; charset=utf-8"
 )
 
 func (a *api) snapshot(w http.ResponseWriter, r *http.Request) error {
@@ -14,4 +21,20 @@ func (a *api) snapshot(w http.ResponseWriter, r *http.Request) error {
 	}
 	send(w, http.StatusOK, "application/json", a.Metrics.Snapshot(query.Get("prefix")))
 	return nil
+}
+
+// rendered returns a handler that serves one of the exporter's outputs.
+func (a *api) rendered(contentType string, render func(*metricsx.Exporter) []byte) handler {
+	return compressed(func(w http.ResponseWriter, _ *http.Request) error {
+		send(w, http.StatusOK, contentType, render(a.Metrics))
+		return nil
+	})
+}
+
+func (a *api) frameworkMetrics(w http.ResponseWriter, r *http.Request) error {
+	census, err := call(r, a.Store.View, func(s *store.State) (store.FrameworkCensus, error) { return s.FrameworkCensus(idOf(r)) })
+	if err == nil {
+		send(w, http.StatusOK, "application/json", metricsx.Framework(&census))
+	}
+	return err
 }

@@ -3,6 +3,7 @@ package handlers_test
 import (
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -83,5 +84,43 @@ func TestSnapshotIsSortedFilteredAndCompressed(t *testing.T) {
 		s.get(snapshot + "?prefix=allocator/mesos/roles/z").
 			ok(`{"allocator/mesos/roles/z/shares/dominant": 0, "allocator/mesos/roles/a/shares/dominant": null, "allocator/mesos/allocation_runs": null}`)
 		s.do("GET", snapshot, "", "Accept-Encoding: gzip").withHeader("Content-Encoding", "gzip").withHeader("Content-Length", "").ok(string(plain.body))
+	})
+}
+
+// shows checks that the body has each piece of text.
+func (r *reply) shows(pieces ...string) *reply {
+	r.t.Helper()
+	for _, piece := range pieces {
+		r.expect(strings.Contains(string(r.body), piece), "want "+piece)
+	}
+	return r
+}
+
+func (r *reply) omits(piece string) *reply {
+	r.t.Helper()
+	return r.expect(!strings.Contains(string(r.body), piece), "want no "+piece)
+}
+
+func TestEachOutputIsServedAndCompressed(t *testing.T) {
+	session(t, "", func(s *server) {
+		s.agent("a", "cpus:8")
+		s.framework("f", "eng")
+		s.launch("f", "t", "cpus:3")
+		for target, piece := range map[string]string{"/metrics": `role="eng"`, "/metrics/yarn": `"variable.queue.eng.`, "/vars": "_eng_", "/vars.json": "_eng_"} {
+			s.get(target).is(200).shows(piece)
+			s.do("GET", target, "", "Accept-Encoding: gzip").withHeader("Content-Encoding", "gzip").shows(piece)
+		}
+		s.get("/v1/frameworks/f/metrics").ok(`{"calls/accept": 1, "offers/sent": 1}`)
+		s.get("/v1/frameworks/g/metrics").fails(404, "not_found")
+	})
+}
+
+func TestRequestsAreTimedUnderFixedLabels(t *testing.T) {
+	session(t, "", func(s *server) {
+		s.get("/v1/agents/stray")
+		s.get("/v1/roles/stray")
+		s.get("/stray")
+		s.do("stray", "/health", "")
+		s.get("/metrics").shows(`route="/v1/agents/{id}"`, `route="other"`, `method="other"`).omits("stray")
 	})
 }

@@ -1,12 +1,14 @@
 package handlers
 
 import (
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,7 +31,7 @@ func outcomeOf(r *http.Request) *outcome {
 	return &outcome{}
 }
 
-// observe logs one line for each request, and turns a panic into a 500.
+// observe logs and times each request, and turns a panic into a 500.
 func (a *api) observe(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		started, result := time.Now(), &outcome{}
@@ -40,6 +42,8 @@ func (a *api) observe(next http.Handler) http.Handler {
 			if fault := recover(); fault != nil {
 				writeProblem(reply, r, fmt.Errorf("panic: %v\n%s", fault, debug.Stack()))
 			}
+			method, route := labelsOf(r)
+			a.Metrics.Recorder().Served(method, route, cmp.Or(reply.Status(), http.StatusOK), time.Since(started))
 			level := zerolog.InfoLevel
 			// A client that leaves is no fault of the server's.
 			if reply.Status() >= http.StatusInternalServerError && !errors.Is(result.err, context.Canceled) {
@@ -51,6 +55,16 @@ func (a *api) observe(next http.Handler) http.Handler {
 		}()
 		next.ServeHTTP(reply, r)
 	})
+}
+
+var methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
+
+// labelsOf names a request from a fixed set, so that no client can add series.
+func labelsOf(r *http.Request) (method, route string) {
+	if method = r.Method; !slices.Contains(methods, method) && method != http.MethodHead {
+		method = "other"
+	}
+	return method, cmp.Or(chi.RouteContext(r.Context()).RoutePattern(), "other")
 }
 
 // routeEscaped has chi route on the path as it was sent. Left alone, it decodes parameters only sometimes.
@@ -98,7 +112,7 @@ func noRoute(_ http.ResponseWriter, r *http.Request) error {
 func wrongMethod(router chi.Routes) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		var allowed []string
-		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+		for _, method := range methods {
 			if router.Match(chi.NewRouteContext(), method, r.URL.EscapedPath()) {
 				allowed = append(allowed, method)
 			}

@@ -69,10 +69,20 @@ func (q *query) fail(name, message string) {
 func (q *query) err() error {
 	for _, name := range slices.Sorted(maps.Keys(q.values)) {
 		if !slices.Contains(q.known, name) {
-			q.fail(name, "is not a parameter here; the parameters are "+strings.Join(q.known, ", "))
+			q.fail(name, "is not a parameter here; this call takes "+cmp.Or(strings.Join(q.known, ", "), "none"))
 		}
 	}
 	return q.fault
+}
+
+// refuseQuery keeps a call such as ?dry_run=true from taking effect as if the parameter were not there.
+func refuseQuery(next handler) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		if err := queryOf(r).err(); err != nil {
+			return err
+		}
+		return next(w, r)
+	}
 }
 
 // all returns each value of a parameter that may be repeated.

@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"fmt"
 	"net/http"
 
 	"github.com/allot/allot/allocation"
@@ -112,6 +113,20 @@ func (a *api) listWeights(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return writeJSON(w, http.StatusOK, weightList{convert(weights, newWeight), next})
+}
+
+// getWeight finds only a weight that is set, like the list and the delete.
+func (a *api) getWeight(w http.ResponseWriter, r *http.Request) error {
+	role, err := roleParam(r)
+	if err != nil {
+		return err
+	}
+	return answer(w, r, a.Store.View, newWeight, func(s *store.State) (*store.RoleSettings, error) {
+		if status, err := s.Role(role); err == nil && status.Weight != 0 {
+			return status.RoleSettings, nil
+		}
+		return nil, fmt.Errorf("%w: no weight is set for the role %q, so it is 1", store.ErrNotFound, role)
+	})
 }
 
 // usage is the part that the replies for a role and a framework share.
