@@ -24,6 +24,7 @@ tags:
   - {name: Frameworks, description: The clients that use resources.}
   - {name: Offers, description: Free resources proposed to a framework in `offers` mode.}
   - {name: Tasks, description: "Claims on resources, launched on an offer or submitted."}
+  - {name: Reports, description: "What is used, and what a change would do."}
   - {name: Service, description: The server itself.}
 
 paths:
@@ -159,6 +160,49 @@ paths:
         "400": {$ref: "#/components/responses/Invalid"}
         "404": {$ref: "#/components/responses/NotFound"}
         "409": {$ref: "#/components/responses/Conflict"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/agents/{id}/heartbeat:
+    parameters:
+      - $ref: "#/components/parameters/AgentID"
+    post:
+      tags: [Agents]
+      operationId: agentHeartbeat
+      summary: Say that an agent is alive
+      description: >-
+        Needed only with `heartbeat_timeout_seconds`. It restores an unreachable agent and its tasks as they were.
+      responses:
+        "200": {$ref: "#/components/responses/Agent"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/agents/{id}/maintenance:
+    parameters:
+      - $ref: "#/components/parameters/AgentID"
+    put:
+      tags: [Agents]
+      operationId: putMaintenance
+      summary: Set a maintenance window
+      description: >-
+        It replaces any other. Frameworks with tasks there get inverse offers at once, and offers show the window.
+        Inside it the agent takes no new grants. It never ends a task, and goes away when it is over.
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Window"}
+            example: {start: "2030-01-31T22:00:00Z", duration_seconds: 3600}
+      responses:
+        "200": {$ref: "#/components/responses/Agent"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      tags: [Agents]
+      operationId: deleteMaintenance
+      summary: Remove the maintenance window
+      responses:
+        "204": {$ref: "#/components/responses/Deleted"}
+        "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
 
   /v1/quotas:
@@ -532,6 +576,64 @@ paths:
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
 
+  /v1/frameworks/{id}/inverse-offers:
+    parameters:
+      - $ref: "#/components/parameters/FrameworkID"
+    get:
+      tags: [Offers]
+      operationId: listInverseOffers
+      summary: List open inverse offers
+      responses:
+        "200":
+          description: All of them, oldest first.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/InverseOfferList"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/frameworks/{id}/inverse-offers/{offer}:
+    parameters:
+      - $ref: "#/components/parameters/FrameworkID"
+      - {name: offer, in: path, required: true, schema: {type: string}}
+    post:
+      tags: [Offers]
+      operationId: answerInverseOffer
+      summary: Answer an inverse offer
+      description: >-
+        The answer shows in the agent's `maintenance`, and binds nobody. One that is no longer open is 409
+        `offer_gone`.
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/InverseOfferAnswer"}
+            example: {accept: true, refuse_seconds: 600}
+      responses:
+        "200":
+          description: The inverse offer that was answered.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/InverseOffer"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/frameworks/{id}/heartbeat:
+    parameters:
+      - $ref: "#/components/parameters/FrameworkID"
+    post:
+      tags: [Frameworks]
+      operationId: frameworkHeartbeat
+      summary: Say that a framework is alive
+      description: >-
+        Needed only with `heartbeat_timeout_seconds`. Its writes, waits and event stream count too; plain reads do
+        not.
+      responses:
+        "200": {$ref: "#/components/responses/Framework"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
   /v1/frameworks/{id}/events:
     parameters:
       - $ref: "#/components/parameters/FrameworkID"
@@ -719,6 +821,138 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Explanation"}
         "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/usage:
+    get:
+      tags: [Reports]
+      operationId: usage
+      summary: Sum the tasks that hold resources
+      description: >-
+        A filter that is repeated passes any of its values.
+      parameters:
+        - name: group_by
+          in: query
+          description: A comma list of `role`, `framework`, `agent`, `state`, `type`, `label:KEY` and `attribute:KEY`.
+          schema: {type: array, items: {type: string}}
+        - name: agent
+          in: query
+          description: Only tasks on these agents.
+          schema: {type: array, items: {type: string}}
+        - name: state
+          in: query
+          description: Only tasks in these states. `TASK_PENDING` gives the waiting ones, and `active` both kinds.
+          schema: {type: array, items: {type: string}}
+        - name: label
+          in: query
+          description: Only tasks with this label, as `label=KEY:VALUE` or `label:KEY=VALUE`.
+          schema: {type: array, items: {type: string}}
+        - name: attribute
+          in: query
+          description: Only tasks on agents with this attribute, written like `label`.
+          schema: {type: array, items: {type: string}}
+        - name: role
+          in: query
+          description: Only these roles and those under them.
+          schema: {type: array, items: {type: string}}
+        - name: framework
+          in: query
+          description: Only these frameworks.
+          schema: {type: array, items: {type: string}}
+        - name: type
+          in: query
+          description: Only `dedicated`, `free_pool` or `quota`.
+          schema: {type: array, items: {type: string}}
+        - name: format
+          in: query
+          description: In CSV, a name or label that a spreadsheet would run gets an apostrophe in front.
+          schema: {type: string, enum: [json, csv], default: json}
+      responses:
+        "200":
+          description: The groups, sorted by key.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Usage"}
+            text/csv:
+              schema: {type: string}
+        "400": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/usage/history:
+    get:
+      tags: [Reports]
+      operationId: usageHistory
+      summary: Sum use over time
+      description: >-
+        From daily totals that outlive tasks and frameworks. Running tasks count up to now.
+      parameters:
+        - name: from
+          in: query
+          description: The first UTC date. Without it, the oldest that is kept.
+          schema: {type: string, format: date}
+        - name: to
+          in: query
+          description: The last UTC date. Without it, today.
+          schema: {type: string, format: date}
+        - name: group_by
+          in: query
+          description: A comma list of `day`, `role`, `framework` and `type`.
+          schema: {type: array, items: {type: string}}
+        - name: role
+          in: query
+          description: Only these roles and those under them.
+          schema: {type: array, items: {type: string}}
+        - name: framework
+          in: query
+          description: Only these frameworks.
+          schema: {type: array, items: {type: string}}
+        - name: type
+          in: query
+          description: Only `dedicated`, `free_pool` or `quota`.
+          schema: {type: array, items: {type: string}}
+        - name: format
+          in: query
+          description: In CSV, a name or label that a spreadsheet would run gets an apostrophe in front.
+          schema: {type: string, enum: [json, csv], default: json}
+      responses:
+        "200":
+          description: The groups, sorted by key.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/UsageHistory"}
+            text/csv:
+              schema: {type: string}
+        "400": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/what-if:
+    post:
+      tags: [Reports]
+      operationId: whatIf
+      summary: Ask what a change would do
+      description: >-
+        It changes nothing. Agents are removed and added first; then come quotas, weights and tasks. A change that
+        the real call would refuse gets that refusal. Two forecasts run at once, and six more may wait.
+      parameters:
+        - name: force
+          in: query
+          description: As for quotas.
+          schema: {type: boolean, default: false}
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/WhatIf"}
+            example: {weights: [{role: eng, weight: 2}]}
+      responses:
+        "200":
+          description: The forecast.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Forecast"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "429": {$ref: "#/components/responses/RateLimited"}
         default: {$ref: "#/components/responses/Failure"}
 
   /v1/allocator/run:
@@ -994,6 +1228,12 @@ components:
             status: 409
             code: over_capacity
             detail: guarantees would add up to 40 cpus, but the cluster has 8; add agents first, or add ?force=true
+    RateLimited:
+      description: >-
+        `rate_limited`: too much at once. `Retry-After` says when to try again.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
     Failure:
       description: >-
         What any call can return: 400 `invalid`, 403 `forbidden`, 413 `too_large`, 500 `internal`, or 503
@@ -1065,7 +1305,7 @@ components:
         status: {type: integer}
         code:
           type: string
-          enum: [invalid, forbidden, not_found, method_not_allowed, conflict, offer_gone, over_capacity, too_large, internal, unavailable]
+          enum: [invalid, forbidden, not_found, method_not_allowed, conflict, offer_gone, over_capacity, too_large, rate_limited, internal, unavailable]
         detail: {type: string, minLength: 1, description: "The cause, the numbers and the way out."}
         errors:
           type: array
@@ -1143,6 +1383,33 @@ components:
       properties:
         region: {type: string}
         zone: {type: string}
+    HeartbeatTimeout:
+      description: >-
+        After this long without a heartbeat, an agent and its tasks are unreachable, and a framework is inactive
+        and loses its offers. The next heartbeat restores either. With 0, none is needed.
+      type: number
+      minimum: 0
+      maximum: 31536000
+    Window:
+      description: A time in which an agent takes no new grants. Without a duration it lasts until it is deleted.
+      type: object
+      additionalProperties: false
+      required: [start]
+      properties:
+        start: {$ref: "#/components/schemas/Time"}
+        duration_seconds: {type: number, minimum: 0, exclusiveMinimum: true, maximum: 31536000}
+    Maintenance:
+      description: An agent's window. Absent if it has none.
+      type: object
+      additionalProperties: false
+      required: [start, answers]
+      properties:
+        start: {$ref: "#/components/schemas/Time"}
+        duration_seconds: {type: number, minimum: 0, exclusiveMinimum: true, maximum: 31536000}
+        answers:
+          description: Whether each framework that has answered an inverse offer accepted it.
+          type: object
+          additionalProperties: {type: boolean}
     NewAgent:
       type: object
       additionalProperties: false
@@ -1154,6 +1421,7 @@ components:
         reserved: {$ref: "#/components/schemas/ReservedInput"}
         attributes: {$ref: "#/components/schemas/PairsInput"}
         domain: {$ref: "#/components/schemas/Domain"}
+        heartbeat_timeout_seconds: {$ref: "#/components/schemas/HeartbeatTimeout"}
     AgentPatch:
       description: What is given replaces the old value. New `resources` alone keep the reservations.
       type: object
@@ -1183,7 +1451,9 @@ components:
         attributes: {$ref: "#/components/schemas/Pairs"}
         domain: {$ref: "#/components/schemas/Domain"}
         active: {type: boolean}
-        reachable: {type: boolean}
+        reachable: {type: boolean, description: False while it has missed its heartbeats.}
+        heartbeat_timeout_seconds: {$ref: "#/components/schemas/HeartbeatTimeout"}
+        maintenance: {$ref: "#/components/schemas/Maintenance"}
         allocated: {$ref: "#/components/schemas/Resources"}
         offered: {$ref: "#/components/schemas/Resources"}
         available: {$ref: "#/components/schemas/Resources"}
@@ -1310,6 +1580,7 @@ components:
             - {type: string, example: "cpus:1;mem:512|gpus:1"}
             - {type: object, example: {cpus: 1}}
             - {type: array, items: {$ref: "#/components/schemas/ResourcesInput"}}
+        heartbeat_timeout_seconds: {$ref: "#/components/schemas/HeartbeatTimeout"}
     FrameworkPatch:
       description: What is given replaces the old value.
       type: object
@@ -1339,6 +1610,7 @@ components:
         capabilities: {$ref: "#/components/schemas/Capabilities"}
         constraints: {$ref: "#/components/schemas/Constraints"}
         min_allocatable_resources: {type: string, example: "cpus:1;mem:512|gpus:1"}
+        heartbeat_timeout_seconds: {$ref: "#/components/schemas/HeartbeatTimeout"}
         active: {type: boolean}
         allocated: {$ref: "#/components/schemas/Scalars"}
         offered: {$ref: "#/components/schemas/Scalars"}
@@ -1377,6 +1649,14 @@ components:
           required: [offer_id]
           properties:
             offer_id: {type: string}
+        inverse_offers: {$ref: "#/components/schemas/InverseOfferList"}
+        rescind_inverse_offer:
+          description: The window has gone, or the framework has no task left on the agent.
+          type: object
+          additionalProperties: false
+          required: [inverse_offer_id]
+          properties:
+            inverse_offer_id: {type: string}
         update: {$ref: "#/components/schemas/Task"}
         heartbeat:
           description: Sent when the stream has been silent for the interval.
@@ -1400,6 +1680,7 @@ components:
         resources: {$ref: "#/components/schemas/Resources"}
         reserved: {$ref: "#/components/schemas/Reserved"}
         expires_at: {$ref: "#/components/schemas/Time"}
+        unavailability: {$ref: "#/components/schemas/Window"}
     OfferList:
       type: object
       additionalProperties: false
@@ -1407,6 +1688,29 @@ components:
       properties:
         offers: {type: array, items: {$ref: "#/components/schemas/Offer"}}
         next: {$ref: "#/components/schemas/Next"}
+    InverseOffer:
+      description: Asks a framework to move its tasks off an agent before its window.
+      type: object
+      additionalProperties: false
+      required: [id, agent_id, hostname, unavailability]
+      properties:
+        id: {type: string}
+        agent_id: {$ref: "#/components/schemas/ID"}
+        hostname: {type: string}
+        unavailability: {$ref: "#/components/schemas/Window"}
+    InverseOfferList:
+      type: object
+      additionalProperties: false
+      required: [inverse_offers]
+      properties:
+        inverse_offers: {type: array, items: {$ref: "#/components/schemas/InverseOffer"}}
+    InverseOfferAnswer:
+      type: object
+      additionalProperties: false
+      required: [accept]
+      properties:
+        accept: {type: boolean, description: Whether the framework means to leave in time.}
+        refuse_seconds: {type: number, minimum: 0, default: 5, description: How long until it is asked again.}
     RefuseSeconds:
       description: How long the declined resources are kept from the framework. More than a year counts as a year.
       type: number
@@ -1448,9 +1752,10 @@ components:
         - `TASK_STARTING`, `TASK_RUNNING`: its client says so. Neither is required.
         - `TASK_KILLING`: preempted, or deleted with a grace period. It keeps its resources until its client
           reports an end or `kill_at` passes.
+        - `TASK_UNREACHABLE`: its agent has missed its heartbeats. It keeps its grant, and its lease runs on.
         - `TASK_FINISHED`, `TASK_FAILED`, `TASK_KILLED`, `TASK_LOST`: ended for good, and its resources are free.
       type: string
-      enum: [TASK_PENDING, TASK_STAGING, TASK_STARTING, TASK_RUNNING, TASK_KILLING, TASK_FINISHED, TASK_FAILED, TASK_KILLED, TASK_LOST]
+      enum: [TASK_PENDING, TASK_STAGING, TASK_STARTING, TASK_RUNNING, TASK_KILLING, TASK_UNREACHABLE, TASK_FINISHED, TASK_FAILED, TASK_KILLED, TASK_LOST]
     Preemptible:
       description: The task may borrow what other roles are guaranteed, and is evicted when they want it back.
       type: boolean
@@ -1585,6 +1890,8 @@ components:
             - constraint
             - gpu_filter
             - region
+            - whitelist
+            - maintenance
             - below_minimum
             - declined
             - suppressed
@@ -1596,6 +1903,90 @@ components:
         role: {$ref: "#/components/schemas/RoleName"}
         resource: {type: string}
         agents: {type: integer, minimum: 0, description: How many agents it rules out.}
+
+    # Reports
+
+    Usage:
+      type: object
+      additionalProperties: false
+      required: [groups]
+      properties:
+        groups: {type: array, items: {$ref: "#/components/schemas/UsageGroup"}}
+    UsageGroup:
+      description: Its `key` has a value for each name in `group_by`, which is empty where a task has none.
+      type: object
+      additionalProperties: false
+      required: [key, tasks, resources]
+      properties:
+        key: {$ref: "#/components/schemas/Pairs"}
+        tasks: {type: integer, minimum: 1}
+        resources: {$ref: "#/components/schemas/Scalars"}
+    UsageHistory:
+      type: object
+      additionalProperties: false
+      required: [groups]
+      properties:
+        groups: {type: array, items: {$ref: "#/components/schemas/UsageHistoryGroup"}}
+    UsageHistoryGroup:
+      type: object
+      additionalProperties: false
+      required: [key, resource_seconds]
+      properties:
+        key: {$ref: "#/components/schemas/Pairs"}
+        resource_seconds: {$ref: "#/components/schemas/Scalars"}
+    WhatIf:
+      type: object
+      additionalProperties: false
+      properties:
+        quotas: {type: array, items: {$ref: "#/components/schemas/NewQuota"}}
+        weights: {type: array, items: {$ref: "#/components/schemas/Weight"}}
+        add_agents: {type: array, items: {$ref: "#/components/schemas/NewAgent"}}
+        remove_agents: {type: array, items: {$ref: "#/components/schemas/ID"}}
+        tasks: {type: array, items: {$ref: "#/components/schemas/WhatIfTask"}}
+    WhatIfTask:
+      description: One task or copies of one, as they would be submitted.
+      type: object
+      additionalProperties: false
+      required: [framework_id, resources]
+      properties:
+        framework_id: {$ref: "#/components/schemas/ID"}
+        id: {$ref: "#/components/schemas/ID"}
+        role: {$ref: "#/components/schemas/RoleName"}
+        resources: {$ref: "#/components/schemas/ResourcesInput"}
+        reserved: {$ref: "#/components/schemas/ReservedInput"}
+        preemptible: {$ref: "#/components/schemas/Preemptible"}
+        priority: {$ref: "#/components/schemas/Priority"}
+        labels: {$ref: "#/components/schemas/PairsInput"}
+        constraints: {$ref: "#/components/schemas/Constraints"}
+        lease_seconds: {$ref: "#/components/schemas/LeaseSeconds"}
+        count: {type: integer, minimum: 1, maximum: 100000}
+        gang: {$ref: "#/components/schemas/Gang"}
+    Forecast:
+      description: "`preempted` is the tasks that the next run would evict."
+      type: object
+      additionalProperties: false
+      required: [roles, preempted]
+      properties:
+        roles: {type: array, items: {$ref: "#/components/schemas/RoleForecast"}}
+        preempted: {type: array, items: {$ref: "#/components/schemas/Task"}}
+    RoleForecast:
+      description: "`settled` is where today's running and waiting tasks would stand if placed afresh under the change."
+      type: object
+      additionalProperties: false
+      required: [role, current, next_run, settled]
+      properties:
+        role: {$ref: "#/components/schemas/RoleName"}
+        current: {$ref: "#/components/schemas/Standing"}
+        next_run: {$ref: "#/components/schemas/Standing"}
+        settled: {$ref: "#/components/schemas/Standing"}
+    Standing:
+      type: object
+      additionalProperties: false
+      required: [allocated, dominant_share, pending_tasks]
+      properties:
+        allocated: {$ref: "#/components/schemas/Scalars"}
+        dominant_share: {type: number, minimum: 0}
+        pending_tasks: {type: integer, minimum: 0}
 
     # Service
 

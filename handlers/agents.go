@@ -15,12 +15,13 @@ type domain struct {
 }
 
 type agentRequest struct {
-	ID         *string          `json:"id"`
-	Hostname   string           `json:"hostname"`
-	Resources  *resources.Input `json:"resources" validate:"required"`
-	Reserved   reservations     `json:"reserved"`
-	Attributes pairs            `json:"attributes"`
-	Domain     *domain          `json:"domain"`
+	ID               *string          `json:"id"`
+	Hostname         string           `json:"hostname"`
+	Resources        *resources.Input `json:"resources" validate:"required"`
+	Reserved         reservations     `json:"reserved"`
+	Attributes       pairs            `json:"attributes"`
+	Domain           *domain          `json:"domain"`
+	HeartbeatTimeout seconds          `json:"heartbeat_timeout_seconds" validate:"gte=0,lte=31536000"`
 }
 
 func agentSpecs(requests []agentRequest, l list) ([]store.AgentSpec, error) {
@@ -31,7 +32,9 @@ func agentSpecs(requests []agentRequest, l list) ([]store.AgentSpec, error) {
 			return nil, err
 		}
 		id := idOrNew(req.ID)
-		specs[i] = store.AgentSpec{ID: id, Hostname: cmp.Or(req.Hostname, id), Resources: whole, Attributes: req.Attributes}
+		specs[i] = store.AgentSpec{
+			ID: id, Hostname: cmp.Or(req.Hostname, id), Resources: whole, Attributes: req.Attributes, HeartbeatTimeout: req.HeartbeatTimeout.duration(),
+		}
 		if req.Domain != nil {
 			specs[i].Domain = store.Domain(*req.Domain)
 		}
@@ -40,25 +43,28 @@ func agentSpecs(requests []agentRequest, l list) ([]store.AgentSpec, error) {
 }
 
 type agentReply struct {
-	ID           string            `json:"id"`
-	Hostname     string            `json:"hostname"`
-	Resources    resources.Bundle  `json:"resources"`
-	Reserved     reservations      `json:"reserved"`
-	Attributes   map[string]string `json:"attributes"`
-	Domain       domain            `json:"domain,omitzero"`
-	Active       bool              `json:"active"`
-	Reachable    bool              `json:"reachable"`
-	Allocated    resources.Bundle  `json:"allocated"`
-	Offered      resources.Bundle  `json:"offered"`
-	Available    resources.Bundle  `json:"available"`
-	GPUsFree     []float64         `json:"gpus_available,omitempty"`
-	RegisteredAt time.Time         `json:"registered_at"`
+	ID               string            `json:"id"`
+	Hostname         string            `json:"hostname"`
+	Resources        resources.Bundle  `json:"resources"`
+	Reserved         reservations      `json:"reserved"`
+	Attributes       map[string]string `json:"attributes"`
+	Domain           domain            `json:"domain,omitzero"`
+	Active           bool              `json:"active"`
+	Reachable        bool              `json:"reachable"`
+	HeartbeatTimeout float64           `json:"heartbeat_timeout_seconds,omitzero"`
+	Maintenance      *maintenanceReply `json:"maintenance,omitzero"`
+	Allocated        resources.Bundle  `json:"allocated"`
+	Offered          resources.Bundle  `json:"offered"`
+	Available        resources.Bundle  `json:"available"`
+	GPUsFree         []float64         `json:"gpus_available,omitempty"`
+	RegisteredAt     time.Time         `json:"registered_at"`
 }
 
 func newAgentReply(a store.AgentStatus) agentReply {
 	return agentReply{
 		ID: a.ID, Hostname: a.Hostname, Resources: a.Resources.Whole(), Reserved: a.Resources.ByRole(),
-		Attributes: a.Attributes, Domain: domain(a.Domain), Active: a.Active, Reachable: true,
+		Attributes: a.Attributes, Domain: domain(a.Domain), Active: a.Active, Reachable: a.Closed != store.ClosedUnreachable,
+		HeartbeatTimeout: a.HeartbeatTimeout.Seconds(), Maintenance: newMaintenanceReply(&a),
 		Allocated: a.Allocated.Whole(), Offered: a.Offered().Whole(), Available: a.Free.Resources.Whole(),
 		GPUsFree: convert(a.Free.Devices, resources.Quantity.Float), RegisteredAt: stamp(a.RegisteredAt),
 	}
@@ -106,6 +112,10 @@ func (a *api) listAgents(w http.ResponseWriter, r *http.Request) error {
 
 func (a *api) getAgent(w http.ResponseWriter, r *http.Request) error {
 	return answer(w, r, a.Store.View, newAgentReply, func(s *store.State) (store.AgentStatus, error) { return s.Agent(idOf(r)) })
+}
+
+func (a *api) agentHeartbeat(w http.ResponseWriter, r *http.Request) error {
+	return answer(w, r, a.Store.Update, newAgentReply, func(s *store.State) (store.AgentStatus, error) { return s.AgentHeartbeat(idOf(r)) })
 }
 
 type agentPatch struct {

@@ -28,7 +28,8 @@ type Parts struct {
 type api struct {
 	Parts
 	// serving ends when the server starts to shut down, and takes waits and streams with it.
-	serving context.Context
+	serving   context.Context
+	forecasts forecastQueue
 }
 
 // handler is an [http.HandlerFunc] that leaves the reply to an error to its caller.
@@ -53,6 +54,9 @@ func (a *api) routes() []route {
 		{http.MethodDelete, "/v1/agents/{id}", a.remove(idParam, (*store.State).RemoveAgent), noQuery},
 		{http.MethodPost, "/v1/agents/{id}/reserve", a.reservation((*store.State).Reserve), noQuery},
 		{http.MethodPost, "/v1/agents/{id}/unreserve", a.reservation((*store.State).Unreserve), noQuery},
+		{http.MethodPost, "/v1/agents/{id}/heartbeat", a.agentHeartbeat, noQuery},
+		{http.MethodPut, "/v1/agents/{id}/maintenance", a.putMaintenance, noQuery},
+		{http.MethodDelete, "/v1/agents/{id}/maintenance", a.remove(idParam, removeMaintenance), noQuery},
 
 		{http.MethodPost, "/v1/quotas", a.setQuotas, withQuery},
 		{http.MethodGet, "/v1/quotas", a.listQuotas, withQuery},
@@ -75,6 +79,9 @@ func (a *api) routes() []route {
 		{http.MethodGet, framework + "/offers", a.listOffers, withQuery},
 		{http.MethodPost, framework + "/accept", a.accept, noQuery},
 		{http.MethodPost, framework + "/decline", a.decline, noQuery},
+		{http.MethodGet, framework + "/inverse-offers", a.listInverseOffers, noQuery},
+		{http.MethodPost, framework + "/inverse-offers/{offer}", a.answerInverseOffer, noQuery},
+		{http.MethodPost, framework + "/heartbeat", a.frameworkHeartbeat, noQuery},
 		{http.MethodGet, framework + "/events", a.streamEvents, noQuery},
 		{http.MethodGet, framework + "/metrics", a.frameworkMetrics, noQuery},
 		{http.MethodGet, framework + "/explain", a.explainFramework, noQuery},
@@ -86,6 +93,10 @@ func (a *api) routes() []route {
 		{http.MethodPatch, task, a.patchTask, noQuery},
 		{http.MethodDelete, task, a.deleteTask, withQuery},
 		{http.MethodGet, task + "/explain", a.explainTask, noQuery},
+
+		{http.MethodGet, "/v1/usage", a.currentUsage, withQuery},
+		{http.MethodGet, "/v1/usage/history", a.usageHistory, withQuery},
+		{http.MethodPost, "/v1/what-if", a.whatIf, withQuery},
 
 		{http.MethodPost, "/v1/allocator/run", a.runAllocator, noQuery},
 		{http.MethodGet, "/metrics/snapshot", compressed(a.snapshot), withQuery},
@@ -102,7 +113,7 @@ func (a *api) routes() []route {
 
 // New returns the API. When serving ends, open waits answer with what they have and event streams close.
 func New(serving context.Context, parts Parts) http.Handler {
-	a := &api{parts, serving}
+	a := &api{Parts: parts, serving: serving, forecasts: newForecastQueue()}
 	router := chi.NewRouter()
 	router.Use(a.observe, routeEscaped, refuseOtherOrigins, middleware.GetHead)
 	for _, r := range a.routes() {

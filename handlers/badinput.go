@@ -141,6 +141,8 @@ func validationProblem(err error, l list, i int) error {
 
 func ruleMessage(f validator.FieldError) string {
 	switch f.Tag() {
+	case "gt":
+		return "must be above " + f.Param()
 	case "gte":
 		return "must be at least " + f.Param()
 	case "lte":

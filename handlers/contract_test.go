@@ -81,6 +81,8 @@ func checkExchange(request *http.Request, r *reply) error {
 func checkRequest(input *openapi3filter.RequestValidationInput) error {
 	// The library lets parameters pass that the operation does not list.
 	for name := range input.Request.URL.Query() {
+		// OpenAPI cannot list label:KEY for every key.
+		name, _, _ = strings.Cut(name, ":")
 		if input.Route.Operation.Parameters.GetByInAndName(openapi3.ParameterInQuery, name) == nil {
 			return fmt.Errorf("the parameter %q is not listed", name)
 		}

@@ -21,6 +21,10 @@ type rescindEvent struct {
 	OfferID string `json:"offer_id"`
 }
 
+type rescindInverseOfferEvent struct {
+	InverseOfferID string `json:"inverse_offer_id"`
+}
+
 // eventWriter collects server-sent events, and sends them in batches.
 type eventWriter struct {
 	w       http.ResponseWriter
@@ -28,7 +32,7 @@ type eventWriter struct {
 	err     error
 }
 
-func addEvent[T subscribedEvent | offerList | rescindEvent | taskReply | struct{}](ew *eventWriter, name string, data T) {
+func addEvent[T subscribedEvent | offerList | rescindEvent | inverseOfferList | rescindInverseOfferEvent | taskReply | struct{}](ew *eventWriter, name string, data T) {
 	// JSON has no raw newline, so one data line is enough whatever a name holds.
 	line, err := marshal(data)
 	if err != nil {
@@ -62,6 +66,10 @@ func (ew *eventWriter) add(events []store.Event) bool {
 			}
 		case store.EventRescind:
 			addEvent(ew, "rescind", rescindEvent{e.Offer.ID()})
+		case store.EventInverseOffer:
+			addEvent(ew, "inverse_offers", newInverseOfferList([]*store.InverseOffer{e.InverseOffer}))
+		case store.EventRescindInverseOffer:
+			addEvent(ew, "rescind_inverse_offer", rescindInverseOfferEvent{e.InverseOffer.ID})
 		case store.EventUpdate:
 			addEvent(ew, "update", newTaskReply(e.Task))
 		case store.EventRemoved:

@@ -9,27 +9,29 @@ import (
 )
 
 type frameworkRequest struct {
-	ID              *string            `json:"id"`
-	Name            string             `json:"name" validate:"required"`
-	Roles           bounded[string]    `json:"roles"`
-	Mode            store.Mode         `json:"mode"`
-	SuppressedRoles bounded[string]    `json:"suppressed_roles"`
-	Capabilities    bounded[string]    `json:"capabilities"`
-	Constraints     store.Constraints  `json:"constraints"`
-	Minimum         *resources.Minimum `json:"min_allocatable_resources"`
+	ID               *string            `json:"id"`
+	Name             string             `json:"name" validate:"required"`
+	Roles            bounded[string]    `json:"roles"`
+	Mode             store.Mode         `json:"mode"`
+	SuppressedRoles  bounded[string]    `json:"suppressed_roles"`
+	Capabilities     bounded[string]    `json:"capabilities"`
+	Constraints      store.Constraints  `json:"constraints"`
+	Minimum          *resources.Minimum `json:"min_allocatable_resources"`
+	HeartbeatTimeout seconds            `json:"heartbeat_timeout_seconds" validate:"gte=0,lte=31536000"`
 }
 
 type frameworkReply struct {
-	ID              string             `json:"id"`
-	Name            string             `json:"name"`
-	Roles           []string           `json:"roles"`
-	Mode            store.Mode         `json:"mode"`
-	SuppressedRoles []string           `json:"suppressed_roles"`
-	Capabilities    []string           `json:"capabilities"`
-	Constraints     store.Constraints  `json:"constraints"`
-	Minimum         *resources.Minimum `json:"min_allocatable_resources,omitzero"`
-	Active          bool               `json:"active"`
-	usage
+	ID               string             `json:"id"`
+	Name             string             `json:"name"`
+	Roles            []string           `json:"roles"`
+	Mode             store.Mode         `json:"mode"`
+	SuppressedRoles  []string           `json:"suppressed_roles"`
+	Capabilities     []string           `json:"capabilities"`
+	Constraints      store.Constraints  `json:"constraints"`
+	Minimum          *resources.Minimum `json:"min_allocatable_resources,omitzero"`
+	Active           bool               `json:"active"`
+	HeartbeatTimeout float64            `json:"heartbeat_timeout_seconds,omitzero"`
+	amounts
 	RegisteredAt time.Time `json:"registered_at"`
 	CompletedAt  time.Time `json:"completed_at,omitzero"`
 }
@@ -37,7 +39,7 @@ type frameworkReply struct {
 func newFrameworkReply(f store.FrameworkStatus) frameworkReply {
 	return frameworkReply{
 		ID: f.ID, Name: f.Name, Roles: f.Roles, Mode: f.Mode, SuppressedRoles: f.SuppressedRoles, Capabilities: f.Capabilities,
-		Constraints: f.Constraints, Minimum: f.Minimum, Active: f.Active, usage: usage(f.Usage),
+		Constraints: f.Constraints, Minimum: f.Minimum, Active: f.Active, HeartbeatTimeout: f.HeartbeatTimeout.Seconds(), amounts: amounts(f.Usage),
 		RegisteredAt: stamp(f.RegisteredAt), CompletedAt: stamp(f.CompletedAt),
 	}
 }
@@ -54,7 +56,7 @@ func (a *api) addFramework(w http.ResponseWriter, r *http.Request) error {
 	}
 	spec := store.FrameworkSpec{
 		ID: idOrNew(req.ID), Name: req.Name, Roles: req.Roles, Mode: req.Mode, SuppressedRoles: req.SuppressedRoles,
-		Capabilities: req.Capabilities, Constraints: req.Constraints, Minimum: req.Minimum,
+		Capabilities: req.Capabilities, Constraints: req.Constraints, Minimum: req.Minimum, HeartbeatTimeout: req.HeartbeatTimeout.duration(),
 	}
 	var framework store.FrameworkStatus
 	var created bool
@@ -84,6 +86,10 @@ func (a *api) listFrameworks(w http.ResponseWriter, r *http.Request) error {
 
 func (a *api) getFramework(w http.ResponseWriter, r *http.Request) error {
 	return answer(w, r, a.Store.View, newFrameworkReply, func(s *store.State) (store.FrameworkStatus, error) { return s.Framework(idOf(r)) })
+}
+
+func (a *api) frameworkHeartbeat(w http.ResponseWriter, r *http.Request) error {
+	return answer(w, r, a.Store.Update, newFrameworkReply, func(s *store.State) (store.FrameworkStatus, error) { return s.FrameworkHeartbeat(idOf(r)) })
 }
 
 type frameworkPatch struct {

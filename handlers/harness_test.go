@@ -32,6 +32,7 @@ const ticking = "--allocation_interval=1s"
 // server is Allot without its socket and its disk.
 type server struct {
 	*testing.T
+	args    []string
 	handler http.Handler
 	books   *store.Store
 	disk    memory
@@ -44,27 +45,40 @@ type server struct {
 // allocator runs only on request. The clock is synctest's, which starts at 2000-01-01T00:00:00Z.
 func session(t *testing.T, flags string, play func(s *server)) {
 	t.Helper()
-	settings, err := config.Load(strings.Fields("--allocation_interval=0 " + flags))
-	must(t, err)
 	synctest.Test(t, func(t *testing.T) {
-		s := &server{T: t, disk: memory{records: map[string][]byte{}}}
-		recorder := metricsx.NewRecorder()
-		s.books, err = store.Open(t.Context(), &s.disk, settings.Store, recorder)
-		must(t, err)
-		defer func() { must(t, s.books.Close()) }()
-
-		ticker := allocation.NewTicker(s.books, settings.Policy, recorder)
-		exporter := metricsx.NewExporter(s.books, ticker.Options(), recorder)
-		exporter.PublishFrameworks(settings.PerFrameworkMetrics)
-		serving, drain := context.WithCancel(t.Context())
-		defer synctest.Wait()
-		defer drain()
-		go ticker.Loop(serving)
-		s.drain = drain
-		s.handler = handlers.New(serving, handlers.Parts{Store: s.books, Ticker: ticker, Metrics: exporter, Log: zerolog.New(&s.log)})
-		synctest.Wait()
+		s := &server{T: t, args: strings.Fields("--allocation_interval=0 " + flags), disk: memory{records: map[string][]byte{}}}
+		s.start()
+		defer s.stop()
 		play(s)
 	})
+}
+
+func (s *server) start() {
+	settings, err := config.Load(s.args)
+	must(s.T, err)
+	recorder := metricsx.NewRecorder()
+	s.books, err = store.Open(s.Context(), &s.disk, settings.Store, recorder)
+	must(s.T, err)
+	ticker := allocation.NewTicker(s.books, settings.Policy, recorder)
+	exporter := metricsx.NewExporter(s.books, ticker.Options(), recorder)
+	exporter.PublishFrameworks(settings.PerFrameworkMetrics)
+	serving, drain := context.WithCancel(s.Context())
+	go ticker.Loop(serving)
+	s.drain = drain
+	s.handler = handlers.New(serving, handlers.Parts{Store: s.books, Ticker: ticker, Metrics: exporter, Log: zerolog.New(&s.log)})
+	synctest.Wait()
+}
+
+func (s *server) stop() {
+	s.drain()
+	synctest.Wait()
+	must(s.T, s.books.Close())
+}
+
+// restart keeps nothing but the disk.
+func (s *server) restart() {
+	s.stop()
+	s.start()
 }
 
 func must(t *testing.T, err error) {
@@ -142,6 +156,7 @@ func (*server) in(span time.Duration, act func()) { time.AfterFunc(span, act) }
 // memory is storage that a test can make fail.
 type memory struct {
 	failing atomic.Bool
+	stalled atomic.Pointer[chan struct{}]
 	mu      sync.Mutex
 	records map[string][]byte
 }
@@ -166,7 +181,17 @@ func (m *memory) Range(ctx context.Context, first, end string, visit func(string
 	})
 }
 
+// stall holds commits back until resume is called.
+func (m *memory) stall() (resume func()) {
+	gate := make(chan struct{})
+	m.stalled.Store(&gate)
+	return func() { close(gate) }
+}
+
 func (m *memory) Commit(_ context.Context, batch []storage.Entry) error {
+	if gate := m.stalled.Load(); gate != nil {
+		<-*gate
+	}
 	if m.failing.Load() {
 		return errors.New("/var/lib/allot: no space left on device")
 	}

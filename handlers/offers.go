@@ -11,21 +11,23 @@ import (
 )
 
 type offerReply struct {
-	ID         string            `json:"id"`
-	Role       string            `json:"role"`
-	AgentID    string            `json:"agent_id"`
-	Hostname   string            `json:"hostname"`
-	Attributes map[string]string `json:"attributes"`
-	Domain     domain            `json:"domain,omitzero"`
-	Resources  resources.Bundle  `json:"resources"`
-	Reserved   reservations      `json:"reserved"`
-	ExpiresAt  time.Time         `json:"expires_at,omitzero"`
+	ID             string            `json:"id"`
+	Role           string            `json:"role"`
+	AgentID        string            `json:"agent_id"`
+	Hostname       string            `json:"hostname"`
+	Attributes     map[string]string `json:"attributes"`
+	Domain         domain            `json:"domain,omitzero"`
+	Resources      resources.Bundle  `json:"resources"`
+	Reserved       reservations      `json:"reserved"`
+	ExpiresAt      time.Time         `json:"expires_at,omitzero"`
+	Unavailability *windowReply      `json:"unavailability,omitzero"`
 }
 
 func newOfferReply(o *store.Offer) offerReply {
 	return offerReply{
 		ID: o.ID(), Role: o.Member.Role, AgentID: o.Agent.ID, Hostname: o.Agent.Hostname, Attributes: o.Agent.Attributes,
 		Domain: domain(o.Agent.Domain), Resources: o.Resources.Whole(), Reserved: o.Resources.ByRole(), ExpiresAt: stamp(o.ExpiresAt()),
+		Unavailability: newWindowReply(o.Agent.Maintenance),
 	}
 }
 

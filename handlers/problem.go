@@ -75,7 +75,7 @@ func writeProblem(w http.ResponseWriter, r *http.Request, err error) {
 	outcomeOf(r).err = err
 	p := *problemFor(err)
 	p.Title = http.StatusText(p.Status)
-	if p.Status == http.StatusServiceUnavailable {
+	if p.Status == http.StatusServiceUnavailable || p.Status == http.StatusTooManyRequests {
 		w.Header().Set("Retry-After", "1")
 	}
 	// A problem always encodes.
@@ -107,4 +107,13 @@ func (l list) locate(err error) error {
 		return invalid(l.at(e.Item, e.Field), e.Detail)
 	}
 	return err
+}
+
+// within makes the fields of an error about member i alone into paths in the body.
+func (l list) within(i int, err error) error {
+	p := problemFor(err)
+	if len(p.Errors) == 0 {
+		return err
+	}
+	return invalidFields(convert(p.Errors, func(f fieldError) fieldError { return fieldError{l.at(i, f.Field), f.Message} }))
 }

@@ -129,8 +129,8 @@ func (a *api) getWeight(w http.ResponseWriter, r *http.Request) error {
 	})
 }
 
-// usage is the part that the replies for a role and a framework share.
-type usage struct {
+// amounts is the part that the replies for a role and a framework share.
+type amounts struct {
 	Allocated    resources.Scalars `json:"allocated"`
 	Offered      resources.Scalars `json:"offered"`
 	Pending      resources.Scalars `json:"pending"`
@@ -141,7 +141,7 @@ type roleReply struct {
 	quotaReply
 	Weight        float64 `json:"weight"`
 	DominantShare float64 `json:"dominant_share"`
-	usage
+	amounts
 	Reserved   resources.Scalars `json:"reserved"`
 	Frameworks []string          `json:"frameworks"`
 }
@@ -153,7 +153,7 @@ func (a *api) roleReplies(total *resources.Scalars) func(store.RoleStatus) roleR
 		return roleReply{
 			quotaReply: newQuotaReply(r.RoleSettings), Weight: r.EffectiveWeight(),
 			DominantShare: allocation.DominantShare(&held, &shareable, r.EffectiveWeight()),
-			usage:         usage(r.Usage), Reserved: r.Reserved, Frameworks: r.Frameworks,
+			amounts:       amounts(r.Usage), Reserved: r.Reserved, Frameworks: r.Frameworks,
 		}
 	}
 }

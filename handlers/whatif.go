@@ -1,0 +1,164 @@
+package handlers
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/allot/allot/allocation"
+	"github.com/allot/allot/store"
+)
+
+// Each forecast builds copies of the cluster and keeps a core busy.
+const (
+	maxForecasts       = 2
+	maxQueuedForecasts = 6
+)
+
+var errTooManyForecasts = &problem{
+	Status: http.StatusTooManyRequests, Code: "rate_limited",
+	Detail: fmt.Sprintf("%d what-if calls are running and %d are waiting, which is the limit; retry", maxForecasts, maxQueuedForecasts),
+}
+
+// forecastQueue lets a few forecasts run, and a few more wait.
+type forecastQueue struct{ admitted, running chan struct{} }
+
+func newForecastQueue() forecastQueue {
+	return forecastQueue{make(chan struct{}, maxForecasts+maxQueuedForecasts), make(chan struct{}, maxForecasts)}
+}
+
+func (q forecastQueue) run(ctx context.Context, work func() error) error {
+	select {
+	case q.admitted <- struct{}{}:
+		defer func() { <-q.admitted }()
+	default:
+		return errTooManyForecasts
+	}
+	select {
+	case q.running <- struct{}{}:
+		defer func() { <-q.running }()
+		return work()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+type whatIfRequest struct {
+	Quotas       bounded[quotaRequest] `json:"quotas" validate:"dive"`
+	Weights      bounded[weight]       `json:"weights" validate:"dive"`
+	AddAgents    bounded[agentRequest] `json:"add_agents" validate:"dive"`
+	RemoveAgents bounded[string]       `json:"remove_agents"`
+	Tasks        bounded[whatIfTask]   `json:"tasks" validate:"dive"`
+}
+
+type whatIfTask struct {
+	FrameworkID string `json:"framework_id" validate:"required"`
+	taskRequest `validate:"-"`
+	Count       *int `json:"count" validate:"omitnil,gte=1,lte=100000"`
+	Gang        bool `json:"gang"`
+}
+
+const (
+	quotaArray  list = "quotas[%d]."
+	weightArray list = "weights[%d]."
+	agentArray  list = "add_agents[%d]."
+)
+
+// proposal is a change that is only tried.
+type proposal struct {
+	*whatIfRequest
+	force  bool
+	agents []store.AgentSpec
+	// specs has the tasks that each member of Tasks stands for.
+	specs [][]store.TaskSpec
+}
+
+func newProposal(req *whatIfRequest, force bool) (*proposal, error) {
+	agents, err := agentSpecs(req.AddAgents, agentArray)
+	if err != nil {
+		return nil, err
+	}
+	p, total := &proposal{whatIfRequest: req, force: force, agents: agents}, 0
+	for i, task := range req.Tasks {
+		specs, _, err := (&submission{taskRequest: task.taskRequest, Count: task.Count}).specs()
+		if err != nil {
+			return nil, taskArray.within(i, err)
+		}
+		if total += len(specs); total > maxListItems {
+			return nil, invalid("tasks", fmt.Sprintf("is past the limit of %d tasks, copies included", maxListItems))
+		}
+		p.specs = append(p.specs, specs)
+	}
+	return p, nil
+}
+
+// apply makes the change. Agents come first, since the rest may need them.
+// It has been accepted on the real cluster by the time that it is made afresh.
+func (p *proposal) apply(s *store.State, afresh bool) error {
+	for _, id := range p.RemoveAgents {
+		if err := s.RemoveAgent(id); err != nil {
+			return err
+		}
+	}
+	if _, _, err := s.AddAgents(p.agents); err != nil {
+		return agentArray.locate(err)
+	}
+	if _, err := s.SetQuotas(convert(p.Quotas, quotaRequest.quota), p.force || afresh); err != nil {
+		return quotaArray.locate(err)
+	}
+	if err := s.SetWeights(convert(p.Weights, weight.weight)); err != nil {
+		return weightArray.locate(err)
+	}
+	return p.submit(s)
+}
+
+func (p *proposal) submit(s *store.State) error {
+	for i, task := range p.Tasks {
+		if p.specs[i] == nil {
+			continue
+		}
+		_, created, err := s.Submit(task.FrameworkID, p.specs[i], task.Gang)
+		if err != nil {
+			return taskArray.within(i, err)
+		}
+		// A repeat adds nothing, and must not bring back a task that has ended when the change is made afresh.
+		if !created {
+			p.specs[i] = nil
+		}
+	}
+	return nil
+}
+
+type forecastReply struct {
+	Roles     []allocation.RoleForecast `json:"roles"`
+	Preempted []taskReply               `json:"preempted"`
+}
+
+func (a *api) whatIf(w http.ResponseWriter, r *http.Request) error {
+	q := queryOf(r)
+	force := q.flag("force")
+	if err := q.err(); err != nil {
+		return err
+	}
+	req, err := decode[whatIfRequest](w, r)
+	if err != nil {
+		return err
+	}
+	change, err := newProposal(req, force)
+	if err != nil {
+		return err
+	}
+	var forecast allocation.Forecast
+	if err := a.forecasts.run(r.Context(), func() error {
+		// How long tasks have waited decides holds, and an idle state's clock lags.
+		a.Store.Advance()
+		snapshot, err := call(r, a.Store.View, func(s *store.State) (*store.Snapshot, error) { return s.Snapshot(), nil })
+		if err == nil {
+			forecast, err = allocation.WhatIf(r.Context(), snapshot, *a.Ticker.Options(), change.apply)
+		}
+		return err
+	}); err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, forecastReply{forecast.Roles, convert(forecast.Preempted, newTaskReply)})
+}
