@@ -9,9 +9,11 @@ need() {
   [ "$(id -u)" = 0 ] || as_root=(sudo -n)
   if command -v apt-get >/dev/null; then
     echo "Installing $package" >&2
-    # RUNLEVEL=1 keeps a package from starting its service.
+    # The tests start their own servers. These two variables keep init scripts and
+    # systemd from starting the package's, and the last step keeps it off at boot.
     { "${as_root[@]}" apt-get update &&
-      "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive RUNLEVEL=1 apt-get install -y --no-install-recommends "$package"; } >/dev/null 2>&1
+      "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive RUNLEVEL=1 SYSTEMD_OFFLINE=1 apt-get install -y --no-install-recommends "$package" &&
+      "${as_root[@]}" systemctl disable --now "$command.service"; } >/dev/null 2>&1 || true
   fi
   command -v "$command" >/dev/null && return
   echo "Cannot install the package $package, which provides $command." >&2

@@ -10,6 +10,8 @@ source scripts/lib.sh
 need gcc gcc
 need curl curl || true
 need jq jq || true
+need prometheus prometheus || true
+need promtool promtool || true
 
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT

@@ -71,6 +71,7 @@ var calls = map[string]func(*rapid.T, *State) func(*State) error{
 		specs := make([]AgentSpec, pick(t, 1, 1, 2))
 		for i := range specs {
 			specs[i] = AgentSpec{ID: anAgent(t), Resources: amount(pick(t, agentSizes...)), Domain: pick(t, Domain{}, Domain{"r", "z"})}
+			specs[i].HeartbeatTimeout = pick(t, 0, 5*time.Second)
 		}
 		return func(s *State) error {
 			_, _, err := s.AddAgents(specs)
@@ -118,7 +119,7 @@ var calls = map[string]func(*rapid.T, *State) func(*State) error{
 	"add framework": func(t *rapid.T, _ *State) func(*State) error {
 		spec := FrameworkSpec{
 			ID: aFramework(t), Roles: someRoles(t), Mode: pick(t, "", ModeTasks, ModeOffers, "odd"), Constraints: someConstraints(t),
-			Minimum: maybe(t, resources.Minimum{}, must(resources.ParseMinimum("cpus:1|ports:2"))),
+			Minimum: maybe(t, resources.Minimum{}, must(resources.ParseMinimum("cpus:1|ports:2"))), HeartbeatTimeout: aSpan(t),
 		}
 		return func(s *State) error {
 			_, _, err := s.AddFramework(spec)
@@ -170,5 +171,27 @@ var calls = map[string]func(*rapid.T, *State) func(*State) error{
 		framework, id := aTask(t, s)
 		grace := aSpan(t)
 		return func(s *State) error { return s.KillTask(framework, id, grace) }
+	},
+	"agent heartbeat": func(t *rapid.T, _ *State) func(*State) error {
+		id := anAgent(t)
+		return func(s *State) error { return failure(s.AgentHeartbeat(id)) }
+	},
+	"framework heartbeat": func(t *rapid.T, _ *State) func(*State) error {
+		id := aFramework(t)
+		return func(s *State) error { return failure(s.FrameworkHeartbeat(id)) }
+	},
+	"set maintenance": func(t *rapid.T, _ *State) func(*State) error {
+		id, window := anAgent(t), &Window{time.Now().UTC().Add(pick(t, -time.Minute, 5*time.Second, time.Hour, time.Hour)), aSpan(t)}
+		window = pick(t, window, window, window, nil)
+		return func(s *State) error { return failure(s.SetMaintenance(id, window)) }
+	},
+	"answer inverse offer": func(t *rapid.T, s *State) func(*State) error {
+		framework, id, accept, refusal := aFramework(t), "i-gone", pick(t, false, true), aSpan(t)
+		for _, f := range s.frameworks.Keys() {
+			if open, _ := s.InverseOffers(f); len(open) > 0 {
+				framework, id = f, pick(t, open...).ID
+			}
+		}
+		return func(s *State) error { return failure(s.AnswerInverseOffer(framework, id, accept, refusal)) }
 	},
 }

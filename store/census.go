@@ -36,7 +36,7 @@ type RoleCensus struct {
 type FrameworkCensus struct {
 	FrameworkStatus
 	FrameworkCounters
-	// Demanding lists the roles in which it has tasks, running or waiting.
+	// Demanding lists the roles in which it has tasks that wait, or that hold resources on agents that can be reached.
 	Demanding []string
 }
 
@@ -73,7 +73,7 @@ func (s *State) FrameworkCensus(id string) (FrameworkCensus, error) {
 func (f *framework) census() FrameworkCensus {
 	c := FrameworkCensus{FrameworkStatus: f.status(), FrameworkCounters: f.counters}
 	for role, m := range f.members {
-		if m.tasks > 0 {
+		if m.PendingTasks > 0 || !m.Allocated.IsZero() {
 			c.Demanding = append(c.Demanding, role)
 		}
 	}

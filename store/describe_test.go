@@ -30,7 +30,7 @@ func describeDurable(s *State) string {
 	for _, f := range s.completed {
 		fmt.Fprintln(&out, "completed", f.record.ID)
 	}
-	fmt.Fprintln(&out, s.total)
+	fmt.Fprintln(&out, s.total, s.meters.pastDays, describeRecord(&DailyUsage{s.meters.today, s.meters.uses(s.stamp())}))
 	return out.String()
 }
 
@@ -68,6 +68,21 @@ func describeMirror(m *Mirror) string {
 		if b.Record != nil {
 			fmt.Fprintf(&out, "%p %v %v %v %v %v\n", b.Record, b.Role, b.Held, b.Grants, b.Record.Active, b.Idle)
 		}
+	}
+	return out.String()
+}
+
+// describeGrants lists who has what and who may have more, with nothing that tells a copy from its original.
+func describeGrants(s *State) string {
+	var out strings.Builder
+	for _, a := range s.agents.Values() {
+		fmt.Fprintln(&out, a.record.ID, a.record.slot, a.closure(), a.free, len(a.offers), len(a.filters), len(a.held))
+	}
+	for _, r := range append(s.roles.Values(), s.root) {
+		fmt.Fprintln(&out, r.name(), r.sums)
+	}
+	for _, f := range s.frameworks.Values() {
+		fmt.Fprintln(&out, f.record.ID, f.isActive(), f.idle, f.status().Usage)
 	}
 	return out.String()
 }

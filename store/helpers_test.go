@@ -22,7 +22,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-var testOptions = Options{OfferTimeout: time.Minute, MaxCompletedFrameworks: 2, MaxCompletedTasksPerFramework: 3}
+var testOptions = Options{OfferTimeout: time.Minute, MaxCompletedFrameworks: 2, MaxCompletedTasksPerFramework: 3, UsageRetentionDays: 5}
 
 // check and must are for set-up that has no reason to fail.
 func check(err error) {

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -13,6 +15,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/internal/storage"
 )
 
@@ -38,14 +41,16 @@ func TestRandomCallsKeepTheBooks(t *testing.T) {
 			m := &machine{dir: must(os.MkdirTemp(root, "")), seen: seen}
 			m.open()
 			defer func() { check(errors.Join(m.store.Close(), os.RemoveAll(m.dir))) }()
+			timeout := pick(t, 0, 5*time.Second)
 			check(update(m.store, func(s *State) error {
-				return errors.Join(addAgent(s, "a", agentSizes[0]), addFramework(s, "f", ModeOffers, "eng/ml", "ops"), addFramework(s, "g", ModeTasks, "eng"))
+				_, _, err := s.AddAgents([]AgentSpec{{ID: "a", Hostname: "a", Resources: amount(agentSizes[0]), HeartbeatTimeout: timeout}})
+				return errors.Join(err, addFramework(s, "f", ModeOffers, "eng/ml", "ops"), addFramework(s, "g", ModeTasks, "eng"))
 			}))
 			t.Repeat(map[string]func(*rapid.T){"": m.audit, "step": m.step})
 			m.restart(t)
 		})
 	})
-	outcomes := []string{"offered", "placed", "held", "launched"}
+	outcomes := []string{"offered", "placed", "held", "launched", "stranded", "silent", "asked", "day stored"}
 	for name := range calls {
 		outcomes = append(outcomes, name, name+" refused")
 	}
@@ -59,7 +64,11 @@ func TestRandomCallsKeepTheBooks(t *testing.T) {
 
 func (m *machine) step(t *rapid.T) {
 	// The remainder evens out rapid's leaning to small numbers.
-	switch n := rapid.Uint32().Draw(t, "step") % 41; {
+	switch n := rapid.Uint32().Draw(t, "step") % 44; {
+	case n == 43:
+		m.store.SetWhitelist(pick(t, nil, nil, Whitelist{}, Whitelist{"a": true}))
+	case n == 42:
+		m.restart(t)
 	case n < 26:
 		m.call(t, pick(t, slices.Sorted(maps.Keys(calls))...))
 	case n < 29:
@@ -74,11 +83,9 @@ func (m *machine) step(t *rapid.T) {
 		if n < 36 {
 			m.applyPlan()
 		}
-	case n < 40:
-		time.Sleep(pick(t, time.Second, 6*time.Second, 61*time.Second))
-		synctest.Wait()
 	default:
-		m.restart(t)
+		time.Sleep(pick(t, time.Second, time.Second, 6*time.Second, 6*time.Second, 61*time.Second, 25*time.Hour))
+		synctest.Wait()
 	}
 }
 
@@ -87,9 +94,60 @@ func (m *machine) open() {
 }
 
 func (m *machine) audit(t *rapid.T) {
-	if err := m.store.View(context.Background(), (*State).Check); err != nil {
+	if err := m.store.View(context.Background(), func(s *State) error {
+		m.note(s)
+		return errors.Join(s.Check(), checkMeters(s), checkNotices(s))
+	}); err != nil {
 		t.Fatal(err)
 	}
+}
+
+// note counts the states that only time brings about.
+func (m *machine) note(s *State) {
+	m.seen["stranded"] += s.counters.Tasks.Of(TaskUnreachable)
+	m.seen["day stored"] += len(s.meters.pastDays)
+	for _, f := range s.frameworks.Values() {
+		if m.seen["asked"] += len(f.notices); f.silent {
+			m.seen["silent"]++
+		}
+	}
+}
+
+// checkMeters reports a meter that does not run on just what its tasks hold.
+func checkMeters(s *State) error {
+	held := map[Account]resources.Scalars{}
+	for account := range s.meters.byAccount {
+		held[account] = resources.Scalars{}
+	}
+	for _, t := range s.LiveTasks(false) {
+		account := Account{t.Role, t.FrameworkID, t.UsageType()}
+		held[account] = held[account].Plus(t.Grant.Resources.Scalars())
+	}
+	for account, want := range held {
+		if got := cmp.Or(s.meters.byAccount[account], &meter{}).held; !got.Equal(&want) {
+			return fmt.Errorf("the meter of %v runs on %v, and its tasks hold %v", account, got, want)
+		}
+	}
+	return nil
+}
+
+// checkNotices reports unless just the frameworks with tasks on an agent that has a window have been told.
+func checkNotices(s *State) error {
+	for _, a := range s.agents.Values() {
+		got, want := map[*framework]int{}, map[*framework]int{}
+		for f, n := range a.notices {
+			got[f] = n.tasks
+		}
+		for _, t := range a.tasks {
+			if a.window() != nil {
+				want[t.framework]++
+			}
+		}
+		if !maps.Equal(got, want) {
+			return fmt.Errorf("the agent %q has the notices %v, want %v", a.record.ID, got, want)
+		}
+	}
+	return nil
 }
 
 func (m *machine) describe() (text string) {
@@ -98,6 +156,13 @@ func (m *machine) describe() (text string) {
 }
 
 func (m *machine) restart(t *rapid.T) {
+	// Silence is not stored, so a restart does what a heartbeat from each agent would.
+	check(update(m.store, func(s *State) error {
+		for _, a := range s.agents.Values() {
+			s.heardFromAgent(a)
+		}
+		return nil
+	}))
 	before := m.describe()
 	check(m.store.Close())
 	m.open()
@@ -152,6 +217,12 @@ func (m *machine) sync(t *rapid.T) {
 	if got, want := describeMirror(&m.mirror), describeMirror(&fresh); got != want {
 		t.Fatalf("the mirror has:\n%s\na fresh one:\n%s", got, want)
 	}
+	m.store.Peek(func(s *State) {
+		rebuilt := s.Snapshot().State()
+		if got, want := describeGrants(rebuilt), describeGrants(s); got != want || rebuilt.Check() != nil {
+			t.Fatalf("a snapshot has (%v):\n%s\nits original:\n%s", rebuilt.Check(), got, want)
+		}
+	})
 	if len(fresh.ChangedTasks) != len(m.queue) || slices.ContainsFunc(fresh.ChangedTasks, func(b TaskBooks) bool { return m.queue[b.Record.Seq] != b }) {
 		t.Fatalf("the mirror's queue is %v, and a fresh one's %v", m.queue, fresh.ChangedTasks)
 	}

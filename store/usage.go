@@ -119,6 +119,8 @@ func (s *State) meter(t *Task, sign sign) {
 	m := ms.byAccount[account]
 	if m == nil {
 		m = &meter{reading: reading{Use{Account: account}, s.stamp()}}
+		// If the clock was set back over midnight, a reading from before today would reopen a stored day.
+		m.advance(ms.today)
 		ms.byAccount[account] = m
 	}
 	if !ms.paused {
