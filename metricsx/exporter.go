@@ -41,8 +41,10 @@ type numbers struct {
 	*Recorder
 	elected, ready bool
 	shareable      resources.Scalars
-	// resources names cpus, mem, disk and every other scalar in the cluster.
+	// resources names cpus, mem, disk and every other scalar that is in the cluster or guaranteed, and gpus if tasks wait for them.
 	resources []string
+	// ahead is how long the state has stood as it is.
+	ahead time.Duration
 	// published is the frameworks whose series are shown.
 	published []store.FrameworkCensus
 	// fair is worked out when it is first needed.
@@ -50,21 +52,40 @@ type numbers struct {
 }
 
 func newNumbers(census *store.Census) *numbers {
-	n := &numbers{Census: census, published: census.Frameworks, resources: []string{resources.CPUs, resources.Mem, resources.Disk}}
-	for name := range n.Total.All() {
-		if !slices.Contains(n.resources[:3], name) {
-			n.resources = append(n.resources, name)
+	wanted := census.Total.Plus(census.Guaranteed).Plus(census.Cluster.Pending.Standard())
+	return &numbers{Census: census, published: census.Frameworks, resources: resourceNames(wanted)}
+}
+
+// resourceNames lists cpus, mem and disk, and whatever else s has.
+func resourceNames(s resources.Scalars) []string {
+	names := []string{resources.CPUs, resources.Mem, resources.Disk}
+	for name := range s.All() {
+		if !slices.Contains(names[:3], name) {
+			names = append(names, name)
 		}
 	}
-	return n
+	return names
+}
+
+// unchangedFor returns how long a state is sure to have stood as it is. What is
+// overdue will be booked as of when it was due, so counting past that could make
+// a counter fall later, which Prometheus takes for a restart.
+func unchangedFor(state *store.State) time.Duration {
+	span := time.Since(state.Now())
+	if due := state.NextDue(); !due.IsZero() {
+		span = min(span, due.Sub(state.Now()))
+	}
+	return span
 }
 
 func (e *Exporter) numbers() *numbers {
+	var ahead time.Duration
 	census, s := &store.Census{}, e.store.Load()
 	if s != nil {
-		s.Peek(func(state *store.State) { census = state.Census() })
+		s.Peek(func(state *store.State) { census, ahead = state.Census(), unchangedFor(state) })
 	}
 	n := newNumbers(census)
+	n.ahead = ahead
 	n.Recorder, n.shareable = e.recorder, e.policy.Shareable(n.Total)
 	n.elected, n.ready = s != nil, s != nil && s.Ready() == nil
 	if e.hideFrameworks.Load() {
@@ -76,6 +97,6 @@ func (e *Exporter) numbers() *numbers {
 // secondsOf returns the use of a role up to the present, which may be later than the last change.
 func (n *numbers) secondsOf(r *store.RoleCensus) resources.Seconds {
 	seconds := r.Seconds
-	seconds.Accrue(&r.Allocated, time.Since(n.Now))
+	seconds.Accrue(&r.Allocated, n.ahead)
 	return seconds
 }

@@ -24,12 +24,12 @@ var allocatorMetrics = []metric{
 	{
 		mesos: "allocator/mesos/resources/<resource>/total", prometheus: "allot_cluster_capacity{resource}", kind: gauge, unit: inUnits,
 		help: "Sum over the agents that can be reached, inactive ones and reservations included.",
-		read: func(n *numbers, emit emitter) { emit.each(n.resources, series{}, n.Total) },
+		read: func(n *numbers, emit emitter) { emit.each(resourceNames(n.Total), series{}, n.Total) },
 	},
 	{
 		mesos: "allocator/mesos/resources/<resource>/offered_or_allocated", kind: gauge, unit: inUnits,
 		help: "Resources in tasks and open offers.",
-		read: func(n *numbers, emit emitter) { emit.each(n.resources, series{}, n.Cluster.Held()) },
+		read: func(n *numbers, emit emitter) { emit.each(resourceNames(n.Total), series{}, n.Cluster.Held()) },
 	},
 	{
 		mesos: "allocator/mesos/roles/<role>/shares/dominant", kind: gauge, unit: "ratio",

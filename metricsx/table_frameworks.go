@@ -75,7 +75,7 @@ var frameworkMetrics = []metric{
 	},
 	{
 		mesos: "events/<event>", kind: counter, unit: "events", details: events,
-		help: "The same by kind. The offers of one run are one event.",
+		help: "Events for the framework, by kind. The offers of one run are one event.",
 		perFramework: func(_ *numbers, f *store.FrameworkCensus, emit emitter) {
 			counts := eventCounts(f)
 			emit.counts(events, counts[:]...)
@@ -90,7 +90,7 @@ var frameworkMetrics = []metric{
 	},
 	{
 		mesos: "operations", kind: counter, unit: "operations",
-		help:         "Sum of the two below.",
+		help:         "Sum of the framework's operations of both kinds.",
 		perFramework: frameworkCount(func(f *store.FrameworkCensus) int { return f.Launches + f.GangLaunches }),
 	},
 	{

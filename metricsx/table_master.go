@@ -58,7 +58,7 @@ var masterMetrics = []metric{
 	},
 	{
 		mesos: "master/<resource>_used", kind: gauge, unit: inUnits,
-		help: "What tasks hold of those four. Offers do not count.",
+		help: "What tasks hold of cpus, mem, disk and gpus. Offers do not count.",
 		read: func(n *numbers, emit emitter) { emit.each(standardResources, series{}, n.Cluster.Allocated) },
 	},
 	{

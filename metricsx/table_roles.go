@@ -127,7 +127,7 @@ var roleMetrics = []metric{
 	},
 	{
 		aurora: "resources_per_role_<type>_consumed_<role>_<resource>", kind: gauge, unit: inUnits, details: auroraTypes,
-		help: "The same for exactly one role, while it has frameworks.",
+		help: "What the tasks of exactly one role hold, by their type of use, while it has frameworks.",
 		read: perRole(func(n *numbers, r *store.RoleCensus, emit emitter) {
 			if r.Members > 0 {
 				emit.byType(n, series{role: r.Role}, &r.OwnByType)
