@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -219,5 +222,35 @@ func TestTimers(t *testing.T) {
 		}
 		// Of 0 to 1099, the odd samples below 200 go, so the middle two are 599 and 600.
 		after(10, values{"/count": 1000, "/min": 0, "/max": 1099, "/p50": 599.5}, ramp...)
+	})
+}
+
+func TestEveryScrapeDuringRunsHasEveryKey(t *testing.T) {
+	inCluster(t, func(t *testing.T, c *cluster) {
+		agents := make([]store.AgentSpec, 2000)
+		for i := range agents {
+			agents[i] = store.AgentSpec{ID: fmt.Sprint(i), Resources: amount("cpus:1;mem:64")}
+		}
+		c.do(func(s *store.State) { added(s.AddAgents(agents)) })
+		c.framework("f", "f", "eng", store.ModeOffers)
+		c.run()
+		c.run()
+		want := slices.Sorted(maps.Keys(c.snapshot()))
+		var done atomic.Bool
+		var running sync.WaitGroup
+		defer running.Wait()
+		defer done.Store(true)
+		running.Go(func() {
+			for !done.Load() {
+				// A new weight takes all offers back, so that each run has work.
+				c.do(func(s *store.State) { check(s.SetWeights([]store.Weight{{Role: "eng", Weight: 2}})) })
+				must(c.ticker.Run())
+			}
+		})
+		for range 100 {
+			if diff := cmp.Diff(want, slices.Sorted(maps.Keys(c.snapshot()))); diff != "" {
+				t.Fatal(diff)
+			}
+		}
 	})
 }
