@@ -969,6 +969,54 @@ paths:
               schema: {$ref: "#/components/schemas/Run"}
         default: {$ref: "#/components/responses/Failure"}
 
+  /v1/config:
+    get:
+      tags: [Service]
+      operationId: getConfig
+      summary: Read the settings in force
+      responses:
+        "200":
+          description: The settings in force.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Config"}
+        default: {$ref: "#/components/responses/Failure"}
+    patch:
+      tags: [Service]
+      operationId: patchConfig
+      summary: Override settings
+      description: >-
+        What is given goes over every other source, until the next restart.
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ConfigPatch"}
+            example: {publish_per_framework_metrics: false}
+      responses:
+        "200":
+          description: The settings in force.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Config"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/config/reload:
+    post:
+      tags: [Service]
+      operationId: reloadConfig
+      summary: Read the settings file again
+      description: >-
+        SIGHUP does the same. A bad file is 400, and changes nothing.
+      responses:
+        "200":
+          description: What the file changed.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Reload"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Failure"}
+
   /metrics/snapshot:
     get:
       tags: [Service]
@@ -1998,6 +2046,25 @@ components:
         offers: {type: integer, minimum: 0, description: Offers made.}
         placed: {type: integer, minimum: 0, description: Submitted tasks placed.}
         duration_ms: {type: number, minimum: 0}
+    Config:
+      description: Each setting by name. A length of time is text, and a setting that is unset is empty.
+      type: object
+      additionalProperties:
+        oneOf: [{type: string}, {type: integer}, {type: boolean}, {type: array, items: {type: string}}]
+      example: {port: 5050, allocation_interval: 1s, publish_per_framework_metrics: true}
+    ConfigPatch:
+      type: object
+      additionalProperties: false
+      properties:
+        publish_per_framework_metrics: {type: boolean}
+        log_level: {type: string, enum: [debug, info, warn, error]}
+    Reload:
+      type: object
+      additionalProperties: false
+      required: [changed, ignored]
+      properties:
+        changed: {type: array, items: {type: string}, description: The settings that now have another value.}
+        ignored: {type: array, items: {type: string}, description: The settings whose new value takes a restart.}
     Snapshot:
       type: object
       additionalProperties: {type: number}

@@ -13,16 +13,18 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/allot/allot/allocation"
+	"github.com/allot/allot/internal/config"
 	"github.com/allot/allot/metricsx"
 	"github.com/allot/allot/store"
 )
 
 // Parts is what the API serves.
 type Parts struct {
-	Store   *store.Store
-	Ticker  *allocation.Ticker
-	Metrics *metricsx.Exporter
-	Log     zerolog.Logger
+	Store    *store.Store
+	Ticker   *allocation.Ticker
+	Metrics  *metricsx.Exporter
+	Settings *config.Live
+	Log      zerolog.Logger
 }
 
 type api struct {
@@ -99,6 +101,9 @@ func (a *api) routes() []route {
 		{http.MethodPost, "/v1/what-if", a.whatIf, withQuery},
 
 		{http.MethodPost, "/v1/allocator/run", a.runAllocator, noQuery},
+		{http.MethodGet, "/v1/config", a.getConfig, noQuery},
+		{http.MethodPatch, "/v1/config", a.patchConfig, noQuery},
+		{http.MethodPost, "/v1/config/reload", a.reloadConfig, noQuery},
 		{http.MethodGet, "/metrics/snapshot", compressed(a.snapshot), withQuery},
 		{http.MethodGet, "/metrics", a.rendered(prometheusText, (*metricsx.Exporter).Prometheus), withQuery},
 		{http.MethodGet, "/metrics/yarn", a.rendered("application/json", (*metricsx.Exporter).YARN), withQuery},

@@ -61,11 +61,12 @@ func (s *server) start() {
 	must(s.T, err)
 	ticker := allocation.NewTicker(s.books, settings.Policy, recorder)
 	exporter := metricsx.NewExporter(s.books, ticker.Options(), recorder)
-	exporter.PublishFrameworks(settings.PerFrameworkMetrics)
+	live := config.NewLive(settings)
+	must(s.T, live.Follow(config.Applying(func(s *config.Settings) { exporter.PublishFrameworks(s.PerFrameworkMetrics) }), "publish_per_framework_metrics"))
 	serving, drain := context.WithCancel(s.Context())
 	go ticker.Loop(serving)
 	s.drain = drain
-	s.handler = handlers.New(serving, handlers.Parts{Store: s.books, Ticker: ticker, Metrics: exporter, Log: zerolog.New(&s.log)})
+	s.handler = handlers.New(serving, handlers.Parts{Store: s.books, Ticker: ticker, Metrics: exporter, Settings: live, Log: zerolog.New(&s.log)})
 	synctest.Wait()
 }
 

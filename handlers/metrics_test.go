@@ -83,7 +83,9 @@ func TestSnapshotIsSortedFilteredAndCompressed(t *testing.T) {
 		plain.expect(len(keys) > 1 && slices.IsSorted(keys), "want sorted keys")
 		s.get(snapshot + "?prefix=allocator/mesos/roles/z").
 			ok(`{"allocator/mesos/roles/z/shares/dominant": 0, "allocator/mesos/roles/a/shares/dominant": null, "allocator/mesos/allocation_runs": null}`)
-		s.do("GET", snapshot, "", "Accept-Encoding: gzip").withHeader("Content-Encoding", "gzip").withHeader("Content-Length", "").ok(string(plain.body))
+		// The keys under system/ move from one call to the next.
+		const steady = snapshot + "?prefix=master/"
+		s.do("GET", steady, "", "Accept-Encoding: gzip").withHeader("Content-Encoding", "gzip").withHeader("Content-Length", "").ok(string(s.get(steady).body))
 	})
 }
 

@@ -7,8 +7,11 @@ import (
 	stdlog "log"
 	"net"
 	"net/http"
+	"os"
+	"os/signal"
 	"strconv"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -34,6 +37,10 @@ func serve(ctx context.Context, settings *config.Settings, log zerolog.Logger) (
 	for _, warning := range settings.Warnings {
 		log.Warn().Msg(warning)
 	}
+	// Unless it is caught from the start, a SIGHUP during a long load ends the process.
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
 	recorder := metricsx.NewRecorder()
 	books, err := openStore(ctx, settings, &commitLog{Recorder: recorder, log: log})
 	if err != nil {
@@ -43,14 +50,19 @@ func serve(ctx context.Context, settings *config.Settings, log zerolog.Logger) (
 
 	ticker := allocation.NewTicker(books, settings.Policy, recorder)
 	exporter := metricsx.NewExporter(books, ticker.Options(), recorder)
-	exporter.PublishFrameworks(settings.PerFrameworkMetrics)
+	live, whitelist := config.NewLive(settings), &whitelistFile{set: books.SetWhitelist, log: log}
+	if err := follow(live, exporter, whitelist); err != nil {
+		return err
+	}
 
 	ctx, cancel := context.WithCancel(ctx)
-	var ticking sync.WaitGroup
-	defer ticking.Wait()
+	var background sync.WaitGroup
+	defer background.Wait()
 	defer cancel()
-	ticking.Go(func() { ticker.Loop(ctx) })
-	return listen(ctx, settings, log, handlers.New(ctx, handlers.Parts{Store: books, Ticker: ticker, Metrics: exporter, Log: log}))
+	background.Go(func() { ticker.Loop(ctx) })
+	background.Go(func() { whitelist.poll(ctx) })
+	background.Go(func() { reloadOn(ctx, hangups, live, log) })
+	return listen(ctx, settings, log, handlers.New(ctx, handlers.Parts{Store: books, Ticker: ticker, Metrics: exporter, Settings: live, Log: log}))
 }
 
 func openStore(ctx context.Context, settings *config.Settings, observer store.Observer) (books *store.Store, err error) {

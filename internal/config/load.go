@@ -19,7 +19,7 @@ const envPrefix = "ALLOT"
 // Load reads the settings: a flag goes over ALLOT_<NAME>, which goes over the
 // file named by --config. It returns [flag.ErrHelp] if help was asked for.
 func Load(args []string) (*Settings, error) {
-	s := &Settings{}
+	s := &Settings{args: args}
 	flags := flag.NewFlagSet("allot", flag.ContinueOnError)
 	for _, section := range s.sections() {
 		section.declare(flags)

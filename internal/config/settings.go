@@ -20,6 +20,8 @@ type Settings struct {
 	Policy allocation.Options
 	Store  store.Options
 	Domain store.Domain
+	// Whitelist is the path of a file.
+	Whitelist string
 
 	PerFrameworkMetrics bool
 	LogLevel            zerolog.Level
@@ -30,6 +32,9 @@ type Settings struct {
 
 	// Warnings lists what was passed over.
 	Warnings []string
+
+	// args is the command line, which a reload reads again.
+	args []string
 }
 
 // The formats of the log.
@@ -71,6 +76,7 @@ func (s *Settings) sections() []section {
 		{"Agents", []setting{
 			{"domain", "", "the server's own region/zone, or Mesos's JSON for it", domain(&s.Domain)},
 			{"require_agent_domain", "false", "refuse agents that have no domain", boolean(&s.Store.RequireAgentDomain)},
+			{"whitelist", "", "file of the hostnames that take new grants, one to a line", text(&s.Whitelist)},
 		}},
 		{"History and metrics", []setting{
 			{"max_completed_frameworks", "50", "deleted frameworks to keep", integer(&s.Store.MaxCompletedFrameworks, 1_000_000)},

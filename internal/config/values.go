@@ -22,6 +22,7 @@ type value struct {
 	set    func(string) error
 	get    func() string
 	isBool bool
+	form   form
 	// node is what the file may give besides a single value: a list or a mapping.
 	node yaml.Kind
 }
@@ -63,7 +64,7 @@ func boolean(field *bool) value {
 		return false, errors.New("must be true or false")
 	})
 	v.isBool = true
-	return v
+	return v.shownAs(formLiteral)
 }
 
 func integer(field *int, most int) value {
@@ -73,7 +74,7 @@ func integer(field *int, most int) value {
 			return 0, fmt.Errorf("must be a whole number from 0 to %d", most)
 		}
 		return n, nil
-	})
+	}).shownAs(formLiteral)
 }
 
 func choice[T ~string](field *T, choices ...T) value {
@@ -85,7 +86,7 @@ func choice[T ~string](field *T, choices ...T) value {
 	})
 }
 
-func duration(field *time.Duration) value { return parsed(field, ParseDuration) }
+func duration(field *time.Duration) value { return parsed(field, ParseDuration).shownAs(formDuration) }
 
 func positiveDuration(field *time.Duration) value {
 	return parsed(field, func(text string) (time.Duration, error) {
@@ -94,7 +95,7 @@ func positiveDuration(field *time.Duration) value {
 			err = errors.New("must be above zero")
 		}
 		return span, err
-	})
+	}).shownAs(formDuration)
 }
 
 func address(field *netip.Addr) value {
@@ -139,7 +140,7 @@ func splitList(text string) (members []string) {
 }
 
 func resourceNames(field *[]string) value {
-	return value{node: yaml.SequenceNode, get: func() string { return strings.Join(*field, ",") }, set: func(text string) error {
+	return value{node: yaml.SequenceNode, form: formList, get: func() string { return strings.Join(*field, ",") }, set: func(text string) error {
 		*field = splitList(text)
 		for _, name := range *field {
 			if err := resources.CheckName(name); err != nil {
