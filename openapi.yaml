@@ -25,6 +25,9 @@ tags:
   - {name: Offers, description: Free resources proposed to a framework in `offers` mode.}
   - {name: Tasks, description: "Claims on resources, launched on an offer or submitted."}
   - {name: Reports, description: "What is used, and what a change would do."}
+  - name: Mesos
+    description: >-
+      Mesos's operator endpoints, with its bodies and statuses. Errors are plain text, and unknown fields are ignored.
   - {name: Service, description: The server itself.}
 
 paths:
@@ -1154,6 +1157,133 @@ paths:
               schema: {type: object}
         default: {$ref: "#/components/responses/Failure"}
 
+  /quota:
+    get:
+      tags: [Mesos]
+      summary: List quotas
+      responses:
+        "200":
+          description: "`infos` and `configs`, or `{}` if there are none."
+          content:
+            application/json:
+              schema: {type: object}
+        default: {$ref: "#/components/responses/MesosFailure"}
+    post:
+      tags: [Mesos]
+      summary: Set a guarantee, and a limit equal to it
+      description: >-
+        It is 400 if the role has a quota already, and 409 if it exceeds the cluster without `force`.
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, required: [role, guarantee]}
+            example: {role: etl, guarantee: [{name: cpus, type: SCALAR, scalar: {value: 4}}]}
+      responses:
+        "200": {description: Done.}
+        "409": {$ref: "#/components/responses/MesosFailure"}
+        default: {$ref: "#/components/responses/MesosFailure"}
+
+  /quota/{role}:
+    parameters:
+      - $ref: "#/components/parameters/Role"
+    delete:
+      tags: [Mesos]
+      summary: Remove a quota
+      description: >-
+        It is 400 if there is none.
+      responses:
+        "200": {description: Done.}
+        default: {$ref: "#/components/responses/MesosFailure"}
+
+  /weights:
+    get:
+      tags: [Mesos]
+      summary: List the weights that are set
+      responses:
+        "200":
+          description: The weights.
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/Weight"}}
+        default: {$ref: "#/components/responses/MesosFailure"}
+    put:
+      tags: [Mesos]
+      summary: Set weights
+      requestBody:
+        content:
+          application/json:
+            schema: {type: array, items: {type: object, required: [role, weight]}}
+            example: [{role: etl, weight: 2.5}]
+      responses:
+        "200": {description: Done.}
+        default: {$ref: "#/components/responses/MesosFailure"}
+
+  /roles:
+    get:
+      tags: [Mesos]
+      summary: List roles
+      responses:
+        "200":
+          description: Each with its weight, frameworks, quota and its subtree's resources.
+          content:
+            application/json:
+              schema: {type: object, required: [roles]}
+        default: {$ref: "#/components/responses/MesosFailure"}
+
+  /state:
+    get:
+      tags: [Mesos]
+      summary: Read the agents, frameworks and tasks
+      description: >-
+        Waiting tasks and unreachable agents are left out. Compressed for a client that accepts gzip.
+      responses:
+        "200":
+          description: The cluster.
+          content:
+            application/json:
+              schema: {type: object, required: [version, pid, leader, flags, slaves, frameworks, completed_frameworks]}
+        default: {$ref: "#/components/responses/MesosFailure"}
+
+  /flags:
+    get:
+      tags: [Mesos]
+      summary: Read the settings as text
+      responses:
+        "200":
+          description: Those that are set.
+          content:
+            application/json:
+              schema: {type: object, required: [flags]}
+        default: {$ref: "#/components/responses/MesosFailure"}
+
+  /api/v1:
+    post:
+      tags: [Mesos]
+      summary: Make an operator call
+      description: >-
+        The types are `GET_HEALTH`, `GET_METRICS`, `GET_QUOTA`, `GET_ROLES`, `GET_WEIGHTS`, `UPDATE_QUOTA` and
+        `UPDATE_WEIGHTS`. Protocol buffers are refused.
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, required: [type]}
+            example: {type: GET_ROLES}
+      responses:
+        "200":
+          description: The answer. An update has no body.
+        "406": {$ref: "#/components/responses/MesosFailure"}
+        "415": {$ref: "#/components/responses/MesosFailure"}
+        "501": {$ref: "#/components/responses/MesosFailure"}
+        default: {$ref: "#/components/responses/MesosFailure"}
+
+  /master/quota: {$ref: "#/paths/~1quota"}
+  /master/quota/{role}: {$ref: "#/paths/~1quota~1{role}"}
+  /master/weights: {$ref: "#/paths/~1weights"}
+  /master/roles: {$ref: "#/paths/~1roles"}
+  /master/state: {$ref: "#/paths/~1state"}
+  /master/flags: {$ref: "#/paths/~1flags"}
+  /master/api/v1: {$ref: "#/paths/~1api~1v1"}
+
 components:
   parameters:
     AgentID: {name: id, in: path, required: true, schema: {type: string}, example: a1}
@@ -1280,6 +1410,13 @@ components:
       description: >-
         `rate_limited`: too much at once. `Retry-After` says when to try again.
       content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    MesosFailure:
+      description: The cause, as text. A request that is refused before it reaches the endpoint gets a problem.
+      content:
+        text/plain:
+          schema: {type: string}
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
     Failure:

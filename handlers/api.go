@@ -121,7 +121,7 @@ func New(serving context.Context, parts Parts) http.Handler {
 	a := &api{Parts: parts, serving: serving, forecasts: newForecastQueue()}
 	router := chi.NewRouter()
 	router.Use(a.observe, routeEscaped, refuseOtherOrigins, middleware.GetHead)
-	for _, r := range a.routes() {
+	for _, r := range append(a.routes(), a.mesosRoutes()...) {
 		if !r.query {
 			r.handle = refuseQuery(r.handle)
 		}

@@ -8,13 +8,12 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// form is how a value is shown.
+// form is how a value is shown. The zero value is as text.
 type form int
 
 const (
-	formText form = iota
 	// formLiteral is a number or a boolean, whose text is valid JSON.
-	formLiteral
+	formLiteral form = iota + 1
 	formList
 	formDuration
 )
