@@ -32,6 +32,9 @@ var (
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
 )
 
+// WayOut tells an operator what to do about a damaged data folder.
+const WayOut = "restore a backup into an empty folder, or move this folder aside to start empty"
+
 // Bolt is storage in one bbolt file.
 //
 // bbolt does not notice a changed byte or a lost record, so the bucket's
@@ -51,7 +54,10 @@ func OpenBolt(dir string) (*Bolt, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := verify(path); err != nil {
+	if err = verify(path); errors.Is(err, ErrDamaged) {
+		err = fmt.Errorf("%w; %s", err, WayOut)
+	}
+	if err != nil {
 		return nil, err
 	}
 	db, err := openFile(path, bolt.Options{InitialMmapSize: initialMmap, FreelistType: bolt.FreelistMapType})

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	bolt "go.etcd.io/bbolt"
@@ -75,6 +76,37 @@ func TestAFolderInUseIsLocked(t *testing.T) {
 	dir := t.TempDir()
 	b := open(t, dir)
 	wantRefused(t, dir, ErrLocked)
+	check(t, b.Close())
+}
+
+func TestAnEmptyFileIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	check(t, os.WriteFile(filepath.Join(dir, fileName), nil, 0o600))
+	wantRefused(t, dir, ErrDamaged)
+	if _, err := OpenBolt(dir); !strings.Contains(fmt.Sprint(err), "allot.db is empty; restore a backup") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestNoCommitGoesToAFileThatIsGone(t *testing.T) {
+	dir := t.TempDir()
+	path, b := filepath.Join(dir, fileName), open(t, dir)
+	wantFailure := func(when string) {
+		t.Helper()
+		if err := b.Commit(t.Context(), []Entry{{"lost", []byte("1")}}); !strings.Contains(fmt.Sprint(err), "removed or replaced") {
+			t.Errorf("%s: got %v", when, err)
+		}
+	}
+	content := read(t, dir)
+	check(t, os.Rename(path, path+".aside"))
+	wantFailure("removed")
+	check(t, os.WriteFile(path, content, 0o600))
+	wantFailure("replaced by a copy")
+	check(t, os.Rename(path+".aside", path))
+	check(t, b.Commit(t.Context(), []Entry{{"kept", []byte("2")}}))
+	if got := load(t, b); !slices.Equal(got, []string{"kept=2"}) {
+		t.Errorf("got %q", got)
+	}
 	check(t, b.Close())
 }
 
@@ -150,6 +182,9 @@ func wantRefusedOrWhole(t *testing.T, file []byte, want []string) {
 	if err != nil {
 		if !errors.Is(err, ErrDamaged) || !bytes.Equal(read(t, dir), file) {
 			t.Fatalf("not refused as damaged, or not untouched: %v", err)
+		}
+		if !strings.HasSuffix(err.Error(), WayOut) {
+			t.Errorf("no way out: %v", err)
 		}
 		return
 	}

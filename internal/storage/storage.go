@@ -37,7 +37,8 @@ type Storage interface {
 	Close() error
 }
 
-func checkFormat(stored []byte) error {
+// CheckFormat says why this release cannot read data that is marked with the given format.
+func CheckFormat(stored []byte) error {
 	format, err := strconv.Atoi(string(stored))
 	switch {
 	case err != nil || format < 1:

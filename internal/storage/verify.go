@@ -21,6 +21,9 @@ func verify(path string) (err error) {
 			err = fmt.Errorf("%w: %s cannot be read: %v", ErrDamaged, fileName, fault)
 		}
 	}()
+	if file, err := os.Stat(path); err == nil && file.Size() == 0 {
+		return fmt.Errorf("%w: %s is empty", ErrDamaged, fileName)
+	}
 	db, err := openFile(path, bolt.Options{ReadOnly: true})
 	if errors.Is(err, ErrLocked) || errors.Is(err, fs.ErrPermission) {
 		return err
@@ -48,7 +51,7 @@ func verifyContent(path string, tx *bolt.Tx) error {
 	if meta == nil {
 		return fmt.Errorf("%w: %s is not Allot's", ErrDamaged, fileName)
 	}
-	if err := checkFormat(meta.Get(formatKey)); err != nil {
+	if err := CheckFormat(meta.Get(formatKey)); err != nil {
 		return err
 	}
 	var sum uint64

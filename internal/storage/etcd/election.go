@@ -1,0 +1,148 @@
+package etcd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/allot/allot/internal/storage"
+)
+
+// resignTimeout is short, since a lease that cannot be given up runs out by itself.
+const resignTimeout = time.Second
+
+// ErrLost is the error of every use of a term that is over.
+var ErrLost = errors.New("this server no longer leads")
+
+// Term is one spell of leadership, and the [storage.Storage] that goes with it.
+// etcd itself refuses its writes once it is over, whether or not this server has noticed.
+type Term struct {
+	client  *Client
+	lease   clientv3.LeaseID
+	created int64 // the revision that created the leader key
+
+	ctx     context.Context // ends with the term
+	end     context.CancelFunc
+	workers sync.WaitGroup
+
+	mu     sync.Mutex // held during a commit
+	writer *writer
+}
+
+// Campaign waits until this server leads, through any outage of etcd. It fails when ctx ends,
+// when etcd refuses this user, or when the data cannot be read by this release. The term outlives ctx.
+func (c *Client) Campaign(ctx context.Context) (*Term, error) {
+	for failing := false; ; {
+		term, err := c.stand(ctx)
+		if term != nil || isFinal(err) {
+			return term, err
+		}
+		if err != nil && !failing && ctx.Err() == nil {
+			c.config.Log.Warn().Err(err).Msg("cannot stand for election in etcd; retrying")
+		}
+		failing = err != nil
+		if err := pause(ctx); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func isFinal(err error) bool {
+	return errors.Is(err, storage.ErrNewer) || errors.Is(err, storage.ErrDamaged) ||
+		errors.Is(err, rpctypes.ErrPermissionDenied) || errors.Is(err, rpctypes.ErrAuthFailed)
+}
+
+// stand takes the leader key if it is free. It returns no term if another server has it.
+func (c *Client) stand(ctx context.Context) (*Term, error) {
+	if now, err := c.readLeader(ctx); err != nil || now.created != 0 {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	if err := c.checkFormat(ctx); err != nil {
+		return nil, err
+	}
+	lease, err := c.etcd.Grant(ctx, int64(c.config.Lease/time.Second))
+	if err != nil {
+		return nil, err
+	}
+	key := c.key(leaderKey)
+	reply, err := c.etcd.Txn(ctx).If(clientv3.Compare(clientv3.CreateRevision(key), "=", 0)).
+		Then(clientv3.OpPut(key, c.config.AdvertiseURL, clientv3.WithLease(lease.ID))).Commit()
+	if err != nil || !reply.Succeeded {
+		c.revoke(lease.ID)
+		return nil, err
+	}
+	t := &Term{client: c, lease: lease.ID, created: reply.Header.Revision}
+	t.ctx, t.end = context.WithCancel(c.etcd.Ctx())
+	t.workers.Go(t.hold)
+	return t, nil
+}
+
+func (c *Client) revoke(lease clientv3.LeaseID) {
+	ctx, cancel := context.WithTimeout(c.etcd.Ctx(), resignTimeout)
+	defer cancel()
+	if _, err := c.etcd.Revoke(ctx, lease); err != nil && !errors.Is(err, rpctypes.ErrLeaseNotFound) {
+		c.config.Log.Warn().Err(err).Msg("cannot give up the lease in etcd; it will run out")
+	}
+}
+
+// hold renews the lease, and ends the term when that has failed for the length of the lease.
+func (t *Term) hold() {
+	defer t.end()
+	renewals, err := t.client.etcd.KeepAlive(t.ctx, t.lease)
+	if err != nil {
+		return
+	}
+	for range renewals {
+		// The key can be deleted while its lease lives on.
+		if now, err := t.client.readLeader(t.ctx); err == nil && now.created != t.created {
+			return
+		}
+	}
+}
+
+// Lost closes when the term is over, or when etcd has been silent for so long that it may be.
+func (t *Term) Lost() <-chan struct{} { return t.ctx.Done() }
+
+// Close resigns, so that a standby takes over at once. It may be called again, and never fails.
+func (t *Term) Close() error {
+	t.end()
+	// With the lock held, no commit starts another worker.
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.workers.Wait()
+	t.writer = nil
+	if t.lease != clientv3.NoLease {
+		t.client.revoke(t.lease)
+		t.lease = clientv3.NoLease
+	}
+	return nil
+}
+
+// fenced runs ops as one transaction, and only if this term still holds the leader key.
+func (t *Term) fenced(ctx context.Context, ops ...clientv3.Op) (*clientv3.TxnResponse, error) {
+	if t.ctx.Err() != nil {
+		return nil, ErrLost
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(t.ctx, cancel)()
+	leading := clientv3.Compare(clientv3.CreateRevision(t.client.key(leaderKey)), "=", t.created)
+	reply, err := t.client.do(ctx, clientv3.OpTxn([]clientv3.Cmp{leading}, ops, nil))
+	switch {
+	case err != nil && t.ctx.Err() != nil:
+		return nil, ErrLost
+	case err != nil:
+		return nil, fmt.Errorf("etcd: %w", err)
+	case !reply.Txn().Succeeded:
+		t.end()
+		return nil, ErrLost
+	}
+	return reply.Txn(), nil
+}

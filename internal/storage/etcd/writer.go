@@ -1,0 +1,163 @@
+package etcd
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/allot/allot/internal/storage"
+)
+
+const (
+	// A snapshot is due when the log outweighs both the records and minLogWeight.
+	minLogWeight = 4 << 20
+	// chunkWeight is added for each chunk, since many small ones are slow to load too.
+	chunkWeight = 4 << 10
+)
+
+var errReplaced = errors.New("etcd: an earlier write has landed late")
+
+// writer appends to the log until one of its writes fails. Since that write may
+// still land, the next writer shuts this one out before it reads what is stored.
+type writer struct {
+	term    *Term
+	claimed int64 // the revision at which it wrote the writer key
+	failed  atomic.Bool
+
+	records     records
+	recordBytes int
+	end         int64
+	logWeight   int
+	snapshot    sync.WaitGroup
+}
+
+// do runs ops as one transaction, and only if both the term and this writer are current.
+func (w *writer) do(ctx context.Context, ops ...clientv3.Op) (*clientv3.TxnResponse, error) {
+	current := clientv3.Compare(clientv3.ModRevision(w.term.client.key(writerKey)), "=", w.claimed)
+	reply, err := w.term.fenced(ctx, clientv3.OpTxn([]clientv3.Cmp{current}, ops, nil))
+	if err == nil && !reply.Responses[0].GetResponseTxn().Succeeded {
+		err = errReplaced
+	}
+	if err != nil {
+		w.failed.Store(true)
+		return nil, err
+	}
+	reply.Responses = reply.Responses[0].GetResponseTxn().Responses
+	return reply, nil
+}
+
+func (w *writer) commit(ctx context.Context, batch []storage.Entry) error {
+	c, log := w.term.client, chunks{writer: w, folder: logFolder, next: w.end}
+	for _, e := range batch {
+		if err := log.add(ctx, e); err != nil {
+			return err
+		}
+	}
+	if _, err := log.finish(ctx, clientv3.OpPut(c.key(endKey), fmt.Sprint(log.next+1))); err != nil {
+		return err
+	}
+	for _, e := range batch {
+		w.apply(e)
+	}
+	w.end, w.logWeight = log.next, w.logWeight+log.weight
+	if w.logWeight > max(w.recordBytes, minLogWeight) {
+		w.startSnapshot()
+	}
+	return nil
+}
+
+func (w *writer) apply(e storage.Entry) {
+	if old, had := w.records.Get(e.Key); had {
+		w.recordBytes -= len(e.Key) + len(old)
+	}
+	if e.Value == nil {
+		w.records.Delete(e.Key)
+		return
+	}
+	w.records.Set(e.Key, bytes.Clone(e.Value))
+	w.recordBytes += len(e.Key) + len(e.Value)
+}
+
+// startSnapshot replaces the log so far, while commits go on.
+func (w *writer) startSnapshot() {
+	// Waiting for the last one keeps commits from outrunning snapshots.
+	w.snapshot.Wait()
+	t, all, base := w.term, w.records.Copy(), w.end
+	w.logWeight = 0
+	w.snapshot.Add(1)
+	t.workers.Go(func() {
+		defer w.snapshot.Done()
+		if err := w.writeSnapshot(t.ctx, all, base); err != nil && t.ctx.Err() == nil {
+			t.client.config.Log.Warn().Err(err).Msg("cannot free space in etcd")
+		}
+	})
+}
+
+func (w *writer) writeSnapshot(ctx context.Context, all *records, base int64) (err error) {
+	c, snapshot := w.term.client, chunks{writer: w, folder: snapshotFolder(base)}
+	all.Scan(func(key string, value []byte) bool {
+		err = snapshot.add(ctx, storage.Entry{Key: key, Value: value})
+		return err == nil
+	})
+	if err != nil {
+		return err
+	}
+	revision, err := snapshot.finish(ctx, clientv3.OpPut(c.key(baseKey), fmt.Sprint(base, snapshot.next+1)),
+		c.deleteBefore(logFolder, base), c.deleteBefore(snapshotRoot, base))
+	if err != nil {
+		return err
+	}
+	return c.compact(ctx, revision)
+}
+
+// compact drops etcd's history, without which nothing that is deleted frees any space.
+func (c *Client) compact(ctx context.Context, revision int64) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	_, err := c.kv.Compact(ctx, revision)
+	switch {
+	case errors.Is(err, rpctypes.ErrCompacted):
+		return nil
+	case errors.Is(err, rpctypes.ErrPermissionDenied):
+		return fmt.Errorf("this user may not compact, so etcd must run with --auto-compaction-retention: %w", err)
+	}
+	return err
+}
+
+// chunks writes entries as a run of numbered chunks. An entry may span several.
+type chunks struct {
+	writer  *writer
+	folder  string
+	next    int64
+	pending []byte
+	weight  int
+}
+
+func (c *chunks) add(ctx context.Context, e storage.Entry) error {
+	for c.pending = e.Append(c.pending); len(c.pending) > chunkBytes; c.pending = c.pending[chunkBytes:] {
+		if _, err := c.put(ctx, c.pending[:chunkBytes]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish writes the last chunk, together with the ops that make all of them count.
+func (c *chunks) finish(ctx context.Context, ops ...clientv3.Op) (revision int64, err error) {
+	return c.put(ctx, c.pending, ops...)
+}
+
+func (c *chunks) put(ctx context.Context, data []byte, ops ...clientv3.Op) (revision int64, err error) {
+	reply, err := c.writer.do(ctx, append(ops, c.writer.term.client.putChunk(c.folder, c.next, data))...)
+	if err != nil {
+		return 0, err
+	}
+	c.next, c.weight = c.next+1, c.weight+chunkWeight+len(data)
+	return reply.Header.Revision, nil
+}
