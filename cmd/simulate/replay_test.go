@@ -50,7 +50,7 @@ func TestTheScheduleWorkedOutOnPaper(t *testing.T) {
 		equal(t, "peak", s.PeakAllocated, map[string]float64{"cpus": 6})
 		equal(t, "batch's waits", s.Roles[0].WaitSeconds, waits{P50: 25, P95: 35, Max: 35})
 		equal(t, "batch's use", s.Roles[0].ResourceSeconds, map[string]float64{"cpus": 4*110 + 2*(30+10+20)})
-		// From 35 s to 40 s two cpus are free, and b1 needs four. Otherwise at most one is.
+		// Whenever a task waits, less is free in all than it needs.
 		equal(t, "batch's reasons", s.Roles[0].WaitReasons, map[string]float64{"cluster_full": 25 + 30 + 35})
 		equal(t, "jobruntime.csv", read(t, out, "jobruntime.csv"), "JobID,real_start_time,real_end_time,simulate_start_time,simulate_end_time\n"+
 			"prod,10000,35000,10000,35000\nweb,40000,45000,40000,45000\nbatch,0,100000,0,145000\n")
@@ -102,6 +102,10 @@ func TestAReplayAlwaysEnds(t *testing.T) {
 		"guarantee":  {header + "x,a,0,5,2\n", "quotas: [{role: b, guarantees: {cpus: 3}}]", counts{1, 1, 0, 1, 0}, []unplaced{{"guarantee_headroom", 1}}},
 		"masters fill the cluster": {
 			`{"job.count": 9, "job.tasks": [{"count": 3, "container.duration.ms": 1000}]}`, "", counts{9, 36, 36, 0, 0}, []unplaced{},
+		},
+		"the other maps of such a job still run": {
+			`{"am.vcores": 2, "job.count": 2, "job.tasks": [{"container.vcores": 9, "duration.ms": 1}, {"duration.ms": 1}]}`,
+			"", counts{2, 6, 4, 2, 0}, []unplaced{{"too_large", 2}},
 		},
 		"a map is too large": {
 			`{"job.tasks": [{"container.vcores": 9, "duration.ms": 1}, {"container.type": "reduce", "duration.ms": 1}]}
@@ -193,4 +197,9 @@ func TestTheManual(t *testing.T) {
 		}
 		equal(t, example[1], simulate(t, args...), example[2])
 	}
+}
+
+func TestExplanationsUseTheTracesNames(t *testing.T) {
+	contains(t, simulate(t, "replay", "--json", "--nodes", file(t, "nodes.csv", "id,cpus\nn,2\n"), "--trace", file(t, "trace.csv",
+		"id,role,submit_time,duration_seconds,cpus,count,gang\ntrain,a,0,5,1,3,yes\n")), `none for \"train-2\"`)
 }

@@ -27,6 +27,8 @@ type framework struct {
 	Mode        string       `json:"mode"`
 	Roles       []string     `json:"roles"`
 	Constraints []constraint `json:"constraints"`
+	// Minimum keeps away offers that no task would fit.
+	Minimum string `json:"min_allocatable_resources"`
 }
 
 type constraint struct {

@@ -91,7 +91,7 @@ func (r *run) register(ctx context.Context) (players []*player, err error) {
 	}
 	for i := range r.Frameworks {
 		id := r.name + "-" + strconv.Itoa(i)
-		f := framework{id, id, []string{"tasks", "offers"}[i%2], []string{r.name + "/" + strconv.Itoa(i)}, []constraint{{"load", "in", []string{r.name}}}}
+		f := framework{id, id, []string{"tasks", "offers"}[i%2], []string{r.name + "/" + strconv.Itoa(i)}, []constraint{{"load", "in", []string{r.name}}}, taskSize}
 		p := &player{client: r.client, path: "/v1/frameworks/" + id, submits: f.Mode == "tasks"}
 		players, r.added = append(players, p), append(r.added, p.path)
 		if err := post(ctx, r.client, "/v1/frameworks", f); err != nil {

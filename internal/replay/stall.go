@@ -3,7 +3,9 @@ package replay
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/allot/allot/allocation"
 	"github.com/allot/allot/internal/trace"
@@ -66,9 +68,12 @@ func (r *replay) breakStall() error {
 		j := r.jobOf(i)
 		all[j] = true
 		if stage := r.batchOf(i).Stage; stage == trace.Map || stage == trace.Reduce {
-			mastered[j] = true
-			if !s.cites(i, "cluster_full", "fragmented", "quota_limit", "guarantee_headroom", "held_for_other_task") {
-				hopeless[j] = true
+			// A job is hopeless if room would help none of its tasks.
+			if !mastered[j] {
+				mastered[j], hopeless[j] = true, true
+			}
+			if s.cites(i, "cluster_full", "fragmented", "quota_limit", "guarantee_headroom", "held_for_other_task") {
+				delete(hopeless, j)
 			}
 		}
 	}
@@ -134,7 +139,21 @@ func (r *replay) giveUp(i int32, why allocation.Reason) {
 	groups := &r.result.Unplaced
 	n := slices.IndexFunc(*groups, func(u Unplaced) bool { return u.Role == role && u.Code == why.Code })
 	if n < 0 {
-		n, *groups = len(*groups), append(*groups, Unplaced{Role: role, Code: why.Code, Task: r.nameOf(i), Line: r.batchOf(i).Line, Detail: why.Detail})
+		n, *groups = len(*groups), append(*groups, Unplaced{Role: role, Code: why.Code, Task: r.nameOf(i), Line: r.batchOf(i).Line, Detail: r.withNames(why.Detail)})
 	}
 	(*groups)[n].Tasks++
+}
+
+var quotedID = regexp.MustCompile(`(the task|none for) "(\d+)"`)
+
+// withNames puts the trace's names in place of the replay's ids in an explanation.
+func (r *replay) withNames(detail string) string {
+	return quotedID.ReplaceAllStringFunc(detail, func(match string) string {
+		parts := quotedID.FindStringSubmatch(match)
+		i, err := strconv.Atoi(parts[2])
+		if err != nil || i >= len(r.tasks) {
+			return match
+		}
+		return parts[1] + " " + strconv.Quote(r.nameOf(int32(i)))
+	})
 }

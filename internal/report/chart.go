@@ -13,9 +13,10 @@ import (
 // A chart is drawn in a box of 100 by 100, which the page stretches. Its labels are HTML, so they keep their size.
 type chart struct {
 	Title, Caption string
-	Stacked        bool
-	Paths          []path
-	X, Y           []tick
+	// Capped says that the top is the whole cluster.
+	Stacked, Capped bool
+	Paths           []path
+	X, Y            []tick
 }
 
 type path struct {

@@ -104,11 +104,11 @@ func (r *Report) charts(t timeline, groups []group) (charts []chart) {
 func (r *Report) useChart(t timeline, groups []group, resource string) chart {
 	total, peak := r.Result.Total.Get(resource).Float(), r.Result.Peak.Get(resource).Float()
 	size, unit := displayUnit(resource, total)
-	top, scale := total, "The top of the chart is the whole cluster."
-	if peak < total/4 {
-		top, scale = peak, "The top of the chart is the peak."
+	c := chart{Title: "Use of " + resource, Stacked: true, Caption: fmt.Sprintf("Peak %s of %s%s.", figure(peak/size), figure(total/size), unit)}
+	top := peak
+	if peak >= total/4 {
+		top, c.Capped, c.Caption = total, true, c.Caption+" The dashed line is the whole cluster."
 	}
-	c := chart{Title: "Use of " + resource, Stacked: true, Caption: fmt.Sprintf("Peak %s of %s%s. %s", figure(peak/size), figure(total/size), unit, scale)}
 	size, unit = displayUnit(resource, top)
 	value := func(s *replay.RoleSample) float64 { return s.Allocated.Get(resource).Float() / size }
 	return t.draw(c, groups, t.byGroup(groups, value, sum, mean), top/size, unit)

@@ -90,7 +90,7 @@ func (p *page) verdict() (headline, lead string) {
 	if p.Waited > 0 {
 		headline = fmt.Sprintf("%s of %s had to wait", Count(p.Waited), counted(p.Tasks, "task"))
 		worst := p.Rows[0]
-		lead = fmt.Sprintf("The role %s had %s of all the waiting.", worst.Role, percent(worst.WaitedSeconds, p.WaitedSeconds))
+		lead = fmt.Sprintf("The role %s did %s of the waiting.", worst.Role, percent(worst.WaitedSeconds, p.WaitedSeconds))
 	}
 	if len(p.Causes) > 0 {
 		lead += fmt.Sprintf(" The main reason was “%s” (%s of the time waited).", strings.ToLower(Reason(p.Causes[0].Code)), p.Causes[0].Percent)
