@@ -1,0 +1,167 @@
+package access
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/allot/allot/store"
+)
+
+// Level is how much a principal may do. Every level may read.
+type Level string
+
+// The levels, as the credentials file spells them.
+const (
+	Read      Level = "read"
+	Framework Level = "framework"
+	Agent     Level = "agent"
+	Admin     Level = "admin"
+)
+
+// Principal is a caller. On a server without credentials it is an admin with no name.
+type Principal struct {
+	Name  string
+	Level Level
+	// Roles are the roots of the subtrees in which a principal of level [Framework] may register.
+	Roles []string
+}
+
+// Owns reports whether the principal may act on what owner registered.
+// What was registered without credentials has no owner, and is left to admins.
+func (p Principal) Owns(owner string) bool {
+	return p.Level == Admin || owner != "" && owner == p.Name
+}
+
+// MayUse reports whether the principal may give a role to a framework.
+func (p Principal) MayUse(role string) bool {
+	return p.Level == Admin || slices.ContainsFunc(p.Roles, func(root string) bool {
+		return role == root || strings.HasPrefix(role, root+"/")
+	})
+}
+
+// Credentials are the principals of a server. They hold digests, so printing them reveals no secret.
+type Credentials struct {
+	entries []credential
+}
+
+type credential struct {
+	Principal
+	digest [sha256.Size]byte
+}
+
+type credentialsFile struct {
+	Credentials []credentialEntry `json:"credentials"`
+}
+
+type credentialEntry struct {
+	Principal string   `json:"principal"`
+	Secret    string   `json:"secret"`
+	Access    Level    `json:"access"`
+	Roles     []string `json:"roles"`
+}
+
+const (
+	credentialsExample = `{"credentials": [{"principal": "etl", "secret": "...", "access": "framework", "roles": ["eng"]}]}`
+	maxPrincipalBytes  = 255
+)
+
+// ParseCredentials reads a credentials file. Its errors never quote a secret.
+func ParseCredentials(text []byte) (*Credentials, error) {
+	file, err := parseFile[credentialsFile](text, credentialsExample)
+	if err != nil {
+		return nil, err
+	}
+	if len(file.Credentials) == 0 {
+		return nil, errors.New("no principal is listed, so nobody could call the server; the form is " + credentialsExample)
+	}
+	c := &Credentials{}
+	for i, entry := range file.Credentials {
+		if err := cmp.Or(checkPrincipal(entry.Principal), checkSecret(entry.Secret), entry.checkRights(), c.add(entry)); err != nil {
+			return nil, inEntry(i, entry.Principal, err)
+		}
+	}
+	return c, nil
+}
+
+func checkPrincipal(name string) error {
+	switch {
+	case name == "":
+		return errors.New("principal is required")
+	case len(name) > maxPrincipalBytes:
+		return fmt.Errorf("principal is longer than %d bytes", maxPrincipalBytes)
+	case strings.Contains(name, ":"):
+		return errors.New("principal has a colon, which HTTP Basic cannot carry")
+	case !typeable(name):
+		return errors.New("principal has an invisible character, or a space at either end")
+	}
+	return nil
+}
+
+func checkSecret(secret string) error {
+	switch {
+	case secret == "":
+		return errors.New("secret is required")
+	case !typeable(secret):
+		return errors.New("secret has an invisible character, or a space at either end")
+	}
+	return nil
+}
+
+// typeable reports whether text survives a header, and looks like what it is.
+func typeable(text string) bool {
+	return text == strings.TrimSpace(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) })
+}
+
+func (e credentialEntry) checkRights() error {
+	switch e.Access {
+	case "", Read, Framework:
+	case Agent, Admin:
+		if len(e.Roles) > 0 {
+			return fmt.Errorf("roles would not restrict %s access; remove them, or set access to framework", e.Access)
+		}
+	default:
+		return errors.New("access must be read, framework, agent or admin")
+	}
+	for _, role := range e.Roles {
+		if err := store.CheckRole(role); err != nil {
+			return fmt.Errorf("roles: %w", err)
+		}
+	}
+	return nil
+}
+
+func (c *Credentials) add(e credentialEntry) error {
+	added := credential{Principal{e.Principal, cmp.Or(e.Access, Read), e.Roles}, sha256.Sum256([]byte(e.Secret))}
+	if added.Level == Framework && len(added.Roles) == 0 {
+		added.Roles = []string{"*"}
+	}
+	for i, other := range c.entries {
+		if other.Name == added.Name {
+			return fmt.Errorf("entry %d has the same principal", i+1)
+		}
+		if other.digest == added.digest {
+			return fmt.Errorf("entry %d has the same secret, and a bearer token must name one principal", i+1)
+		}
+	}
+	c.entries = append(c.entries, added)
+	return nil
+}
+
+// holderOf finds the principal that has a secret. Digests hide the lengths, and
+// every entry is compared, so the time taken says nothing about any secret.
+func (c *Credentials) holderOf(secret string) (Principal, bool) {
+	digest, found := sha256.Sum256([]byte(secret)), -1
+	for i := range c.entries {
+		found = subtle.ConstantTimeSelect(subtle.ConstantTimeCompare(digest[:], c.entries[i].digest[:]), i, found)
+	}
+	if found < 0 {
+		return Principal{}, false
+	}
+	return c.entries[found].Principal, true
+}
