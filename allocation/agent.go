@@ -21,6 +21,12 @@ type agent struct {
 	// cooling keeps an agent whose hold has ended out of the rest of a pass, so
 	// that what is left of it goes by the fair order and not to whoever is next.
 	cooling bool
+	// claimable keeps a held agent in the index while claims are worked out.
+	claimable bool
+	// loans is its preemptible tasks meanwhile, the first to go last.
+	loans []*holding
+	// trial is what would be free, as of a search for room.
+	trial *trial
 	// stoodIn is the last pass in which its hold withstood a challenger.
 	stoodIn uint64
 

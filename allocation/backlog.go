@@ -19,8 +19,8 @@ type backlog struct {
 	lineUp  []*queue
 	demands demands
 	// holders is the units that hold agents, oldest first.
-	holders []*unit
-	passes  uint64
+	holders          []*unit
+	passes, searches uint64
 }
 
 func newBacklog() backlog {

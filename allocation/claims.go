@@ -57,14 +57,14 @@ func (r *run) chargeClaims(sign sign) {
 // reclaim checks the claims that stand, and evicts for the entitled tasks that found no room.
 func (r *run) reclaim() {
 	standing := r.claimants()
-	if len(standing) == 0 && (!r.owedRoom || r.yielding == 0) {
+	if len(standing) == 0 && (!r.owedRoom || r.yielding == 0 && len(r.holders) == 0) {
 		return
 	}
 	r.chargeClaims(give)
 	mark := len(r.journal)
-	r.indexClaimed(true)
 	r.listLoans()
-	r.stage = stageReclaim
+	r.openHeldAgents()
+	r.stage, r.reclaiming = stageReclaim, true
 	for _, u := range standing {
 		if !r.isEntitled(u) || !r.arrange(u, &arrangement{}) {
 			r.release(u, false)
@@ -74,22 +74,38 @@ func (r *run) reclaim() {
 	r.serveBefore(nil)
 
 	r.undo(mark)
-	r.indexClaimed(false)
-	r.borrowers.clear()
-	r.offerHolders.clear()
-	r.offers, r.loans = nil, nil
+	r.reclaiming = false
+	r.closeHeldAgents()
+	r.dropLists()
 	r.settleClaims()
 }
 
-func (r *run) indexClaimed(include bool) {
-	r.index.withClaimed = include
-	for _, u := range r.claimants() {
+// openToClaims puts a held agent in the index, so that claims can be placed on it.
+func (r *run) openToClaims(a *agent) {
+	if !a.claimable {
+		a.claimable, r.claimable = true, append(r.claimable, a)
+		r.index.markStale(a)
+	}
+}
+
+// openHeldAgents opens those that are claimed, since claims share their agents, and
+// those on which a task that is owed nothing has gathered what others are owed.
+func (r *run) openHeldAgents() {
+	for _, u := range r.holders {
 		for _, t := range u.tasks {
-			if a := t.held; a != nil {
-				r.index.markStale(a)
+			if a := t.held; u.claims || a.Free.Resources.Unreserved.Scalars.Overlaps(&r.root.childOwed) && !r.isEntitled(u) {
+				r.openToClaims(a)
 			}
 		}
 	}
+}
+
+func (r *run) closeHeldAgents() {
+	for _, a := range r.claimable {
+		a.claimable = false
+		r.index.markStale(a)
+	}
+	r.claimable = nil
 }
 
 // claim finds a unit room in the supposed future, evicts what is in its way and holds the agents.
@@ -106,6 +122,7 @@ func (r *run) claim(u *unit) bool {
 				r.release(other, false)
 			}
 		}
+		r.openToClaims(r.agents[as.Agent.Slot()])
 		holds[i] = &store.Hold{Agent: as.Agent, Claim: true}
 	}
 	step := r.changeHolds(u, holds)

@@ -105,8 +105,18 @@ func (p *Planner) checkTask(d *demand, a *agent, al *allowance) (resources.Grant
 	if !ok {
 		return grant, obstacle{code: codeClusterFull}
 	}
-	gpus := d.size.GPUs()
-	return grant, al.permits(grant.Resources.Unreserved.Scalars, gpus > 0 && gpus <= a.Free.Devices.Remainder())
+	return grant, al.permits(grant.Resources.Unreserved.Scalars, a.useOf(grant.GPUIndices))
+}
+
+// useOf returns what a grant on the given devices would do to them.
+func (a *agent) useOf(indices []int) deviceUse {
+	switch {
+	case len(indices) == 0 || a.Free.Devices[indices[0]] == resources.One:
+		return opensDevices
+	case a.gpus.devices[indices[0]] == resources.One:
+		return pinsDevice
+	}
+	return sharesDevice
 }
 
 // checkOffer fills in what a member would be offered of an agent now, or says why nothing.
@@ -124,7 +134,7 @@ func (p *Planner) checkOffer(m *member, a *agent, al *allowance, offer *resource
 	withinRoom := plain.GPUs()
 	al.headroom.Cut(plain)
 	if len(a.Free.Devices) > 0 {
-		trimGPUs(offer, &a.Free, m.reservedTo, al, withinRoom)
+		trimGPUs(offer, a, m.reservedTo, al, withinRoom)
 	}
 	switch {
 	case !m.minimum.MetBy(&offer.Resources):
@@ -137,15 +147,18 @@ func (p *Planner) checkOffer(m *member, a *agent, al *allowance, offer *resource
 
 // trimGPUs cuts an offer's GPUs to what one task could use: whole devices, or
 // else one fraction. withinRoom is its unreserved GPUs before headroom cut them.
-func trimGPUs(offer *resources.Grant, pool *resources.Pool, role string, al *allowance, withinRoom resources.Quantity) {
-	plain := &offer.Resources.Unreserved.Scalars
+func trimGPUs(offer *resources.Grant, a *agent, role string, al *allowance, withinRoom resources.Quantity) {
+	plain, pool := &offer.Resources.Unreserved.Scalars, &a.Free
 	allowed, whole := offer.Resources.GPUs(), usableWhole(pool, role)
 	reserved := allowed - plain.GPUs()
 	gpus := min(allowed/resources.One*resources.One, whole)
 	if gpus == 0 {
-		gpus = min(reserved+withinRoom, pool.Devices.Remainder())
+		gpus = min(reserved+min(withinRoom, al.mostGPUs(sharesDevice)), pool.Devices.Remainder())
+		if a.useOf(pool.Devices.Pick(gpus)) == pinsDevice && gpus > reserved+al.mostGPUs(pinsDevice) {
+			gpus = 0
+		}
 		var fraction resources.Scalars
-		if fraction.SetGPUs(plain.GPUs()); whole > 0 && !al.permits(fraction, false).blocks() {
+		if fraction.SetGPUs(plain.GPUs()); whole > 0 && !al.permits(fraction, a.useOf(pool.Devices.Pick(allowed))).blocks() {
 			gpus = max(gpus, allowed)
 		}
 	}

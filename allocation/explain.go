@@ -225,20 +225,31 @@ func (p *Planner) describeQuota(o obstacle, agents int, m *member, kind grantKin
 		if left := limit - used; left > room {
 			kept = fmt.Sprintf(", and %v is kept for the guarantees of roles under it", left-room)
 		}
-		return found(o.code, agents, fmt.Sprintf("the role %q is at its limit of %v %s", r.settings.Role, limit, name), fmt.Sprintf(
+		return found(o.code, agents, fmt.Sprintf("the limit of the role %q, %v %s, leaves too little", r.settings.Role, limit, name), fmt.Sprintf(
 			"The role %q is limited to %v %s. It has %v in tasks, offers and reservations%s. That leaves %v, and it takes %v. Raise the limit, or wait for its tasks to end.",
 			r.settings.Role, limit, name, used, kept, room, want)).about(r.settings.Role, name)
 	}
-	free, _ := p.spare(nil)
+	spare, _ := p.spare(nil)
+	free := spare.free
 	al, owner := p.allowance(m.role, kind, nil), p.mostOwed(name, m.role)
 	allowed, _ := al.headroom.Get(name)
+	if name == resources.GPUs && want < resources.One && allowed >= want {
+		want = resources.One
+	}
 	advice := "Lower that guarantee, add agents, or give this role a guarantee"
 	if kind == kindTask && p.root.childKept.Get(name) < p.root.childOwed.Get(name) {
 		advice += "; a preemptible task may borrow them"
 	}
 	return found(o.code, agents, fmt.Sprintf("what is free of %s is kept for the guarantee of %q", name, owner.settings.Role), fmt.Sprintf(
-		"The cluster has %v %s free, but unmet guarantees add up to %v, with %v owed to %q. That leaves this role %v, and it takes %v. %s.",
-		free.Get(name), name, p.root.childOwed.Get(name), owner.owed.Get(name), owner.settings.Role, allowed, want, advice)).about(owner.settings.Role, name)
+		"The cluster has %v %s free, but unmet guarantees add up to %v, with %v owed to %q. That leaves this role %v, and it takes %v%s. %s.",
+		free.Get(name), name, p.root.childOwed.Get(name), owner.owed.Get(name), owner.settings.Role, allowed, want, inDevices(name), advice)).about(owner.settings.Role, name)
+}
+
+func inDevices(name string) string {
+	if name == resources.GPUs {
+		return ", counted in whole devices"
+	}
+	return ""
 }
 
 // mostOwed returns the role that is itself owed the most of a resource, if possible one that asker is not under.

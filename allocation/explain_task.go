@@ -38,8 +38,19 @@ func (r *run) whyWaiting(t *task) []finding {
 	if t.Hold != nil {
 		findings[0].Detail += fmt.Sprintf(" It holds the agent %q, which takes nothing else until it fits there.", t.Hold.Agent.ID)
 	}
+	if r.yielding > 0 && (findings[0].Code == string(codeClusterFull) || findings[0].Code == string(codeFragmented)) {
+		findings[0].Detail += r.whyNoEviction(u)
+	}
 	if len(u.tasks) == 1 {
 		return findings
+	}
+	// However much room there were, the gang as a whole would be over a limit.
+	al := r.allowanceOf(u)
+	if name, over := al.room.Exceeded(&u.ask); over && !t.demand.drawsOnReservations() && r.gangCouldFit(u) {
+		return []finding{
+			r.describeQuota(obstacle{codeQuotaLimit, name}, r.agentCount, u.queue.member, u.kind, u.ask.Get(name)),
+			found(codeGang, 0, "", fmt.Sprintf("The %d tasks of its gang start together, and need %v in all.", len(u.tasks), u.ask)),
+		}
 	}
 	gang := r.whyGangWaits(u)
 	switch {
@@ -49,6 +60,17 @@ func (r *run) whyWaiting(t *task) []finding {
 		return gang
 	}
 	return append(findings, gang[0])
+}
+
+func (r *run) whyNoEviction(u *unit) string {
+	guaranteed, al := u.ask.Only(u.queue.member.role.guaranteed), r.allowanceOf(u)
+	switch name := firstName(guaranteed.Minus(al.entitled)); {
+	case u.kind == kindPreemptible || guaranteed.IsZero():
+		return ""
+	case name != "":
+		return fmt.Sprintf(" It evicts nothing, since it needs %v %s and its role is owed only %v.", guaranteed.Get(name), name, al.entitled.Get(name))
+	}
+	return " Its role is owed that much, but no eviction of preemptible tasks has made room."
 }
 
 func (r *run) describeClaim(t *task) finding {
@@ -106,9 +128,15 @@ func (r *run) obstaclesTo(t *task) (findings []finding) {
 		case codeBehind, caseOnOffer:
 			findings = append(findings, r.describeTurn(t, agents, o.code == caseOnOffer))
 		case codeQuotaLimit, codeHeadroom:
+			// The numbers are those that the verdict was reached on.
+			mark := len(r.journal)
+			if !d.fits(&agents[0].Free) {
+				r.releaseOffers(agents[0])
+			}
 			findings = append(findings, r.describeQuota(o, len(agents), m, t.unit.kind, d.size.Get(o.resource)))
+			r.undo(mark)
 		case codeClusterFull:
-			findings = append(findings, r.describeFull(d, agents))
+			findings = append(findings, r.describeFull(t, agents))
 		case codeTooLarge:
 			if len(order) == 1 {
 				findings = append(findings, describeTooLarge(d, agents))
@@ -154,14 +182,19 @@ func (r *run) verdictOn(t *task, a *agent, al *allowance) obstacle {
 	case d.fitsUnreserved(a.Free):
 		return obstacle{code: codeReserved}
 	}
-	withOffers := a.Free
+	if len(a.Offers) == 0 || a.isHeld() {
+		return why
+	}
+	defer r.undo(len(r.journal))
+	r.releaseOffers(a)
+	_, why = r.check(t, a)
+	return obstacle{cmp.Or(why.code, caseOnOffer), why.resource}
+}
+
+func (r *run) releaseOffers(a *agent) {
 	for _, o := range a.Offers {
-		withOffers.Return(&o.Grant)
+		r.try(&holding{agent: a, member: &r.members[o.Member.Slot()], grant: &o.Grant}, give)
 	}
-	if d.fits(&withOffers) && !a.isHeld() {
-		return obstacle{code: caseOnOffer}
-	}
-	return why
 }
 
 func (r *run) describeTurn(t *task, agents []*agent, offered bool) finding {
@@ -179,10 +212,11 @@ func (r *run) describeTurn(t *task, agents []*agent, offered bool) finding {
 }
 
 // describeFull tells a cluster that lacks the room from one that has it in pieces.
-func (r *run) describeFull(d *demand, agents []*agent) finding {
+func (r *run) describeFull(t *task, agents []*agent) finding {
 	var sum, most resources.Scalars
+	d := t.demand
 	for _, a := range r.agents {
-		if a.Record != nil && r.admitsTask(d, a) == "" {
+		if a.Record != nil && r.admitsTask(d, a) == "" && (!a.isHeld() || a.heldOnlyBy(t.unit)) {
 			usable := resources.Resources{Unreserved: a.Free.Resources.Unreserved, Reserved: a.Free.Resources.ReservedFor(d.reservedTo)}
 			free := usable.Whole().Counts()
 			sum.Add(&free)

@@ -23,6 +23,7 @@ type holdBook struct {
 	holdsDecided bool
 	cooling      []*agent
 	charged      []charge
+	claimable    []*agent
 }
 
 // changeHolds gives each task of a unit the hold at its position, or with nil takes all away.

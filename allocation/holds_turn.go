@@ -28,8 +28,7 @@ func (p *Planner) mayTakeOver(u *unit, a *agent) bool {
 
 // placeOnHeld places a single task on an agent that another holds, if that hold has to give way to it.
 func (r *run) placeOnHeld(u *unit) bool {
-	entitled := r.stage == stageGuarantees
-	if len(r.holders) == 0 || u.gang || !entitled && u.queue.holdDecided {
+	if len(r.holders) == 0 || u.gang || u.queue.holdDecided {
 		return false
 	}
 	if holder := u.queue.holder; holder != nil && r.outranks(u, holder) && slices.ContainsFunc(holder.tasks, func(t *task) bool { return r.placeInstead(u, t.held) }) {
@@ -38,7 +37,7 @@ func (r *run) placeOnHeld(u *unit) bool {
 	// Those who come later have less right, so a hold that withstands one challenger is safe for the pass.
 	known := r.heldThatFit(u.tasks[0].demand)
 	for i := 0; i < len(known.held); {
-		if a := known.held[i]; a.stoodIn == r.pass || !r.givesWay(a, u, entitled) {
+		if a := known.held[i]; a.stoodIn == r.pass || !r.givesWay(a, u) {
 			a.stoodIn = r.pass
 			known.held = slices.Delete(known.held, i, i+1)
 		} else if i++; r.placeInstead(u, a) {
@@ -48,11 +47,11 @@ func (r *run) placeOnHeld(u *unit) bool {
 	return false
 }
 
-func (r *run) givesWay(a *agent, u *unit, entitled bool) bool {
+func (r *run) givesWay(a *agent, u *unit) bool {
 	if !a.isHeld() || a.isClaimed() || a.cooling || a.holders[0].queue == u.queue {
 		return false
 	}
-	return r.outranks(u, a.holders[0]) || entitled && !r.isEntitled(a.holders[0])
+	return r.outranks(u, a.holders[0])
 }
 
 // placeInstead places a single task on a held agent and ends that hold, if the task can run there.

@@ -19,8 +19,6 @@ type index struct {
 	// log has the latest arrivals, and logStart counts those before it.
 	log      []arrival
 	logStart int
-	// withClaimed includes the agents that are held by claims.
-	withClaimed bool
 
 	key     []byte
 	devices resources.Devices
@@ -73,7 +71,7 @@ func (ix *index) update() {
 		if a.class != nil {
 			ix.leave(a)
 		}
-		if a.Open && !a.cooling && (!a.isHeld() || ix.withClaimed && a.isClaimed()) {
+		if a.Open && !a.cooling && (!a.isHeld() || a.claimable) {
 			arrived = append(arrived, a)
 		}
 	}

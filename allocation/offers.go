@@ -85,8 +85,8 @@ func (p *Planner) openToOffers(stage stage, a *agent) bool {
 	if stage != stageGuarantees || a.isClaimed() || p.isEntitled(a.holders[0]) {
 		return false
 	}
-	free, _ := p.spare(nil)
-	short := p.root.childKept.Minus(free)
+	spare, _ := p.spare(nil)
+	short := p.root.childKept.Minus(spare.free)
 	return short.Overlaps(&a.Free.Resources.Unreserved.Scalars)
 }
 

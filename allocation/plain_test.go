@@ -95,7 +95,9 @@ func (p *plainPolicy) run() []string {
 
 func (p *plainPolicy) grant(to string, m *member, a *agent, g resources.Grant) {
 	p.lines = append(p.lines, describeGrant(to, a.Record, g))
-	a.Free.Take(&g)
+	if a.Free.Take(&g); a.gpus != nil {
+		a.gpus.devices = a.Free.Devices
+	}
 	m.Held, m.role.OwnHeld = m.Held.Plus(g.Resources.Scalars()), m.role.OwnHeld.Plus(g.Resources.Scalars())
 	for r := m.role; r != nil; r = r.parent {
 		r.Held, r.Consumed = r.Held.Plus(g.Resources.Scalars()), r.Consumed.Plus(g.Resources.Unreserved.Scalars)
@@ -208,13 +210,15 @@ func (p *plainPolicy) allowed(r *role) (al allowance) {
 			al.room = al.room.With(name, min(soFar, left, max(left-(p.owedTo(n).Get(name)-entitled), entitled)))
 		}
 	}
-	var free resources.Scalars
+	var free, scraps resources.Scalars
 	for _, a := range p.agents {
 		plain := a.Free.Resources.Unreserved.Scalars
+		scraps = scraps.Plus(plain)
 		free = free.Plus(plain.With(resources.GPUs, min(plain.GPUs(), a.Free.Devices.Whole())))
 	}
 	for name, need := range p.owedBelow(p.root).All() {
 		al.headroom = al.headroom.With(name, al.entitled.Get(name)+max(free.Get(name)-need, 0))
 	}
+	al.scraps = al.entitled.GPUs() + max(scraps.GPUs()-p.owedBelow(p.root).Get(resources.GPUs), 0)
 	return al
 }

@@ -31,6 +31,7 @@ type view struct {
 	// withheld is what is idle on held agents, and claimedGPUs what claims wait for. Neither is headroom.
 	withheld    resources.Scalars
 	claimedGPUs resources.Quantity
+	reclaiming  bool
 
 	// epoch rises when an agent that has not changed may have something to offer again.
 	epoch              uint64

@@ -23,6 +23,9 @@ func (r *role) updateDebts() {
 		if r.takesOffers {
 			kept = kept.Plus(owed).Minus(r.childOwed)
 		}
+		if !r.takesGPUs {
+			kept.SetGPUs(0)
+		}
 		r.parent.childOwed = r.parent.childOwed.Plus(owed).Minus(r.owed)
 		r.parent.childKept = r.parent.childKept.Plus(kept).Minus(r.kept)
 		r.owed, r.kept = owed, kept
@@ -44,6 +47,9 @@ type allowance struct {
 	entitled resources.Scalars
 	// room keeps it within the limits above it, and headroom leaves enough for everyone else's guarantees.
 	room, headroom resources.Limits
+	// Headroom counts whole GPUs. If it limits them, these two say what may be had of devices that are in use.
+	scraps resources.Quantity
+	mayPin bool
 }
 
 // allowance works out what r may be granted. A task that holds agents passes what is idle there as own.
@@ -59,8 +65,8 @@ func (p *Planner) allowance(r *role, kind grantKind, own *resources.Scalars) (al
 			al.room.Tighten(&room)
 		}
 	}
-	if need := &p.root.childOwed; !need.IsZero() {
-		al.headroom = p.headroom(kind, al.entitled, ownKept, own)
+	if !p.root.childOwed.IsZero() {
+		p.setHeadroom(&al, kind, ownKept, own)
 	}
 	return al
 }
@@ -81,48 +87,85 @@ func (r *role) room(kind grantKind, entitled *resources.Scalars) resources.Limit
 	return room
 }
 
-func (p *Planner) headroom(kind grantKind, entitled, ownKept resources.Scalars, own *resources.Scalars) resources.Limits {
-	need, kept := &p.root.childOwed, &p.root.childKept
-	free, reclaimable := p.spare(own)
-	surplus := free.Minus(*kept)
-	if kind == kindPreemptible {
-		return resources.LimitsOn(kept, &surplus)
-	}
-	surplus = surplus.Min(reclaimable.Minus(*need))
-	if kind == kindTask {
-		// A task can evict, so it takes back what was lent before it takes what is kept for others.
-		notKept := free.Plus(ownKept).Minus(*kept)
-		entitled = entitled.Min(notKept.Max(entitled.Plus(free).Minus(reclaimable)))
-	}
-	surplus.Add(&entitled)
-	return resources.LimitsOn(need, &surplus)
-}
+// spare is the unreserved scalars that are free, and those that would be without preemptible tasks.
+type spare struct{ free, reclaimable resources.Scalars }
 
-// spare returns the unreserved scalars that are free, and those that would be
-// without preemptible tasks. Both leave out what is idle on held agents, except for own.
-func (p *Planner) spare(own *resources.Scalars) (free, reclaimable resources.Scalars) {
+// spare leaves out what is idle on held agents, except for own. It counts GPUs in two ways.
+func (p *Planner) spare(own *resources.Scalars) (inWholeGPUs, withScraps spare) {
 	withheld := p.withheld
 	if own != nil {
 		withheld.Sub(own)
 	}
 	gone := p.root.Consumed.Plus(withheld)
-	free, reclaimable = p.mirror.Total.Minus(gone), p.mirror.Total.Plus(p.root.Lent).Minus(gone)
-	// Scraps of GPUs cannot meet a guarantee, so only whole devices count.
-	goneGPUs := withheld.GPUs() + p.claimedGPUs
-	free.SetGPUs(max(p.wholeGPUs.free-goneGPUs, 0))
-	reclaimable.SetGPUs(max(p.wholeGPUs.reclaimable-goneGPUs, 0))
-	return free, reclaimable
+	withScraps = spare{p.mirror.Total.Minus(gone), p.mirror.Total.Plus(p.root.Lent).Minus(gone)}
+	inWholeGPUs, goneGPUs := withScraps, withheld.GPUs()+p.claimedGPUs
+	inWholeGPUs.free.SetGPUs(max(p.wholeGPUs.free-goneGPUs, 0))
+	inWholeGPUs.reclaimable.SetGPUs(max(p.wholeGPUs.reclaimable-goneGPUs, 0))
+	return inWholeGPUs, withScraps
 }
 
-// permits checks the unreserved part of a grant. onShared says that its GPUs
-// are a fraction of a device already in use, which costs no headroom.
-func (al *allowance) permits(plain resources.Scalars, onShared bool) obstacle {
+func (p *Planner) setHeadroom(al *allowance, kind grantKind, ownKept resources.Scalars, own *resources.Scalars) {
+	need := &p.root.childOwed
+	if kind == kindPreemptible {
+		need = &p.root.childKept
+	}
+	whole, scraps := p.spare(own)
+	most := p.leaving(&whole, kind, al.entitled, ownKept)
+	if al.headroom = resources.LimitsOn(need, &most); need.GPUs() > 0 {
+		most = p.leaving(&scraps, kind, al.entitled, ownKept)
+		al.scraps = most.GPUs()
+		al.mayPin = kind == kindPreemptible || al.entitled.GPUs()+max(whole.reclaimable.GPUs()-need.GPUs(), 0) >= resources.One
+	}
+}
+
+// leaving returns the most of what is spare that a grant can take, leaving enough for the guarantees of others.
+func (p *Planner) leaving(s *spare, kind grantKind, entitled, ownKept resources.Scalars) resources.Scalars {
+	need, kept := p.root.childOwed, p.root.childKept
+	surplus := s.free.Minus(kept)
+	if kind == kindPreemptible {
+		return surplus
+	}
+	if kind == kindTask {
+		// A task can evict, so it takes back what was lent before it takes what is kept for others.
+		notKept := s.free.Plus(ownKept).Minus(kept)
+		entitled = entitled.Min(notKept.Max(entitled.Plus(s.free).Minus(s.reclaimable)))
+	}
+	return surplus.Min(s.reclaimable.Minus(need)).Plus(entitled)
+}
+
+// deviceUse is what a grant does to the devices that its GPUs are on.
+type deviceUse int
+
+const (
+	// opensDevices takes or spoils wholly free ones.
+	opensDevices deviceUse = iota
+	// pinsDevice joins one that only preemptible tasks use, which can then no longer be taken back whole.
+	pinsDevice
+	sharesDevice
+)
+
+// mostGPUs returns the most GPUs that headroom leaves a fraction on a device that is in use.
+func (al *allowance) mostGPUs(use deviceUse) resources.Quantity {
+	if most, limited := al.headroom.Get(resources.GPUs); !limited {
+		return most
+	}
+	if use == pinsDevice && !al.mayPin {
+		return min(al.scraps, al.entitled.GPUs())
+	}
+	return al.scraps
+}
+
+// permits checks the unreserved part of a grant.
+func (al *allowance) permits(plain resources.Scalars, use deviceUse) obstacle {
 	if name, over := al.room.Exceeded(&plain); over {
 		return obstacle{codeQuotaLimit, name}
 	}
-	if gpus := plain.GPUs(); onShared {
+	switch gpus := plain.GPUs(); {
+	case use != opensDevices && gpus > al.mostGPUs(use):
+		return obstacle{codeHeadroom, resources.GPUs}
+	case use != opensDevices:
 		plain.SetGPUs(0)
-	} else if gpus > al.entitled.GPUs() {
+	case gpus > al.entitled.GPUs():
 		// A fraction spoils a whole device for others.
 		plain.SetGPUs(max(gpus, resources.One))
 	}

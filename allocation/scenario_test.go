@@ -106,6 +106,8 @@ func (s *scenario) do(line []string) {
 		_, err = s.state.Suppress(w[0], nil)
 	case "submit":
 		s.submit(w)
+	case "delete":
+		err = s.state.KillTask(w[0], w[1], s.span(w.option("grace")))
 	case "finish":
 		s.finish(w)
 	case "accept", "decline":

@@ -15,6 +15,9 @@ type takeback struct {
 	// offers has each member's offers from earlier runs, and loans its preemptible
 	// tasks, the first to go last. Each is nil until it is needed.
 	offers, loans map[*member][]*holding
+	lent          []*holding
+	// potentials has what could be free on the agents in those lists, without repeats.
+	potentials []resources.Scalars
 	// placeable is the demands that have not been found to fit nowhere in this pass.
 	placeable []*demand
 	// owedRoom says that an entitled task found no room, and freed that a pass has freed something.
@@ -26,7 +29,9 @@ func (r *run) offersOpen() bool { return r.mirror.OpenOffers > 0 }
 
 func (r *run) listOffers() {
 	r.offers = map[*member][]*holding{}
-	for _, a := range r.agents {
+	seen := map[[4]resources.Quantity]bool{}
+	for i := 0; (r.offersOpen() || len(r.lent) > 0) && i < len(r.agents); i++ {
+		a := r.agents[i]
 		earlier := a.Offers
 		if a.offeredIn == r.runs {
 			earlier = earlier[:a.firstNew]
@@ -35,11 +40,87 @@ func (r *run) listOffers() {
 			m := &r.members[o.Member.Slot()]
 			r.offers[m] = append(r.offers[m], &holding{agent: a, member: m, grant: &o.Grant, offer: o})
 		}
+		if len(earlier)+len(a.loans) > 0 {
+			r.notePotential(a, seen)
+		}
 	}
 	for _, list := range r.offers {
 		slices.Reverse(list)
 	}
 	r.offerHolders.fill(&r.tree, maps.Keys(r.offers))
+}
+
+// notePotential notes the most that taking back could ever free on an agent. A task that
+// is too large for every such amount is then turned away without a walk through all offers.
+func (r *run) notePotential(a *agent, seen map[[4]resources.Quantity]bool) {
+	most := a.Free.Resources.Scalars()
+	for _, o := range a.Offers {
+		most = most.Plus(o.Resources.Scalars())
+	}
+	for _, h := range a.loans {
+		most = most.Plus(h.grant.Resources.Scalars())
+	}
+	if key := [...]resources.Quantity{most.CPUs(), most.Mem(), most.Get(resources.Disk), most.GPUs()}; !seen[key] {
+		seen[key], r.potentials = true, append(r.potentials, most)
+	}
+}
+
+// listLoans lists the preemptible tasks, and releases on trial the tasks that will be gone within the grace period anyway.
+func (r *run) listLoans() {
+	r.dropLists()
+	r.loans = map[*member][]*holding{}
+	for i := 0; r.yielding > 0 && i < len(r.agents); i++ {
+		a := r.agents[i]
+		for i := range a.Yielding {
+			t := &a.Yielding[i]
+			h := &holding{agent: a, member: &r.members[t.Member], grant: &t.Record.Grant, preemptible: t.Record.Preemptible, task: t}
+			if t.Record.State == store.TaskKilling && !t.Record.KillAt.After(r.now.Add(r.options.PreemptionGrace)) {
+				r.try(h, give)
+			} else if h.preemptible {
+				r.lent = append(r.lent, h)
+			}
+		}
+	}
+	slices.SortFunc(r.lent, compareLoans)
+	gangs := map[uint64][]*holding{}
+	for _, h := range r.lent {
+		r.loans[h.member], h.agent.loans = append(r.loans[h.member], h), append(h.agent.loans, h)
+		if gang := h.task.Record.Gang; gang != 0 {
+			gangs[gang] = append(gangs[gang], h)
+		}
+	}
+	for _, h := range r.lent {
+		h.gang = gangs[h.task.Record.Gang]
+	}
+	r.borrowers.fill(&r.tree, maps.Keys(r.loans))
+	// Before any claim is booked, so that the potentials are the most there can be.
+	r.listOffers()
+}
+
+// compareLoans puts last the task to evict first: one that is on its way out, then
+// the lowest priority, then one that takes no gang with it, then the newest.
+func compareLoans(a, b *holding) int {
+	x, y := a.task.Record, b.task.Record
+	return cmp.Or(
+		cmp.Compare(truth(x.State == store.TaskKilling), truth(y.State == store.TaskKilling)), cmp.Compare(y.Priority, x.Priority),
+		cmp.Compare(truth(x.Gang == 0), truth(y.Gang == 0)), x.PlacedAt.Compare(y.PlacedAt), cmp.Compare(x.Seq, y.Seq),
+	)
+}
+
+func truth(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func (r *run) dropLists() {
+	for _, h := range r.lent {
+		h.agent.loans = nil
+	}
+	r.offers, r.loans, r.lent, r.potentials = nil, nil, nil, nil
+	r.borrowers.clear()
+	r.offerHolders.clear()
 }
 
 // rescinded follows the plan's taking back of an offer that is already released.
@@ -110,222 +191,4 @@ func eachHeld(list []*holding, visit func(*holding) bool) bool {
 		}
 	}
 	return true
-}
-
-// makeRoom releases on trial just enough that a task can be placed, and returns where. It adds what it released to ar.
-func (r *run) makeRoom(t *task, ar *arrangement) (*agent, resources.Grant) {
-	u, d := t.unit, t.demand
-	if !r.offersOpen() && r.stage != stageReclaim {
-		return nil, resources.Grant{}
-	}
-	if r.offers == nil {
-		r.listOffers()
-	}
-	r.offerHolders.settle()
-	r.borrowers.settle()
-	// What was learnt holds for members later in the order too, but not for one that has agents of its own.
-	known, own := r.lessons(d), quotaCase{kind: u.kind}
-	if len(u.tasks) > 1 || u.holds > 0 {
-		known = &lessons{}
-	}
-	if role := u.queue.member.role; role.underQuota {
-		own.role = role
-	}
-	if known.overQuota[own] {
-		return nil, resources.Grant{}
-	}
-	a, freed := r.chooseRoom(t, ar, known)
-	if a == nil {
-		return nil, resources.Grant{}
-	}
-	mark := len(r.journal)
-	freed, ok := r.releaseEnough(t, a, ar, freed)
-	if !ok {
-		if r.undo(mark); !d.mayCostLess() {
-			known.markOverQuota(own)
-		}
-		return nil, resources.Grant{}
-	}
-	freed = r.spareNeedless(t, a, freed)
-	all := append(slices.Clip(ar.freed), freed...)
-	if slices.ContainsFunc(all, func(h *holding) bool { return h.offer != nil && !r.yieldsTo(h, u, ar) }) {
-		r.undo(mark)
-		return nil, resources.Grant{}
-	}
-	ar.freed = all
-	grant, _ := r.check(t, a)
-	return a, grant
-}
-
-func (l *lessons) markOverQuota(c quotaCase) {
-	if l.overQuota == nil {
-		l.overQuota = map[quotaCase]bool{}
-	}
-	l.overQuota[c] = true
-}
-
-func (p *Planner) check(t *task, a *agent) (resources.Grant, obstacle) {
-	al := p.allowanceOf(t.unit)
-	return p.checkTask(t.demand, a, &al)
-}
-
-// chooseRoom returns the agent to put a task on, and what on it has to go.
-func (r *run) chooseRoom(t *task, ar *arrangement, known *lessons) (*agent, []*holding) {
-	u, d := t.unit, t.demand
-	// Under a limit something in its subtree has to go anyway, and that may be enough.
-	al := r.allowanceOf(u)
-	if name, over := al.room.Exceeded(d.plain()); over {
-		limiter, _ := u.queue.member.role.tightest(u.kind, name)
-		if firstWith(name, r.candidates(u, ar, limiter)) == nil && !d.mayCostLess() {
-			return nil, nil
-		}
-		if a, freed := r.clearAgent(t, r.candidates(u, ar, limiter)); a != nil {
-			return a, freed
-		}
-	}
-	if a := t.held; a != nil && d.fits(&a.Free) {
-		return a, nil
-	}
-	if a := r.bestAgent(d); a != nil && !u.claims {
-		return a, nil
-	}
-	if known.noRoom {
-		return nil, nil
-	}
-	a, freed := r.clearAgent(t, r.candidates(u, ar, r.root))
-	known.noRoom = a == nil
-	return a, freed
-}
-
-// mayClear reports whether holds let a task make room on an agent.
-func (r *run) mayClear(t *task, a *agent) bool {
-	if t.unit.claims {
-		return a == t.held
-	}
-	// A guarantee goes before a hold, and claims share their agents.
-	return r.stage == stageReclaim || !a.cooling && (!a.isHeld() || a.heldOnlyBy(t.unit))
-}
-
-// clearAgent goes down the candidates until those on one agent make room for a
-// task. So the dearest that it takes is as cheap as can be.
-func (r *run) clearAgent(t *task, candidates iter.Seq[*holding]) (*agent, []*holding) {
-	type trial struct {
-		pool  resources.Pool
-		freed []*holding
-	}
-	trials := map[*agent]*trial{}
-	for h := range candidates {
-		a := h.agent
-		tr, seen := trials[a]
-		if !seen {
-			if r.mayClear(t, a) && r.admitsTask(t.demand, a) == "" {
-				tr = &trial{pool: a.Free}
-			}
-			trials[a] = tr
-		}
-		if tr == nil {
-			continue
-		}
-		tr.pool.Return(h.grant)
-		if tr.freed = append(tr.freed, h); t.demand.fits(&tr.pool) {
-			return a, tr.freed
-		}
-	}
-	return nil, nil
-}
-
-func firstWith(name string, candidates iter.Seq[*holding]) *holding {
-	for h := range candidates {
-		if h.grant.Resources.Unreserved.Scalars.Get(name) > 0 {
-			return h
-		}
-	}
-	return nil
-}
-
-// releaseEnough releases chosen, and then more for as long as quota blocks the task. It returns all that it released.
-func (r *run) releaseEnough(t *task, a *agent, ar *arrangement, chosen []*holding) (freed []*holding, ok bool) {
-	for _, h := range chosen {
-		if !h.released {
-			r.tryWithGang(h, give)
-			freed = append(freed, h)
-		}
-	}
-	for {
-		_, why := r.check(t, a)
-		within := r.root
-		switch why.code {
-		case "":
-			return freed, true
-		case codeQuotaLimit:
-			within, _ = t.unit.queue.member.role.tightest(t.unit.kind, why.resource)
-		case codeHeadroom:
-		default:
-			return nil, false
-		}
-		h := firstWith(why.resource, r.candidates(t.unit, ar, within))
-		if h == nil {
-			return nil, false
-		}
-		r.tryWithGang(h, give)
-		freed = append(freed, h)
-	}
-}
-
-// spareNeedless gives back, dearest first, whatever the task can do without, and returns the rest.
-func (r *run) spareNeedless(t *task, a *agent, freed []*holding) (needed []*holding) {
-	for _, h := range slices.Backward(freed) {
-		mark := len(r.journal)
-		r.tryWithGang(h, take)
-		if _, why := r.check(t, a); why.blocks() {
-			r.undo(mark)
-			needed = append(needed, h.withGang()...)
-		}
-	}
-	return needed
-}
-
-// withGang returns the holding and those that go with it: part of a gang is of no use to its owner.
-func (h *holding) withGang() []*holding {
-	if h.gang != nil {
-		return h.gang
-	}
-	return []*holding{h}
-}
-
-func (r *run) tryWithGang(h *holding, sign sign) {
-	for _, mate := range h.withGang() {
-		r.try(mate, sign)
-	}
-}
-
-// listLoans lists the preemptible tasks, and releases on trial the tasks that are being killed already.
-func (r *run) listLoans() {
-	r.loans = map[*member][]*holding{}
-	gangs := map[uint64][]*holding{}
-	for _, a := range r.agents {
-		for i := range a.Yielding {
-			t := &a.Yielding[i]
-			h := &holding{agent: a, member: &r.members[t.Member], grant: &t.Record.Grant, preemptible: t.Record.Preemptible, task: t}
-			if t.Record.State == store.TaskKilling {
-				r.try(h, give)
-				continue
-			}
-			if r.loans[h.member] = append(r.loans[h.member], h); t.Record.Gang != 0 {
-				gangs[t.Record.Gang] = append(gangs[t.Record.Gang], h)
-			}
-		}
-	}
-	for _, gang := range gangs {
-		for _, h := range gang {
-			h.gang = gang
-		}
-	}
-	for _, list := range r.loans {
-		slices.SortFunc(list, func(a, b *holding) int {
-			x, y := a.task.Record, b.task.Record
-			return cmp.Or(cmp.Compare(y.Priority, x.Priority), x.PlacedAt.Compare(y.PlacedAt), cmp.Compare(x.Seq, y.Seq))
-		})
-	}
-	r.borrowers.fill(&r.tree, maps.Keys(r.loans))
 }

@@ -114,13 +114,16 @@ func (r *run) serveUnit(u *unit) bool {
 	if r.stage == stageReclaim {
 		return r.claim(u)
 	}
-	if r.place(u) || r.placeOnHeld(u) {
+	if r.place(u) || r.stage == stageRest && r.placeOnHeld(u) {
 		return true
 	}
 	if r.stage == stageGuarantees {
 		r.owedRoom = true
 	} else if !u.queue.holdDecided {
+		held := u.holds > 0
 		u.queue.holdDecided = r.seekHold(u)
+		// Agents that it has taken over from others may have the room already.
+		return !held && u.holds > 0 && r.place(u)
 	}
 	return false
 }
@@ -225,6 +228,10 @@ func (p *Planner) allowanceOf(u *unit) allowance {
 	if !p.hasQuota {
 		return allowance{}
 	}
+	// A claim goes before any hold, so nothing is withheld from it.
+	if u.claims || p.reclaiming {
+		return p.allowance(u.queue.member.role, u.kind, &p.withheld)
+	}
 	var own resources.Scalars
 	var last *agent
 	for i := 0; u.holds > 0 && i < len(u.tasks); i++ {
@@ -263,7 +270,7 @@ func (p *Planner) find(t *task) (*agent, resources.Grant) {
 
 // findWithin searches afresh for the best agent on which a task stays within an allowance.
 func (p *Planner) findWithin(d *demand, al allowance) (*agent, resources.Grant) {
-	if d.reservedTo == "" && al.permits(*d.plain(), true).blocks() {
+	if d.reservedTo == "" && al.permits(*d.plain(), sharesDevice).blocks() {
 		return nil, resources.Grant{}
 	}
 	var grant resources.Grant

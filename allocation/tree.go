@@ -35,8 +35,8 @@ type role struct {
 	underQuota bool
 	// reservedTo is the nearest role, from this one up, that has reservations.
 	reservedTo string
-	// takesOffers says that a member somewhere in the subtree does.
-	takesOffers bool
+	// takesOffers says that a member somewhere in the subtree does, and takesGPUs that one such can be offered GPUs.
+	takesOffers, takesGPUs bool
 	debts
 }
 
@@ -173,7 +173,7 @@ func (t *tree) linkMember(m *member, books *store.MemberBooks, options *Options)
 	if m.takesOffers {
 		t.takers = append(t.takers, m)
 		for ; r != nil; r = r.parent {
-			r.takesOffers = true
+			r.takesOffers, r.takesGPUs = true, r.takesGPUs || m.takesGPUs
 		}
 	}
 }

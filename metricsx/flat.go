@@ -93,22 +93,26 @@ type object struct {
 	out []byte
 	// wanted is what a key must start with, and gap stands before each member.
 	wanted, gap string
-	key         []byte
 }
 
 // write appends members, with prefix before each key.
 func (o *object) write(prefix []byte, f *flat, members []member) {
 	for _, m := range members {
-		o.key = append(append(o.key[:0], prefix...), f.key(m)...)
-		if len(o.key) < len(o.wanted) || string(o.key[:len(o.wanted)]) != o.wanted {
+		key := f.key(m)
+		if o.wanted != "" && !bytes.HasPrefix(slices.Concat(prefix, key), []byte(o.wanted)) {
 			continue
 		}
 		separator := byte(',')
 		if len(o.out) == 0 {
 			separator = '{'
 		}
-		// Roles and resource names are valid UTF-8, and other names are encoded.
-		o.out, _ = jsontext.AppendQuote(append(append(o.out, separator), o.gap...), o.key)
+		o.out = append(append(o.out, separator), o.gap...)
+		// No name has control characters or invalid UTF-8, so only these two bytes can need an escape.
+		if bytes.IndexByte(key, '"') < 0 && bytes.IndexByte(key, '\\') < 0 {
+			o.out = append(append(append(append(o.out, '"'), prefix...), key...), '"')
+		} else {
+			o.out, _ = jsontext.AppendQuote(o.out, slices.Concat(prefix, key))
+		}
 		o.out = appendNumber(append(o.out, ':'), m.value)
 	}
 }

@@ -25,7 +25,7 @@ func (e *Exporter) Snapshot(prefix string) []byte {
 	if !strings.HasPrefix(prefix, frameworksPrefix) && !strings.HasPrefix(frameworksPrefix, prefix) {
 		n.published = nil
 	}
-	const bytesPerFramework = 2500
+	const bytesPerFramework = 3500
 	o.out = make([]byte, 0, len(cluster.keys)+24*len(cluster.members)+bytesPerFramework*len(n.published))
 	// Most keys are per framework. They stand together, so they are sorted a framework at a time.
 	at, _ := slices.BinarySearchFunc(cluster.members, frameworksPrefix, func(m member, key string) int { return strings.Compare(string(cluster.key(m)), key) })

@@ -205,7 +205,9 @@ func (h *HoldChange) apply(s *State, p *Plan) int {
 		return len(h.Tasks)
 	}
 	for _, victim := range h.Evict {
-		s.counters.Evictions++
+		if victim.entry.record.State != TaskKilling {
+			s.counters.Evictions++
+		}
 		s.kill(victim.entry, ReasonPreempted, h.Grace)
 	}
 	return len(h.Tasks) + len(h.Evict)
