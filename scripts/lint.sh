@@ -8,18 +8,28 @@ source scripts/lib.sh
 golangci_version=2.15.0
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/allot/golangci-lint-$golangci_version
 
-unformatted=$(gofmt -l .)
+unformatted=$(find . -name node_modules -prune -o -name '*.go' -exec gofmt -l {} +)
 if [ -n "$unformatted" ]; then
   printf 'Run gofmt -w on:\n%s\n' "$unformatted" >&2
   exit 1
 fi
-go vet ./...
 
 if [ ! -x "$tools/golangci-lint" ]; then
   echo "Building golangci-lint $golangci_version" >&2
   GOBIN=$tools go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version"
 fi
-"$tools/golangci-lint" run
+# Tests with heavy requirements are modules of their own.
+for module in go.mod */go.mod; do
+  [ -f "$module" ] || continue
+  (cd "$(dirname "$module")" && go vet ./... && "$tools/golangci-lint" run)
+done
 
 need shellcheck shellcheck
 shellcheck .ci/run scripts/*.sh
+
+need npm npm
+if [ ! node_modules/.package-lock.json -nt package-lock.json ]; then
+  echo "Installing the dashboard's checkers" >&2
+  npm ci --ignore-scripts --no-audit --no-fund >/dev/null
+fi
+npm run --silent lint

@@ -1,0 +1,74 @@
+// The parts of openapi.yaml that the page reads.
+
+/** @typedef {Record<string, number | undefined>} Scalars */
+/** @typedef {Record<string, number | string | string[] | undefined>} Resources */
+
+/**
+ * @typedef {object} Agent
+ * @property {string} id
+ * @property {string} hostname
+ * @property {Resources} resources
+ * @property {Resources} allocated
+ * @property {Resources} offered
+ * @property {Record<string, Resources>} reserved
+ * @property {Record<string, string>} attributes
+ * @property {number[]} [gpus_available]
+ * @property {boolean} active
+ * @property {boolean} reachable
+ * @property {{start: string, duration_seconds?: number}} [maintenance]
+ */
+
+/**
+ * @typedef {object} Role
+ * @property {string} role
+ * @property {number} weight
+ * @property {number} dominant_share
+ * @property {Scalars} guarantees
+ * @property {Scalars} limits
+ * @property {Scalars} allocated
+ * @property {Scalars} offered
+ * @property {number} pending_tasks
+ */
+
+/**
+ * @typedef {object} Framework
+ * @property {string} id
+ * @property {string} name
+ * @property {string[]} roles
+ * @property {string[]} suppressed_roles
+ * @property {"offers" | "tasks"} mode
+ * @property {boolean} active
+ * @property {Scalars} allocated
+ * @property {Scalars} offered
+ * @property {number} pending_tasks
+ */
+
+/**
+ * @typedef {object} Task
+ * @property {string} id
+ * @property {string} framework_id
+ * @property {string} role
+ * @property {string} state
+ * @property {string} [reason]
+ * @property {Resources} resources
+ * @property {boolean} preemptible
+ * @property {boolean} [gang]
+ * @property {number} priority
+ * @property {Record<string, string>} labels
+ * @property {object[]} constraints
+ * @property {string} [agent_id]
+ * @property {string} [hostname]
+ * @property {string} [hold_agent_id]
+ * @property {number[]} gpu_indices
+ * @property {string} submitted_at
+ * @property {string} [placed_at]
+ * @property {string} [ended_at]
+ */
+
+/** @typedef {{summary: string, reasons: {code: string, detail: string, agents: number}[]}} Explanation */
+/** @typedef {{key: {day: string, role: string}, resource_seconds: Scalars}} UsageGroup */
+/** @typedef {{allocated: Scalars, dominant_share: number, pending_tasks: number}} Standing */
+/** @typedef {{role: string, current: Standing, next_run: Standing, settled: Standing}} Outlook */
+/** @typedef {{roles: Outlook[], preempted: Task[]}} Forecast */
+
+export {};
