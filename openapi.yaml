@@ -1157,6 +1157,29 @@ paths:
               schema: {type: object}
         default: {$ref: "#/components/responses/Failure"}
 
+  /:
+    get:
+      tags: [Service]
+      operationId: dashboard
+      summary: Open the dashboard
+      responses:
+        "200": {description: A web page.}
+        "304": {description: Not changed.}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /assets/{file}:
+    parameters:
+      - {name: file, in: path, required: true, schema: {type: string}}
+    get:
+      tags: [Service]
+      operationId: dashboardAsset
+      summary: Read a file of the dashboard
+      responses:
+        "200": {description: The file.}
+        "304": {description: Not changed.}
+        "404": {description: There is no such file.}
+        default: {$ref: "#/components/responses/Failure"}
+
   /quota:
     get:
       tags: [Mesos]

@@ -113,6 +113,8 @@ func (a *api) routes() []route {
 		{http.MethodGet, "/ready", a.ready, withQuery},
 		{http.MethodGet, "/version", a.version, withQuery},
 		{http.MethodGet, "/openapi.yaml", a.contract, withQuery},
+		{http.MethodGet, "/", dashboard, withQuery},
+		{http.MethodGet, "/assets/*", dashboard, withQuery},
 	}
 }
 

@@ -122,7 +122,7 @@ func TestContractListsExactlyTheRoutes(t *testing.T) {
 	}
 	session(t, "", func(s *server) {
 		must(s.T, chi.Walk(s.handler.(chi.Routes), func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-			route := method + " " + strings.Replace(pattern, "*", "{role}", 1)
+			route := method + " " + strings.NewReplacer("/assets/*", "/assets/{file}", "*", "{role}").Replace(pattern)
 			if !listed[route] {
 				s.Errorf("%s is served but not in openapi.yaml", route)
 			}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/allot/allot"
+	"github.com/allot/allot/handlers/internal/page"
 	"github.com/allot/allot/internal/version"
 	"github.com/allot/allot/store"
 )
@@ -50,5 +51,10 @@ func (*api) version(w http.ResponseWriter, _ *http.Request) error {
 
 func (*api) contract(w http.ResponseWriter, _ *http.Request) error {
 	send(w, http.StatusOK, "application/yaml", []byte(allot.OpenAPI))
+	return nil
+}
+
+func dashboard(w http.ResponseWriter, r *http.Request) error {
+	page.Handler().ServeHTTP(w, r)
 	return nil
 }

@@ -2,6 +2,7 @@ package handlers_test
 
 import (
 	"context"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -88,5 +89,17 @@ func TestOtherOriginsAreRefused(t *testing.T) {
 		})
 		s.do("POST", "/v1/agents", agent, "Origin: http://example.com").is(201)
 		s.do("GET", "/v1/agents", "", "Sec-Fetch-Site: cross-site").is(200)
+	})
+}
+
+func TestDashboardIsServedWithItsFiles(t *testing.T) {
+	session(t, "", func(s *server) {
+		index := s.get("/").is(200).withHeader("Content-Type", "text/html; charset=utf-8")
+		files := regexp.MustCompile(`assets/[\w.-]+`).FindAllString(string(index.body), -1)
+		index.expect(len(files) > 0, "want it to name its files")
+		for _, file := range files {
+			s.get("/" + file).is(200)
+		}
+		s.get("/assets/absent.js").is(404)
 	})
 }
