@@ -1,0 +1,37 @@
+# Allot's settings. `allot --help` lists them all. A line such as "#port: 5050" shows the default.
+# After a change: systemctl restart allot
+
+# The stored state. The systemd unit lets the server write nowhere else.
+work_dir: /var/lib/allot
+
+# Other machines can reach the server with ip 0.0.0.0. It then needs credentials, or else insecure.
+#ip: 127.0.0.1
+#port: 5050
+
+# A file of secrets, which the user allot can read and others cannot. For example:
+#   credentials: /etc/allot/credentials.json
+#   tls_cert: /etc/allot/server.crt
+#   tls_key: /etc/allot/server.key
+# Or, on a network where everyone may change everything:
+#   insecure: true
+
+# pack keeps whole machines and GPUs free for large tasks, and spread evens out the load.
+#placement: pack
+
+# How long a task waits before it may hold a machine, so that smaller ones cannot starve it.
+#hold_after: 10s
+
+# How long an evicted task has to save its work.
+#preemption_grace: 30s
+
+# How long a framework has to answer an offer.
+#offer_timeout: 60s
+
+# Days of use to keep, by role and framework.
+#usage_retention_days: 400
+
+# Turn this off if thousands of frameworks make too many series.
+#publish_per_framework_metrics: true
+
+# debug, info, warn or error.
+#log_level: info

@@ -1,0 +1,16 @@
+global:
+  scrape_interval: 5s
+  evaluation_interval: 15s
+
+rule_files: [alerts.yml]
+
+# A job is one cluster. The alerts and the dashboard look for jobs whose names start with "allot".
+scrape_configs:
+  - job_name: allot
+    static_configs:
+      - targets: ["allot:5050"]
+
+  # Found by name, so that the job has no targets, and raises no alert, while the failover profile is off.
+  - job_name: allot-failover
+    dns_sd_configs:
+      - {names: [allot-failover], type: A, port: 5050}
