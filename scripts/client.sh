@@ -62,7 +62,7 @@ call() {
   local output
   # -q skips ~/.curlrc, where "verbose" would print the secret.
   exec {output}< <(no_proxy="localhost,127.0.0.1,${no_proxy:-${NO_PROXY:-}}" exec curl -q -sS --globoff --location-trusted \
-    --connect-timeout 5 --max-time 20 -X "$1" -H @- ${3:+--data-raw "$3"} -w '%{http_code}' --url "$url$2" 2>&1 < <(authorization))
+    --connect-timeout 5 --max-time 20 -X "$1" -H @- ${3:+--data-raw "$3"} -w '%{http_code}' --url "$url$2" < <(authorization) 2>&1)
   curl_pid=$!
   IFS= read -r -d '' -u "$output" reply || true
   exec {output}<&-
@@ -78,7 +78,8 @@ abandon_call() { [ -z "$curl_pid" ] || kill "$curl_pid" 2>/dev/null || true; }
 insist() {
   call "$@" && return
   say "no answer from $url, and trying again: $(cause)"
-  until call "$@"; do pause 1; done
+  # A long wait would put off the news that it is back.
+  until call "$1" "${2/wait=*/wait=1s}" "${@:3}"; do pause 1; done
   say "the server is back"
 }
 

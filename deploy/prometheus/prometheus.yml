@@ -4,7 +4,7 @@ global:
 
 rule_files: [alerts.yml]
 
-# A job is one cluster. The alerts and the dashboard look for jobs whose names start with "allot".
+# A job is one cluster. The alerts look for jobs whose names start with "allot".
 scrape_configs:
   - job_name: allot
     static_configs:

@@ -1,0 +1,36 @@
+package shipping
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestTheSecretGoesOnlyToTheServer(t *testing.T) {
+	h := newHost(t)
+	h.token = `hush "$x" \n`
+	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(h.url)))
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		equal(t, "Authorization", r.Header.Get("Authorization"), "Bearer "+h.token)
+		proxy.ServeHTTP(w, r)
+	}))
+	defer front.Close()
+
+	home := t.TempDir()
+	check(t, os.WriteFile(filepath.Join(home, ".curlrc"), []byte("verbose\n"), 0o600))
+	for _, program := range []string{"curl", "jq"} {
+		h.standIn(program, `echo "$*" >>"$HOME/arguments"; exec `+must(exec.LookPath(program))+` "$@"`)
+	}
+	env := append(h.env(), "HOME="+home, "ALLOT_URL="+front.URL+"/")
+	seen := start(t, env, "bash", "-x", script("register-host.sh")).exits(0).output() +
+		start(t, env, "bash", "-x", script("with-resources.sh"), "--", "id").exits(0).output() + read(home, "arguments")
+	if strings.Contains(seen, "hush") || !strings.Contains(read(home, "arguments"), "/v1/agents") {
+		t.Errorf("the traces and the command lines are:\n%s", seen)
+	}
+}
