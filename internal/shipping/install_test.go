@@ -12,19 +12,32 @@ import (
 	"github.com/allot/allot/internal/version"
 )
 
-// checkBinaries starts the server of a folder far from any checkout, and has it make an offer.
+// checkBinaries starts the server of a folder far from any checkout, and has it serve its dashboard and make an offer.
 func checkBinaries(t *testing.T, bin string, flags ...string) *server {
 	t.Helper()
 	for _, name := range []string{"allot", "allot-simulate"} {
 		equal(t, "--version", run(t, t.TempDir(), filepath.Join(bin, name), "--version"), name+" "+version.Number+"\n")
 	}
 	s := startServer(t, []string{}, filepath.Join(bin, "allot"), flags...)
+	checkDashboard(t, s)
 	s.call(http.MethodPost, "/v1/agents", `{"resources": "cpus:4"}`)
 	s.call(http.MethodPost, "/v1/frameworks", `{"id": "f", "name": "f"}`)
 	if offers := s.call(http.MethodGet, "/v1/frameworks/f/offers?wait=1m", ""); !strings.Contains(offers, `"resources":{"cpus":4}`) {
 		t.Errorf("the offers are %s", offers)
 	}
 	return s
+}
+
+func checkDashboard(t *testing.T, s *server) {
+	t.Helper()
+	page := s.call(http.MethodGet, "/", "")
+	assets := regexp.MustCompile(`(?:src|href)="(assets/[^"]*)"`).FindAllStringSubmatch(page, -1)
+	if !strings.Contains(page, "<title>Allot") || len(assets) == 0 {
+		t.Errorf("the dashboard is:\n%s", page)
+	}
+	for _, asset := range assets {
+		s.call(http.MethodGet, "/"+asset[1], "")
+	}
 }
 
 // copyTree copies what git would commit, so that changes are tested before they are committed.
