@@ -3,11 +3,15 @@ package store
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 )
 
 // retryEvery is the pause between probes of storage that has failed.
 const retryEvery = 500 * time.Millisecond
+
+// probeBytes is more than a full disk has left over in the file's own free pages, as a rule.
+const probeBytes = 256 << 10
 
 // batch is one commit that callers can wait for.
 type batch struct {
@@ -104,7 +108,7 @@ func (s *Store) recover(ctx context.Context, failed *batch) {
 		case <-time.After(retryEvery):
 		}
 		// Starting afresh also restarts the leases, which nobody could renew meanwhile.
-		if s.commit(ctx, []write{{record: epochRecord{s.state.epoch}}}) == nil && s.start(ctx) == nil {
+		if s.commit(ctx, []write{{record: epochRecord{s.state.epoch, strings.Repeat(" ", probeBytes)}}}) == nil && s.start(ctx) == nil {
 			return
 		}
 	}
@@ -131,7 +135,7 @@ func (s *Store) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	state.save(epochRecord{state.epoch})
+	state.save(epochRecord{Epoch: state.epoch})
 	if err := s.commit(ctx, state.writes); err != nil {
 		return err
 	}

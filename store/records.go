@@ -33,6 +33,8 @@ type record interface {
 
 type epochRecord struct {
 	Epoch uint64 `json:"epoch"`
+	// Padding is what a probe writes, until the start that follows it.
+	Padding string `json:"padding,omitzero"`
 }
 
 func (a *Agent) key() string        { return agentKind + "/" + a.ID }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
@@ -16,6 +17,8 @@ import (
 // resignTimeout is short, since a lease that cannot be given up runs out by itself.
 const resignTimeout = time.Second
 
+const renewalsPerLease = 6
+
 // ErrLost is the error of every use of a term that is over.
 var ErrLost = errors.New("this server no longer leads")
 
@@ -26,9 +29,10 @@ type Term struct {
 	lease   clientv3.LeaseID
 	created int64 // the revision that created the leader key
 
-	ctx     context.Context // ends with the term
-	end     context.CancelFunc
-	workers sync.WaitGroup
+	ctx        context.Context // ends with the term
+	end        context.CancelFunc
+	workers    sync.WaitGroup
+	leadsUntil atomic.Pointer[time.Time]
 
 	mu     sync.Mutex // held during a commit
 	writer *writer
@@ -67,6 +71,7 @@ func (c *Client) stand(ctx context.Context) (*Term, error) {
 	if err := c.checkFormat(ctx); err != nil {
 		return nil, err
 	}
+	until := time.Now().Add(c.config.Lease)
 	lease, err := c.etcd.Grant(ctx, int64(c.config.Lease/time.Second))
 	if err != nil {
 		return nil, err
@@ -80,7 +85,8 @@ func (c *Client) stand(ctx context.Context) (*Term, error) {
 	}
 	t := &Term{client: c, lease: lease.ID, created: reply.Header.Revision}
 	t.ctx, t.end = context.WithCancel(c.etcd.Ctx())
-	t.workers.Go(t.hold)
+	t.leadsUntil.Store(&until)
+	t.workers.Go(func() { t.hold(lease.ID) })
 	return t, nil
 }
 
@@ -93,19 +99,35 @@ func (c *Client) revoke(lease clientv3.LeaseID) {
 }
 
 // hold renews the lease, and ends the term when that has failed for the length of the lease.
-func (t *Term) hold() {
+func (t *Term) hold(lease clientv3.LeaseID) {
 	defer t.end()
-	renewals, err := t.client.etcd.KeepAlive(t.ctx, t.lease)
-	if err != nil {
-		return
-	}
-	for range renewals {
-		// The key can be deleted while its lease lives on.
-		if now, err := t.client.readLeader(t.ctx); err == nil && now.created != t.created {
-			return
+	for t.Leads() {
+		select {
+		case <-t.ctx.Done():
+		case <-time.After(t.client.config.Lease / renewalsPerLease):
+			t.renew(lease)
 		}
 	}
 }
+
+func (t *Term) renew(lease clientv3.LeaseID) {
+	ctx, cancel := context.WithDeadline(t.ctx, *t.leadsUntil.Load())
+	defer cancel()
+	// etcd starts the lease afresh no earlier than this, however late its answer is read.
+	until := time.Now().Add(t.client.config.Lease)
+	_, err := t.client.etcd.KeepAliveOnce(ctx, lease)
+	if err == nil {
+		t.leadsUntil.Store(&until)
+	}
+	// The key can be deleted while its lease lives on.
+	if now, readErr := t.client.readLeader(ctx); errors.Is(err, rpctypes.ErrLeaseNotFound) || readErr == nil && now.created != t.created {
+		t.end()
+	}
+}
+
+// Leads reports whether the lease is sure to be alive. A process that wakes from a
+// pause learns from it at once that what it has in memory may be out of date.
+func (t *Term) Leads() bool { return t.ctx.Err() == nil && time.Now().Before(*t.leadsUntil.Load()) }
 
 // Lost closes when the term is over, or when etcd has been silent for so long that it may be.
 func (t *Term) Lost() <-chan struct{} { return t.ctx.Done() }
