@@ -10,6 +10,7 @@ source scripts/lib.sh
 need gcc gcc
 need curl curl || true
 need jq jq || true
+need etcd etcd-server || true
 need prometheus prometheus || true
 need promtool promtool || true
 

@@ -55,28 +55,35 @@ func TestOneLeadsUntilItResigns(t *testing.T) {
 }
 
 // frozen stands for a paused process, which neither renews its lease nor hears of its end.
-type frozen struct{ clientv3.Lease }
+type frozen struct {
+	clientv3.Lease
+	resumed chan struct{}
+}
 
-func (frozen) KeepAlive(ctx context.Context, _ clientv3.LeaseID) (<-chan *clientv3.LeaseKeepAliveResponse, error) {
-	renewals := make(chan *clientv3.LeaseKeepAliveResponse)
-	context.AfterFunc(ctx, func() { close(renewals) })
-	return renewals, nil
+func (f frozen) KeepAliveOnce(context.Context, clientv3.LeaseID) (*clientv3.LeaseKeepAliveResponse, error) {
+	<-f.resumed
+	return nil, context.DeadlineExceeded
 }
 
 func TestAPausedLeaderIsReplacedAndCommitsNothing(t *testing.T) {
 	t.Parallel()
 	server := etcdtest.New(t)
 	a, b := dial(t, server, Config{AdvertiseURL: urlA}), dial(t, server, Config{AdvertiseURL: urlB})
-	a.etcd.Lease = frozen{a.etcd.Lease}
+	resumed := make(chan struct{})
+	a.etcd.Lease = frozen{a.etcd.Lease, resumed}
 	old := lead(t, a)
 	want := model{}.commit(t, old, noise(1, 3, 10))
 
 	// The successor has not loaded yet, so the election alone has to shut the old leader out.
 	successor := lead(t, b)
 	check(t, old.ctx.Err())
+	if old.Leads() || !successor.Leads() {
+		t.Errorf("the old leader leads: %v, and the new: %v", old.Leads(), successor.Leads())
+	}
 	wantError(t, old.Commit(t.Context(), noise(2, 4, 10)), ErrLost)
 	await(t, old.Lost())
 	wantError(t, old.Load(t.Context(), nil), ErrLost)
+	close(resumed)
 	check(t, old.Close())
 	want.commit(t, successor, noise(3, 1, 10)).want(t, successor)
 }
