@@ -12,6 +12,7 @@ type agent struct {
 	*store.AgentBooks
 	// settled is the planner's epoch if the agent has been through a run since changedIn, the last to change it.
 	settled, changedIn uint64
+	changes            uint64
 	// offeredIn is the last run that made offers of the agent, and firstNew where those start in Offers.
 	offeredIn uint64
 	firstNew  int
@@ -118,6 +119,7 @@ func (g *agentGPUs) book(grant *resources.Grant, sign sign) {
 // changed follows any change to an agent's free resources or holds.
 func (p *Planner) changed(a *agent) {
 	a.settled, a.changedIn = 0, p.runs
+	a.changes++
 	p.index.markStale(a)
 	plain := &a.Free.Resources.Unreserved.Scalars
 	if g := a.gpus; g != nil {

@@ -31,6 +31,9 @@ type task struct {
 	unit   *unit
 	demand *demand
 	held   *agent // the agent of its Hold
+	// missing is how far it was from fitting that agent when that had had so many changes.
+	missing     float64
+	missingAsOf uint64
 	store.TaskBooks
 }
 
@@ -152,6 +155,7 @@ func (p *Planner) relinkQueues() {
 	}
 	for _, t := range p.waiting {
 		p.demands.release(t.demand)
+		t.missingAsOf = 0
 		t.demand = p.demands.acquire(t.Record.Shape, t.unit.queue)
 	}
 }
@@ -288,7 +292,7 @@ func (p *Planner) setHold(t *task, hold *store.Hold) {
 	}
 	if old != nil {
 		a := t.held
-		t.held = nil
+		t.held, t.missingAsOf = nil, 0
 		i := slices.Index(a.holders, u)
 		a.holders = slices.Delete(a.holders, i, i+1)
 		u.holds--

@@ -109,9 +109,12 @@ func (r *run) reviewProgress(u *unit) {
 	for _, t := range u.tasks {
 		agents = append(agents, t.held)
 	}
-	hold := u.tasks[0].Hold
+	hold, missing := u.tasks[0].Hold, u.tasks[0].missingOnHeld()
+	if u.gang {
+		missing = missingOn(u, agents)
+	}
 	switch deadline := hold.ProgressAt.Add(r.options.HoldTimeout); {
-	case missingOn(u, agents) < hold.Missing:
+	case missing < hold.Missing:
 		r.hold(u, agents)
 	case deadline.After(r.now):
 		r.remindAt(deadline)
@@ -121,6 +124,13 @@ func (r *run) reviewProgress(u *unit) {
 		}
 		r.release(u, false)
 	}
+}
+
+func (t *task) missingOnHeld() float64 {
+	if t.missingAsOf != t.held.changes {
+		t.missing, t.missingAsOf = t.demand.missing(&t.held.Free), t.held.changes
+	}
+	return t.missing
 }
 
 // missingOn measures how far a unit is from fitting the given agents, one for each of its tasks.
@@ -307,7 +317,7 @@ func (r *run) moveHold(u *unit) {
 	// Where it fits, quota is what keeps it waiting, and a hold is of no use.
 	if d.fits(&held.Free) {
 		r.release(u, true)
-	} else if c := d.nearest.top(r.Planner, d, &byMissing, nil); c != nil && c.score.first < d.missing(&held.Free) && r.bestAgent(d) == nil {
+	} else if c := d.nearest.top(r.Planner, d, &byMissing, nil); c != nil && c.score.first < t.missingOnHeld() && r.bestAgent(d) == nil {
 		r.cool(u)
 		r.hold(u, []*agent{c.agent})
 	}

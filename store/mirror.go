@@ -202,7 +202,7 @@ func (s *State) fill(m *Mirror, all bool) {
 			m.ChangedTasks = append(m.ChangedTasks, t.books())
 		}
 	} else if s.root.PendingTasks > 0 {
-		s.tasks.Scan(func(t *task) bool {
+		s.tasks.from("", func(t *task) bool {
 			if t.record.State == TaskPending {
 				m.ChangedTasks = append(m.ChangedTasks, t.books())
 			}

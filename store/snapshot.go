@@ -76,7 +76,7 @@ func (s *State) Snapshot() *Snapshot {
 	for _, f := range s.frameworks.Values() {
 		snap.frameworks = append(snap.frameworks, frameworkCopy{f.record, f.idle, f.silent})
 	}
-	s.tasks.Scan(func(t *task) bool {
+	s.tasks.from("", func(t *task) bool {
 		snap.tasks = append(snap.tasks, taskCopy{t.record, t.hold, t.noHoldUntil})
 		return true
 	})

@@ -47,7 +47,7 @@ type State struct {
 	root       *role
 	frameworks btree.Map[string, *framework]
 	completed  []*framework // oldest first
-	tasks      *btree.BTreeG[*task]
+	tasks      taskIndex
 	total      resources.Scalars
 	filters    int
 	offers     int

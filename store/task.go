@@ -231,7 +231,7 @@ func (s *State) addTask(f *framework, record *Task) *task {
 func (s *State) linkTask(f *framework, record *Task) *task {
 	t := &task{record: record, framework: f}
 	f.tasks.Set(record.ID, t)
-	s.tasks.Set(t)
+	s.tasks.Set(t.indexed())
 	if record.State.Ended() {
 		f.ended = append(f.ended, t)
 		return t
@@ -328,7 +328,7 @@ func (s *State) trimTasks(f *framework, keep int) {
 	for ; len(f.ended) > keep; f.ended[0], f.ended = nil, f.ended[1:] {
 		t := f.ended[0]
 		f.tasks.Delete(t.record.ID)
-		s.tasks.Delete(t)
+		s.tasks.Delete(t.indexed())
 		s.erase(t.record)
 	}
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -10,11 +9,27 @@ import (
 	"github.com/allot/allot/internal/resources"
 )
 
-// newTaskIndex returns an index by task id and then framework id, since ids are unique only within a framework.
-func newTaskIndex() *btree.BTreeG[*task] {
-	return btree.NewBTreeGOptions(func(a, b *task) bool {
-		return cmp.Or(strings.Compare(a.record.ID, b.record.ID), strings.Compare(a.record.FrameworkID, b.record.FrameworkID)) < 0
-	}, btree.Options{NoLocks: true})
+// taskIndex has all tasks by id and then framework id, since ids are unique only within a framework.
+type taskIndex struct{ *btree.BTreeG[indexedTask] }
+
+// indexedTask repeats the ids, so that a search does not have to fetch each task that it passes.
+type indexedTask struct {
+	id, framework string
+	task          *task
+}
+
+func (t *task) indexed() indexedTask { return indexedTask{t.record.ID, t.record.FrameworkID, t} }
+
+func newTaskIndex() taskIndex {
+	return taskIndex{btree.NewBTreeGOptions(func(a, b indexedTask) bool {
+		order := strings.Compare(a.id, b.id)
+		return order < 0 || order == 0 && a.framework < b.framework
+	}, btree.Options{NoLocks: true})}
+}
+
+// from visits the tasks from an id on, for as long as visit returns true.
+func (ix taskIndex) from(id string, visit func(*task) bool) {
+	ix.Ascend(indexedTask{id: id}, func(entry indexedTask) bool { return visit(entry.task) })
 }
 
 // TaskFilter selects tasks. An empty field selects all.
@@ -65,7 +80,7 @@ func (s *State) Tasks(filter TaskFilter, page Page) (tasks []TaskStatus, next st
 		return true
 	}
 	if filter.FrameworkID == "" {
-		s.tasks.Ascend(&task{record: &Task{TaskSpec: TaskSpec{ID: afterID}}}, visit)
+		s.tasks.from(afterID, visit)
 		return tasks, next, nil
 	}
 	f, err := s.keptFramework(filter.FrameworkID)

@@ -45,7 +45,7 @@ type LiveTask struct {
 // LiveTasks returns the tasks that hold resources, and if asked, those that wait.
 func (s *State) LiveTasks(waiting bool) []LiveTask {
 	tasks := make([]LiveTask, 0, s.shapes.tasks)
-	s.tasks.Scan(func(t *task) bool {
+	s.tasks.from("", func(t *task) bool {
 		if t.agent != nil {
 			tasks = append(tasks, LiveTask{t.record, t.state(), t.agent.record})
 		} else if waiting && t.member != nil {
