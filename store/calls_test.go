@@ -52,7 +52,7 @@ func someTasks(t *rapid.T) []TaskSpec {
 }
 
 func aTask(t *rapid.T, s *State) (frameworkID, id string) {
-	known := pick(t, append(s.tasks.Items(), &task{record: &Task{FrameworkID: "f"}})...).record
+	known := pick(t, append(s.tasks.Items(), indexedTask{task: &task{record: &Task{FrameworkID: "f"}}})...).task.record
 	return known.FrameworkID, known.ID
 }
 
