@@ -16,6 +16,13 @@ info:
     - **Lists** are in id order. Pass a page's `next` as `after` to get the following one. A call under `/v1`
       refuses query parameters that it does not know.
     - **Every GET** also answers HEAD. A request from a web page of another origin is refused.
+    - **Access** is open unless the server has `credentials`. Then every call but `/health` and `/ready` needs them.
+      `read` may read all but the backup, and ask what-if. `framework` may also register frameworks within its
+      `roles`, and `agent` agents, and each may act on those that it registered. `admin` may do everything.
+security:
+  - {}
+  - basic: []
+  - bearer: []
 servers:
   - url: http://127.0.0.1:5050
 tags:
@@ -1108,6 +1115,7 @@ paths:
     get:
       tags: [Service]
       operationId: health
+      security: []
       summary: Check that the server is alive
       responses:
         "200":
@@ -1121,6 +1129,7 @@ paths:
     get:
       tags: [Service]
       operationId: ready
+      security: []
       summary: Check that the server can store changes
       description: While it cannot, the reply is 503.
       responses:
@@ -1308,6 +1317,9 @@ paths:
   /master/api/v1: {$ref: "#/paths/~1api~1v1"}
 
 components:
+  securitySchemes:
+    basic: {type: http, scheme: basic, description: A principal and its secret.}
+    bearer: {type: http, scheme: bearer, description: The secret alone.}
   parameters:
     AgentID: {name: id, in: path, required: true, schema: {type: string}, example: a1}
     FrameworkID: {name: id, in: path, required: true, schema: {type: string}, example: train}
@@ -1444,8 +1456,9 @@ components:
           schema: {$ref: "#/components/schemas/Problem"}
     Failure:
       description: >-
-        What any call can return: 400 `invalid`, 403 `forbidden`, 413 `too_large`, 500 `internal`, or 503
-        `unavailable` with `Retry-After`. A method that a path does not take is 405 `method_not_allowed`, with `Allow`.
+        What any call can return: 400 `invalid`, 401 `unauthenticated`, 403 `forbidden`, 413 `too_large`,
+        500 `internal`, or with `Retry-After`, 429 `rate_limited` and 503 `unavailable`.
+        A method that a path does not take is 405 `method_not_allowed`, with `Allow`.
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
@@ -1669,6 +1682,7 @@ components:
           description: The free part of each GPU, by index. Absent on an agent without GPUs.
           type: array
           items: {type: number, minimum: 0, maximum: 1}
+        principal: {type: string, description: "Who registered it, if the server had credentials then."}
         registered_at: {$ref: "#/components/schemas/Time"}
     AgentList:
       type: object
@@ -1824,6 +1838,7 @@ components:
         offered: {$ref: "#/components/schemas/Scalars"}
         pending: {$ref: "#/components/schemas/Scalars"}
         pending_tasks: {type: integer, minimum: 0}
+        principal: {type: string, description: "Who registered it, if the server had credentials then."}
         registered_at: {$ref: "#/components/schemas/Time"}
         completed_at: {$ref: "#/components/schemas/Time"}
     FrameworkList:

@@ -57,6 +57,7 @@ type agentReply struct {
 	Offered          resources.Bundle  `json:"offered"`
 	Available        resources.Bundle  `json:"available"`
 	GPUsFree         []float64         `json:"gpus_available,omitempty"`
+	Principal        string            `json:"principal,omitzero"`
 	RegisteredAt     time.Time         `json:"registered_at"`
 }
 
@@ -66,7 +67,7 @@ func newAgentReply(a store.AgentStatus) agentReply {
 		Attributes: a.Attributes, Domain: domain(a.Domain), Active: a.Active, Reachable: a.Closed != store.ClosedUnreachable,
 		HeartbeatTimeout: a.HeartbeatTimeout.Seconds(), Maintenance: newMaintenanceReply(&a),
 		Allocated: a.Allocated.Whole(), Offered: a.Offered().Whole(), Available: a.Free.Resources.Whole(),
-		GPUsFree: convert(a.Free.Devices, resources.Quantity.Float), RegisteredAt: stamp(a.RegisteredAt),
+		GPUsFree: convert(a.Free.Devices, resources.Quantity.Float), Principal: a.Owner, RegisteredAt: stamp(a.RegisteredAt),
 	}
 }
 
@@ -84,9 +85,16 @@ func (a *api) addAgents(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	caller := visitOf(r).caller
 	var agents []store.AgentStatus
 	var created bool
-	if err := a.Store.Update(r.Context(), func(s *store.State) (err error) {
+	if err := a.update(r.Context(), func(s *store.State) (err error) {
+		for i := range specs {
+			if err := ownsAgent(s, caller, specs[i].ID); err != nil {
+				return err
+			}
+			specs[i].Owner = caller.Name
+		}
 		agents, created, err = s.AddAgents(specs)
 		return err
 	}); err != nil {
@@ -115,7 +123,7 @@ func (a *api) getAgent(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a *api) agentHeartbeat(w http.ResponseWriter, r *http.Request) error {
-	return answer(w, r, a.Store.Update, newAgentReply, func(s *store.State) (store.AgentStatus, error) { return s.AgentHeartbeat(idOf(r)) })
+	return answer(w, r, a.update, newAgentReply, func(s *store.State) (store.AgentStatus, error) { return s.AgentHeartbeat(idOf(r)) })
 }
 
 type agentPatch struct {
@@ -141,7 +149,7 @@ func (a *api) patchAgent(w http.ResponseWriter, r *http.Request) error {
 	if req.Reserved != nil {
 		patch.Reserved = new(req.Reserved.list())
 	}
-	return answer(w, r, a.Store.Update, newAgentReply, func(s *store.State) (store.AgentStatus, error) { return s.UpdateAgent(idOf(r), patch) })
+	return answer(w, r, a.update, newAgentReply, func(s *store.State) (store.AgentStatus, error) { return s.UpdateAgent(idOf(r), patch) })
 }
 
 type reservationRequest struct {
@@ -155,7 +163,7 @@ func (a *api) reservation(change func(*store.State, string, string, resources.Bu
 		if err != nil {
 			return err
 		}
-		return answer(w, r, a.Store.Update, newAgentReply, func(s *store.State) (store.AgentStatus, error) {
+		return answer(w, r, a.update, newAgentReply, func(s *store.State) (store.AgentStatus, error) {
 			return change(s, idOf(r), req.Role, *req.Resources)
 		})
 	}

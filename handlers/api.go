@@ -5,6 +5,7 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/allot/allot/allocation"
+	"github.com/allot/allot/internal/access"
 	"github.com/allot/allot/internal/config"
 	"github.com/allot/allot/metricsx"
 	"github.com/allot/allot/store"
@@ -25,6 +27,10 @@ type Parts struct {
 	Metrics  *metricsx.Exporter
 	Settings *config.Live
 	Log      zerolog.Logger
+	// Guard may be nil, and everything is then open.
+	Guard *access.Guard
+
+	limits limits
 }
 
 type api struct {
@@ -32,6 +38,8 @@ type api struct {
 	// serving ends when the server starts to shut down, and takes waits and streams with it.
 	serving   context.Context
 	forecasts forecastQueue
+
+	waits, streams, backups, bodies pool
 }
 
 // handler is an [http.HandlerFunc] that leaves the reply to an error to its caller.
@@ -42,6 +50,7 @@ type route struct {
 	handle          handler
 	// query says that the parameters are left to the handler. Otherwise any is refused.
 	query bool
+	rule  rule
 }
 
 const withQuery, noQuery = true, false
@@ -49,88 +58,104 @@ const withQuery, noQuery = true, false
 func (a *api) routes() []route {
 	const framework, task = "/v1/frameworks/{id}", "/v1/frameworks/{id}/tasks/{task}"
 	return []route{
-		{http.MethodPost, "/v1/agents", a.addAgents, noQuery},
-		{http.MethodGet, "/v1/agents", a.listAgents, withQuery},
-		{http.MethodGet, "/v1/agents/{id}", a.getAgent, noQuery},
-		{http.MethodPatch, "/v1/agents/{id}", a.patchAgent, noQuery},
-		{http.MethodDelete, "/v1/agents/{id}", a.remove(idParam, (*store.State).RemoveAgent), noQuery},
-		{http.MethodPost, "/v1/agents/{id}/reserve", a.reservation((*store.State).Reserve), noQuery},
-		{http.MethodPost, "/v1/agents/{id}/unreserve", a.reservation((*store.State).Unreserve), noQuery},
-		{http.MethodPost, "/v1/agents/{id}/heartbeat", a.agentHeartbeat, noQuery},
-		{http.MethodPut, "/v1/agents/{id}/maintenance", a.putMaintenance, noQuery},
-		{http.MethodDelete, "/v1/agents/{id}/maintenance", a.remove(idParam, removeMaintenance), noQuery},
+		{http.MethodPost, "/v1/agents", a.addAgents, noQuery, agents},
+		{http.MethodGet, "/v1/agents", a.listAgents, withQuery, readers},
+		{http.MethodGet, "/v1/agents/{id}", a.getAgent, noQuery, readers},
+		{http.MethodPatch, "/v1/agents/{id}", a.patchAgent, noQuery, ownAgent},
+		{http.MethodDelete, "/v1/agents/{id}", a.remove(idParam, (*store.State).RemoveAgent), noQuery, ownAgent},
+		{http.MethodPost, "/v1/agents/{id}/reserve", a.reservation((*store.State).Reserve), noQuery, ownAgent},
+		{http.MethodPost, "/v1/agents/{id}/unreserve", a.reservation((*store.State).Unreserve), noQuery, ownAgent},
+		{http.MethodPost, "/v1/agents/{id}/heartbeat", a.agentHeartbeat, noQuery, ownAgent},
+		{http.MethodPut, "/v1/agents/{id}/maintenance", a.putMaintenance, noQuery, ownAgent},
+		{http.MethodDelete, "/v1/agents/{id}/maintenance", a.remove(idParam, removeMaintenance), noQuery, ownAgent},
 
-		{http.MethodPost, "/v1/quotas", a.setQuotas, withQuery},
-		{http.MethodGet, "/v1/quotas", a.listQuotas, withQuery},
-		{http.MethodGet, "/v1/quotas/*", a.getQuota, noQuery},
-		{http.MethodDelete, "/v1/quotas/*", a.remove(roleParam, (*store.State).RemoveQuota), noQuery},
-		{http.MethodPost, "/v1/weights", a.setWeights, noQuery},
-		{http.MethodGet, "/v1/weights", a.listWeights, withQuery},
-		{http.MethodGet, "/v1/weights/*", a.getWeight, noQuery},
-		{http.MethodDelete, "/v1/weights/*", a.remove(roleParam, (*store.State).RemoveWeight), noQuery},
-		{http.MethodGet, "/v1/roles", a.listRoles, withQuery},
-		{http.MethodGet, "/v1/roles/*", a.getRole, noQuery},
+		{http.MethodPost, "/v1/quotas", a.setQuotas, withQuery, admins},
+		{http.MethodGet, "/v1/quotas", a.listQuotas, withQuery, readers},
+		{http.MethodGet, "/v1/quotas/*", a.getQuota, noQuery, readers},
+		{http.MethodDelete, "/v1/quotas/*", a.remove(roleParam, (*store.State).RemoveQuota), noQuery, admins},
+		{http.MethodPost, "/v1/weights", a.setWeights, noQuery, admins},
+		{http.MethodGet, "/v1/weights", a.listWeights, withQuery, readers},
+		{http.MethodGet, "/v1/weights/*", a.getWeight, noQuery, readers},
+		{http.MethodDelete, "/v1/weights/*", a.remove(roleParam, (*store.State).RemoveWeight), noQuery, admins},
+		{http.MethodGet, "/v1/roles", a.listRoles, withQuery, readers},
+		{http.MethodGet, "/v1/roles/*", a.getRole, noQuery, readers},
 
-		{http.MethodPost, "/v1/frameworks", a.addFramework, noQuery},
-		{http.MethodGet, "/v1/frameworks", a.listFrameworks, withQuery},
-		{http.MethodGet, framework, a.getFramework, noQuery},
-		{http.MethodPatch, framework, a.patchFramework, noQuery},
-		{http.MethodDelete, framework, a.remove(idParam, (*store.State).RemoveFramework), noQuery},
-		{http.MethodPost, framework + "/suppress", a.suppression((*store.State).Suppress), noQuery},
-		{http.MethodPost, framework + "/revive", a.suppression((*store.State).Revive), noQuery},
-		{http.MethodGet, framework + "/offers", a.listOffers, withQuery},
-		{http.MethodPost, framework + "/accept", a.accept, noQuery},
-		{http.MethodPost, framework + "/decline", a.decline, noQuery},
-		{http.MethodGet, framework + "/inverse-offers", a.listInverseOffers, noQuery},
-		{http.MethodPost, framework + "/inverse-offers/{offer}", a.answerInverseOffer, noQuery},
-		{http.MethodPost, framework + "/heartbeat", a.frameworkHeartbeat, noQuery},
-		{http.MethodGet, framework + "/events", a.streamEvents, noQuery},
-		{http.MethodGet, framework + "/metrics", a.frameworkMetrics, noQuery},
-		{http.MethodGet, framework + "/explain", a.explainFramework, noQuery},
+		{http.MethodPost, "/v1/frameworks", a.addFramework, noQuery, frameworks},
+		{http.MethodGet, "/v1/frameworks", a.listFrameworks, withQuery, readers},
+		{http.MethodGet, framework, a.getFramework, noQuery, readers},
+		{http.MethodPatch, framework, a.patchFramework, noQuery, ownFramework},
+		{http.MethodDelete, framework, a.remove(idParam, (*store.State).RemoveFramework), noQuery, ownFramework},
+		{http.MethodPost, framework + "/suppress", a.suppression((*store.State).Suppress), noQuery, ownFramework},
+		{http.MethodPost, framework + "/revive", a.suppression((*store.State).Revive), noQuery, ownFramework},
+		{http.MethodGet, framework + "/offers", a.waiting(a.listOffers), withQuery, readers},
+		{http.MethodPost, framework + "/accept", a.accept, noQuery, ownFramework},
+		{http.MethodPost, framework + "/decline", a.decline, noQuery, ownFramework},
+		{http.MethodGet, framework + "/inverse-offers", a.listInverseOffers, noQuery, readers},
+		{http.MethodPost, framework + "/inverse-offers/{offer}", a.answerInverseOffer, noQuery, ownFramework},
+		{http.MethodPost, framework + "/heartbeat", a.frameworkHeartbeat, noQuery, ownFramework},
+		{http.MethodGet, framework + "/events", holding(&a.streams, a.streamEvents), noQuery, readers},
+		{http.MethodGet, framework + "/metrics", a.frameworkMetrics, noQuery, readers},
+		{http.MethodGet, framework + "/explain", a.explainFramework, noQuery, readers},
 
-		{http.MethodGet, "/v1/tasks", a.listTasks, withQuery},
-		{http.MethodGet, framework + "/tasks", a.listTasks, withQuery},
-		{http.MethodPost, framework + "/tasks", a.submitTasks, withQuery},
-		{http.MethodGet, task, a.getTask, withQuery},
-		{http.MethodPatch, task, a.patchTask, noQuery},
-		{http.MethodDelete, task, a.deleteTask, withQuery},
-		{http.MethodGet, task + "/explain", a.explainTask, noQuery},
+		{http.MethodGet, "/v1/tasks", a.listTasks, withQuery, readers},
+		{http.MethodGet, framework + "/tasks", a.listTasks, withQuery, readers},
+		{http.MethodPost, framework + "/tasks", a.waiting(a.submitTasks), withQuery, ownFramework},
+		{http.MethodGet, task, a.waiting(a.getTask), withQuery, readers},
+		{http.MethodPatch, task, a.patchTask, noQuery, ownFramework},
+		{http.MethodDelete, task, a.deleteTask, withQuery, ownFramework},
+		{http.MethodGet, task + "/explain", a.explainTask, noQuery, readers},
 
-		{http.MethodGet, "/v1/usage", a.currentUsage, withQuery},
-		{http.MethodGet, "/v1/usage/history", a.usageHistory, withQuery},
-		{http.MethodPost, "/v1/what-if", a.whatIf, withQuery},
+		{http.MethodGet, "/v1/usage", a.currentUsage, withQuery, readers},
+		{http.MethodGet, "/v1/usage/history", a.usageHistory, withQuery, readers},
+		{http.MethodPost, "/v1/what-if", a.whatIf, withQuery, readers},
 
-		{http.MethodPost, "/v1/allocator/run", a.runAllocator, noQuery},
-		{http.MethodGet, "/v1/config", a.getConfig, noQuery},
-		{http.MethodPatch, "/v1/config", a.patchConfig, noQuery},
-		{http.MethodPost, "/v1/config/reload", a.reloadConfig, noQuery},
-		{http.MethodGet, "/metrics/snapshot", compressed(a.snapshot), withQuery},
-		{http.MethodGet, "/metrics", a.rendered(prometheusText, (*metricsx.Exporter).Prometheus), withQuery},
-		{http.MethodGet, "/metrics/yarn", a.rendered("application/json", (*metricsx.Exporter).YARN), withQuery},
-		{http.MethodGet, "/vars", a.rendered(plainText, (*metricsx.Exporter).Vars), withQuery},
-		{http.MethodGet, "/vars.json", a.rendered("application/json", (*metricsx.Exporter).VarsJSON), withQuery},
-		{http.MethodGet, "/health", a.health, withQuery},
-		{http.MethodGet, "/ready", a.ready, withQuery},
-		{http.MethodGet, "/version", a.version, withQuery},
-		{http.MethodGet, "/openapi.yaml", a.contract, withQuery},
-		{http.MethodGet, "/", dashboard, withQuery},
-		{http.MethodGet, "/assets/*", dashboard, withQuery},
+		{http.MethodPost, "/v1/allocator/run", a.runAllocator, noQuery, admins},
+		{http.MethodGet, "/v1/config", a.getConfig, noQuery, readers},
+		{http.MethodPatch, "/v1/config", a.patchConfig, noQuery, admins},
+		{http.MethodPost, "/v1/config/reload", a.reloadConfig, noQuery, admins},
+		{http.MethodGet, "/metrics/snapshot", compressed(a.snapshot), withQuery, readers},
+		{http.MethodGet, "/metrics", a.rendered(prometheusText, (*metricsx.Exporter).Prometheus), withQuery, readers},
+		{http.MethodGet, "/metrics/yarn", a.rendered("application/json", (*metricsx.Exporter).YARN), withQuery, readers},
+		{http.MethodGet, "/vars", a.rendered(plainText, (*metricsx.Exporter).Vars), withQuery, readers},
+		{http.MethodGet, "/vars.json", a.rendered("application/json", (*metricsx.Exporter).VarsJSON), withQuery, readers},
+		{http.MethodGet, "/health", a.health, withQuery, anyone},
+		{http.MethodGet, "/ready", a.ready, withQuery, anyone},
+		{http.MethodGet, "/version", a.version, withQuery, readers},
+		{http.MethodGet, "/openapi.yaml", a.contract, withQuery, readers},
+		{http.MethodGet, "/", dashboard, withQuery, readers},
+		{http.MethodGet, "/assets/*", dashboard, withQuery, readers},
 	}
 }
 
 // New returns the API. When serving ends, open waits answer with what they have and event streams close.
 func New(serving context.Context, parts Parts) http.Handler {
-	a := &api{Parts: parts, serving: serving, forecasts: newForecastQueue()}
+	a := newAPI(serving, parts)
+	router := a.router(append(a.routes(), a.mesosRoutes()...))
+	router.NotFound(a.guarded(readers, noRoute).ServeHTTP)
+	router.MethodNotAllowed(a.guarded(readers, wrongMethod(router)).ServeHTTP)
+	return router
+}
+
+func newAPI(serving context.Context, parts Parts) *api {
+	parts.Guard, parts.limits = cmp.Or(parts.Guard, &access.Guard{}), cmp.Or(parts.limits, usualLimits)
+	return &api{
+		Parts: parts, serving: serving, forecasts: newForecastQueue(),
+		waits:   pool{size: parts.limits.waits, what: "open waits"},
+		streams: pool{size: parts.limits.streams, what: "open event streams"},
+		backups: pool{size: parts.limits.backups, what: "backups at a time"},
+		bodies:  pool{size: parts.limits.bodyBytes, what: "bytes of large bodies at a time"},
+	}
+}
+
+func (a *api) router(routes []route) *chi.Mux {
 	router := chi.NewRouter()
-	router.Use(a.observe, routeEscaped, refuseOtherOrigins, middleware.GetHead)
-	for _, r := range append(a.routes(), a.mesosRoutes()...) {
+	router.Use(a.observe, a.pace, routeEscaped, refuseOtherOrigins, middleware.GetHead)
+	for _, r := range routes {
 		if !r.query {
 			r.handle = refuseQuery(r.handle)
 		}
-		router.Method(r.method, r.pattern, r.handle)
+		router.Method(r.method, r.pattern, a.guarded(r.rule, r.handle))
 	}
-	router.NotFound(handler(noRoute).ServeHTTP)
-	router.MethodNotAllowed(wrongMethod(router).ServeHTTP)
 	return router
 }
 
@@ -141,6 +166,6 @@ func (a *api) remove(param func(*http.Request) (string, error), del func(*store.
 		if err != nil {
 			return err
 		}
-		return noContent(w, a.Store.Update(r.Context(), func(s *store.State) error { return del(s, name) }))
+		return noContent(w, a.update(r.Context(), func(s *store.State) error { return del(s, name) }))
 	}
 }

@@ -9,15 +9,9 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
-const (
-	maxBodyBytes = 32 << 20
-	maxListItems = 100_000
-	// readTimeout is how long a client has to send a body.
-	readTimeout = 30 * time.Second
-)
+const maxBodyBytes = 32 << 20
 
 var errTooLarge = &problem{
 	Status: http.StatusRequestEntityTooLarge, Code: "too_large",
@@ -29,22 +23,23 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if r.ContentLength > maxBodyBytes {
 		return nil, errTooLarge
 	}
-	// A connection that has no deadlines is one in a test.
-	connection := http.NewResponseController(w)
-	_ = connection.SetReadDeadline(time.Now().Add(readTimeout))
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
+	v := visitOf(r)
+	body, err := io.ReadAll(v.body)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, errTooLarge
 	}
+	if refusal, ok := errors.AsType[*problem](err); ok {
+		return nil, refusal
+	}
 	if err != nil {
-		return nil, invalid("body", fmt.Sprintf("was cut short, or did not arrive within %v", readTimeout))
+		return nil, invalid("body", fmt.Sprintf("was cut short, or did not arrive within %v", v.readTimeout))
 	}
 	// Left in place, the deadline would end a wait that follows.
-	_ = connection.SetReadDeadline(time.Time{})
+	_ = http.NewResponseController(w).SetReadDeadline(time.Time{})
 	if body = bytes.TrimPrefix(body, []byte("\uFEFF")); len(bytes.TrimSpace(body)) == 0 {
 		body = []byte("{}")
 	}
-	return body, nil
+	return body, checkShape(body)
 }
 
 // decode reads a body that is one object.
@@ -77,7 +72,7 @@ func decodeList[T any](w http.ResponseWriter, r *http.Request) ([]T, list, error
 		}
 		return []T{*request}, alone, nil
 	}
-	var requests bounded[T]
+	var requests []T
 	if err := json.Unmarshal(body, &requests, json.RejectUnknownMembers(true)); err != nil {
 		return nil, bareArray, jsonProblem(body, err)
 	}
@@ -87,27 +82,4 @@ func decodeList[T any](w http.ResponseWriter, r *http.Request) ([]T, list, error
 		}
 	}
 	return requests, bareArray, nil
-}
-
-// bounded is an array that is refused as soon as it passes maxListItems, before its members fill the memory.
-type bounded[T any] []T
-
-func (b *bounded[T]) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	switch token, err := dec.ReadToken(); {
-	case err != nil || token.Kind() == 'n':
-		return err
-	case token.Kind() != '[':
-		return errors.New("must be an array")
-	}
-	for *b = (bounded[T]{}); dec.PeekKind() != ']'; {
-		if len(*b) == maxListItems {
-			return fmt.Errorf("is past the limit of %d members in one list; split it into several requests", maxListItems)
-		}
-		*b = append(*b, *new(T))
-		if err := json.UnmarshalDecode(dec, &(*b)[len(*b)-1]); err != nil {
-			return err
-		}
-	}
-	_, err := dec.ReadToken()
-	return err
 }

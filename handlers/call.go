@@ -7,11 +7,11 @@ import (
 	"github.com/allot/allot/store"
 )
 
-// access is [store.Store.View] or [store.Store.Update].
-type access func(context.Context, func(*store.State) error) error
+// gate is [store.Store.View] or [api.update].
+type gate func(context.Context, func(*store.State) error) error
 
 // call makes one call on the state, and returns its result once that is durable.
-func call[T any](r *http.Request, through access, f func(*store.State) (T, error)) (result T, err error) {
+func call[T any](r *http.Request, through gate, f func(*store.State) (T, error)) (result T, err error) {
 	err = through(r.Context(), func(s *store.State) (err error) {
 		result, err = f(s)
 		return err
@@ -20,7 +20,7 @@ func call[T any](r *http.Request, through access, f func(*store.State) (T, error
 }
 
 // answer makes one call on the state and replies with its result, which is encoded outside the lock.
-func answer[T, Reply any](w http.ResponseWriter, r *http.Request, through access, reply func(T) Reply, f func(*store.State) (T, error)) error {
+func answer[T, Reply any](w http.ResponseWriter, r *http.Request, through gate, reply func(T) Reply, f func(*store.State) (T, error)) error {
 	result, err := call(r, through, f)
 	if err != nil {
 		return err

@@ -42,7 +42,7 @@ var loadContract = sync.OnceValues(func() (*contract, error) {
 var roleInPath = regexp.MustCompile(`^(/v1/(?:quotas|weights|roles)/|(?:/master)?/quota/)(.+)$`)
 
 // anyCallStatuses are those that an operation may leave to its default response.
-var anyCallStatuses = []int{400, 403, 413, 500, 503}
+var anyCallStatuses = []int{400, 401, 403, 413, 429, 500, 503}
 
 // checkExchange holds a reply to openapi.yaml, and its request too unless the server refused that as bad.
 func checkExchange(request *http.Request, r *reply) error {

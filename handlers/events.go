@@ -45,13 +45,11 @@ func (ew *eventWriter) flush() error {
 	if ew.err != nil {
 		return ew.err
 	}
-	connection := http.NewResponseController(ew.w)
-	_ = connection.SetWriteDeadline(time.Now().Add(writeTimeout))
 	if _, err := ew.w.Write(ew.pending); err != nil {
 		return err
 	}
 	ew.pending = nil
-	return connection.Flush()
+	return http.NewResponseController(ew.w).Flush()
 }
 
 // add writes events, with offers that follow one another as one. It reports whether the stream goes on.
@@ -80,6 +78,9 @@ func (ew *eventWriter) add(events []store.Event) bool {
 }
 
 func (a *api) streamEvents(w http.ResponseWriter, r *http.Request) error {
+	if err := a.mayLinger(r); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(a.serving, cancel)()
@@ -93,20 +94,24 @@ func (a *api) streamEvents(w http.ResponseWriter, r *http.Request) error {
 	ew := &eventWriter{w: w}
 	addEvent(ew, "subscribed", subscribedEvent{idOf(r), heartbeatEvery.Seconds(), convert(offers, newOfferReply)})
 	// The status has been sent by the time anything here fails, so only the log can say why.
-	if err := ew.relay(ctx, stream, r.Method != http.MethodHead); ctx.Err() == nil {
-		outcomeOf(r).err = err
+	if err := a.relay(r.WithContext(ctx), ew, stream); ctx.Err() == nil {
+		visitOf(r).err = err
 	}
 	return nil
 }
 
-func (ew *eventWriter) relay(ctx context.Context, stream *store.Stream, more bool) error {
-	for {
+func (a *api) relay(r *http.Request, ew *eventWriter, stream *store.Stream) error {
+	for more := r.Method != http.MethodHead; ; {
 		if err := ew.flush(); err != nil || !more {
 			return err
 		}
-		events, err := stream.Next(ctx, heartbeatEvery)
+		events, err := stream.Next(r.Context(), heartbeatEvery)
 		if err != nil {
 			return err
+		}
+		// A stream would otherwise outlast its credentials for ever.
+		if caller, known := a.Guard.Identify(r); !known || caller.Name != visitOf(r).caller.Name || caller.Level != visitOf(r).caller.Level {
+			return errUnauthenticated
 		}
 		if more = ew.add(events); len(events) == 0 {
 			addEvent(ew, "heartbeat", struct{}{})

@@ -11,10 +11,10 @@ import (
 type frameworkRequest struct {
 	ID               *string            `json:"id"`
 	Name             string             `json:"name" validate:"required"`
-	Roles            bounded[string]    `json:"roles"`
+	Roles            []string           `json:"roles"`
 	Mode             store.Mode         `json:"mode"`
-	SuppressedRoles  bounded[string]    `json:"suppressed_roles"`
-	Capabilities     bounded[string]    `json:"capabilities"`
+	SuppressedRoles  []string           `json:"suppressed_roles"`
+	Capabilities     []string           `json:"capabilities"`
 	Constraints      store.Constraints  `json:"constraints"`
 	Minimum          *resources.Minimum `json:"min_allocatable_resources"`
 	HeartbeatTimeout seconds            `json:"heartbeat_timeout_seconds" validate:"gte=0,lte=31536000"`
@@ -32,6 +32,7 @@ type frameworkReply struct {
 	Active           bool               `json:"active"`
 	HeartbeatTimeout float64            `json:"heartbeat_timeout_seconds,omitzero"`
 	amounts
+	Principal    string    `json:"principal,omitzero"`
 	RegisteredAt time.Time `json:"registered_at"`
 	CompletedAt  time.Time `json:"completed_at,omitzero"`
 }
@@ -40,7 +41,7 @@ func newFrameworkReply(f store.FrameworkStatus) frameworkReply {
 	return frameworkReply{
 		ID: f.ID, Name: f.Name, Roles: f.Roles, Mode: f.Mode, SuppressedRoles: f.SuppressedRoles, Capabilities: f.Capabilities,
 		Constraints: f.Constraints, Minimum: f.Minimum, Active: f.Active, HeartbeatTimeout: f.HeartbeatTimeout.Seconds(), amounts: amounts(f.Usage),
-		RegisteredAt: stamp(f.RegisteredAt), CompletedAt: stamp(f.CompletedAt),
+		Principal: f.Owner, RegisteredAt: stamp(f.RegisteredAt), CompletedAt: stamp(f.CompletedAt),
 	}
 }
 
@@ -54,13 +55,23 @@ func (a *api) addFramework(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	caller := visitOf(r).caller
+	if req.Roles == nil {
+		req.Roles = []string{"*"}
+	}
+	if err := mayUseRoles(caller, req.Roles); err != nil {
+		return err
+	}
 	spec := store.FrameworkSpec{
-		ID: idOrNew(req.ID), Name: req.Name, Roles: req.Roles, Mode: req.Mode, SuppressedRoles: req.SuppressedRoles,
+		ID: idOrNew(req.ID), Owner: caller.Name, Name: req.Name, Roles: req.Roles, Mode: req.Mode, SuppressedRoles: req.SuppressedRoles,
 		Capabilities: req.Capabilities, Constraints: req.Constraints, Minimum: req.Minimum, HeartbeatTimeout: req.HeartbeatTimeout.duration(),
 	}
 	var framework store.FrameworkStatus
 	var created bool
-	if err := a.Store.Update(r.Context(), func(s *store.State) (err error) {
+	if err := a.update(r.Context(), func(s *store.State) (err error) {
+		if err := ownsFramework(s, caller, spec.ID); err != nil {
+			return err
+		}
 		framework, created, err = s.AddFramework(spec)
 		return err
 	}); err != nil {
@@ -89,14 +100,14 @@ func (a *api) getFramework(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a *api) frameworkHeartbeat(w http.ResponseWriter, r *http.Request) error {
-	return answer(w, r, a.Store.Update, newFrameworkReply, func(s *store.State) (store.FrameworkStatus, error) { return s.FrameworkHeartbeat(idOf(r)) })
+	return answer(w, r, a.update, newFrameworkReply, func(s *store.State) (store.FrameworkStatus, error) { return s.FrameworkHeartbeat(idOf(r)) })
 }
 
 type frameworkPatch struct {
 	Active       *bool              `json:"active"`
-	Roles        *bounded[string]   `json:"roles"`
+	Roles        *[]string          `json:"roles"`
 	Mode         *store.Mode        `json:"mode"`
-	Capabilities *bounded[string]   `json:"capabilities"`
+	Capabilities *[]string          `json:"capabilities"`
 	Constraints  *store.Constraints `json:"constraints"`
 }
 
@@ -105,16 +116,21 @@ func (a *api) patchFramework(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	patch := store.FrameworkPatch{
-		Active: req.Active, Roles: (*[]string)(req.Roles), Mode: req.Mode, Capabilities: (*[]string)(req.Capabilities), Constraints: req.Constraints,
+	if req.Roles != nil {
+		if err := mayUseRoles(visitOf(r).caller, *req.Roles); err != nil {
+			return err
+		}
 	}
-	return answer(w, r, a.Store.Update, newFrameworkReply, func(s *store.State) (store.FrameworkStatus, error) {
+	patch := store.FrameworkPatch{
+		Active: req.Active, Roles: req.Roles, Mode: req.Mode, Capabilities: req.Capabilities, Constraints: req.Constraints,
+	}
+	return answer(w, r, a.update, newFrameworkReply, func(s *store.State) (store.FrameworkStatus, error) {
 		return s.UpdateFramework(idOf(r), patch)
 	})
 }
 
 type rolesRequest struct {
-	Roles bounded[string] `json:"roles"`
+	Roles []string `json:"roles"`
 }
 
 func (a *api) suppression(change func(*store.State, string, []string) (store.FrameworkStatus, error)) handler {
@@ -123,7 +139,7 @@ func (a *api) suppression(change func(*store.State, string, []string) (store.Fra
 		if err != nil {
 			return err
 		}
-		return answer(w, r, a.Store.Update, newFrameworkReply, func(s *store.State) (store.FrameworkStatus, error) {
+		return answer(w, r, a.update, newFrameworkReply, func(s *store.State) (store.FrameworkStatus, error) {
 			return change(s, idOf(r), req.Roles)
 		})
 	}

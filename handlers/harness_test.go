@@ -20,6 +20,7 @@ import (
 
 	"github.com/allot/allot/allocation"
 	"github.com/allot/allot/handlers"
+	"github.com/allot/allot/internal/access"
 	"github.com/allot/allot/internal/config"
 	"github.com/allot/allot/internal/storage"
 	"github.com/allot/allot/metricsx"
@@ -37,6 +38,8 @@ type server struct {
 	books   *store.Store
 	disk    memory
 	log     sharedBuffer
+	guard   access.Guard
+	parts   handlers.Parts
 	// drain does to open waits and streams what a signal does.
 	drain func()
 }
@@ -54,6 +57,11 @@ func session(t *testing.T, flags string, play func(s *server)) {
 }
 
 func (s *server) start() {
+	s.open()
+	synctest.Wait()
+}
+
+func (s *server) open() {
 	settings, err := config.Load(s.args)
 	must(s.T, err)
 	recorder := metricsx.NewRecorder()
@@ -66,8 +74,9 @@ func (s *server) start() {
 	serving, drain := context.WithCancel(s.Context())
 	go ticker.Loop(serving)
 	s.drain = drain
-	s.handler = handlers.New(serving, handlers.Parts{Store: s.books, Ticker: ticker, Metrics: exporter, Settings: live, Log: zerolog.New(&s.log)})
-	synctest.Wait()
+	s.parts.Store, s.parts.Ticker, s.parts.Metrics, s.parts.Settings = s.books, ticker, exporter, live
+	s.parts.Log, s.parts.Guard = zerolog.New(&s.log), &s.guard
+	s.handler = handlers.New(serving, s.parts)
 }
 
 func (s *server) stop() {

@@ -44,7 +44,7 @@ func TestBadJSON(t *testing.T) {
 		{`{"role": "a", "weight": NaN}`, "body", "not valid JSON"},
 		{`"a"`, "body", "must be an object"},
 		{`[7]`, "[0]", "must be an object"},
-		{strings.Repeat("[", 50_000), "[0]", "must be an object"},
+		{strings.Repeat("[", 50_000), "body", "32 levels"},
 		{`{"role": "a", "role": "b", "weight": 1}`, "role", "twice"},
 		{`{"Role": "a", "weight": 1}`, "Role", "the fields are role, weight"},
 		{`{"` + strings.Repeat("x", 10_000) + `": 1}`, strings.Repeat("x", 128), "not a field"},

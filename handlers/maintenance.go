@@ -60,7 +60,7 @@ func (a *api) putMaintenance(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return answer(w, r, a.Store.Update, newAgentReply, func(s *store.State) (store.AgentStatus, error) { return s.SetMaintenance(idOf(r), window) })
+	return answer(w, r, a.update, newAgentReply, func(s *store.State) (store.AgentStatus, error) { return s.SetMaintenance(idOf(r), window) })
 }
 
 func removeMaintenance(s *store.State, id string) error {
@@ -101,7 +101,7 @@ func (a *api) answerInverseOffer(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return answer(w, r, a.Store.Update, newInverseOfferReply, func(s *store.State) (*store.InverseOffer, error) {
+	return answer(w, r, a.update, newInverseOfferReply, func(s *store.State) (*store.InverseOffer, error) {
 		return s.AnswerInverseOffer(idOf(r), pathParam(r, "offer"), *req.Accept, refusal(req.RefuseSeconds))
 	})
 }

@@ -18,15 +18,15 @@ var everything = store.Page{Limit: math.MaxInt}
 
 func (a *api) mesosRoutes() (routes []route) {
 	for _, r := range []route{
-		{http.MethodGet, "/quota", mesosRead(a.mesosQuotas), withQuery},
-		{http.MethodPost, "/quota", a.setMesosQuota, noQuery},
-		{http.MethodDelete, "/quota/*", a.removeMesosQuota, noQuery},
-		{http.MethodGet, "/weights", mesosRead(a.mesosWeights), withQuery},
-		{http.MethodPut, "/weights", a.putMesosWeights, noQuery},
-		{http.MethodGet, "/roles", mesosRead(a.mesosRoles), withQuery},
-		{http.MethodGet, "/state", compressed(inPlainText(mesosRead(a.mesosState))), withQuery},
-		{http.MethodGet, "/flags", mesosRead(a.mesosFlags), withQuery},
-		{http.MethodPost, "/api/v1", a.mesosCall, noQuery},
+		{http.MethodGet, "/quota", mesosRead(a.mesosQuotas), withQuery, readers},
+		{http.MethodPost, "/quota", a.setMesosQuota, noQuery, admins},
+		{http.MethodDelete, "/quota/*", a.removeMesosQuota, noQuery, admins},
+		{http.MethodGet, "/weights", mesosRead(a.mesosWeights), withQuery, readers},
+		{http.MethodPut, "/weights", a.putMesosWeights, noQuery, admins},
+		{http.MethodGet, "/roles", mesosRead(a.mesosRoles), withQuery, readers},
+		{http.MethodGet, "/state", compressed(inPlainText(mesosRead(a.mesosState))), withQuery, readers},
+		{http.MethodGet, "/flags", mesosRead(a.mesosFlags), withQuery, readers},
+		{http.MethodPost, "/api/v1", a.mesosCall, noQuery, readers},
 	} {
 		r.handle = inPlainText(r.handle)
 		routes = append(routes, r)
@@ -50,8 +50,9 @@ func mesosRead[T any](read func(*http.Request) (T, error)) handler {
 func inPlainText(next handler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		if err := next(w, r); err != nil {
-			outcomeOf(r).err = err
+			visitOf(r).err = err
 			p := problemFor(err)
+			p.adviseRetry(w)
 			send(w, p.Status, plainText, []byte(strings.ReplaceAll(p.Detail, "?force=true", `"force": true`)+"\n"))
 		}
 		return nil

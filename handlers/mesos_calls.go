@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/allot/allot/internal/access"
 )
 
 type mesosCall struct {
@@ -18,7 +20,7 @@ type mesosCall struct {
 }
 
 type mesosWeightInfos struct {
-	Weights bounded[mesosWeight] `json:"weight_infos,omitempty"`
+	Weights []mesosWeight `json:"weight_infos,omitempty"`
 }
 
 type mesosResponse struct {
@@ -45,6 +47,10 @@ func (a *api) mesosCall(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	req, err := decodeMesos[mesosCall](w, r)
+	// The one route serves both reads and writes.
+	if err == nil && strings.HasPrefix(req.Type, "UPDATE_") {
+		err = needs(visitOf(r).caller, access.Admin)
+	}
 	switch {
 	case err != nil:
 		return err

@@ -98,7 +98,7 @@ func (a *api) setMesosQuota(w http.ResponseWriter, r *http.Request) error {
 	if limits.IsZero() {
 		return invalid("guarantee", "is required")
 	}
-	err = a.Store.Update(r.Context(), func(s *store.State) error {
+	err = a.update(r.Context(), func(s *store.State) error {
 		if _, err := s.Quota(req.Role); err == nil {
 			return invalid("role", fmt.Sprintf("%q has a quota already; delete it first, or use UPDATE_QUOTA", req.Role))
 		}
@@ -116,12 +116,12 @@ func (a *api) removeMesosQuota(_ http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return asBadRequest(a.Store.Update(r.Context(), func(s *store.State) error { return s.RemoveQuota(role) }))
+	return asBadRequest(a.update(r.Context(), func(s *store.State) error { return s.RemoveQuota(role) }))
 }
 
 type mesosQuotaUpdate struct {
-	Force   bool                      `json:"force"`
-	Configs bounded[mesosQuotaConfig] `json:"quota_configs"`
+	Force   bool               `json:"force"`
+	Configs []mesosQuotaConfig `json:"quota_configs"`
 }
 
 func (a *api) updateMesosQuotas(r *http.Request, update *mesosQuotaUpdate) error {
@@ -136,7 +136,7 @@ func (a *api) updateMesosQuotas(r *http.Request, update *mesosQuotaUpdate) error
 			return err
 		}
 	}
-	_, err := call(r, a.Store.Update, func(s *store.State) ([]*store.RoleSettings, error) { return s.SetQuotas(quotas, update.Force) })
+	_, err := call(r, a.update, func(s *store.State) ([]*store.RoleSettings, error) { return s.SetQuotas(quotas, update.Force) })
 	return asBadRequest(configs.locate(err))
 }
 
@@ -151,7 +151,7 @@ func (a *api) mesosWeights(r *http.Request) ([]mesosWeight, error) {
 }
 
 func (a *api) putMesosWeights(w http.ResponseWriter, r *http.Request) error {
-	weights, err := decodeMesos[bounded[mesosWeight]](w, r)
+	weights, err := decodeMesos[[]mesosWeight](w, r)
 	if err != nil {
 		return err
 	}
@@ -162,7 +162,7 @@ func (a *api) updateMesosWeights(r *http.Request, given []mesosWeight, l list) e
 	weights := convert(given, func(w mesosWeight) store.Weight {
 		return store.Weight{Role: strings.TrimSpace(w.Role), Weight: float64(w.Weight)}
 	})
-	return l.locate(a.Store.Update(r.Context(), func(s *store.State) error { return s.SetWeights(weights) }))
+	return l.locate(a.update(r.Context(), func(s *store.State) error { return s.SetWeights(weights) }))
 }
 
 type mesosRoleQuota struct {

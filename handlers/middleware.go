@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"runtime/debug"
 	"slices"
@@ -15,31 +16,44 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
 	"github.com/rs/zerolog"
+
+	"github.com/allot/allot/internal/access"
+	"github.com/allot/allot/store"
 )
 
-// outcome is what a handler adds to the log line of its request.
-type outcome struct {
+// visit is what is known of a request while it is served.
+type visit struct {
+	caller access.Principal
+	// entitled, if set, refuses a change to something that is not the caller's.
+	entitled func(*store.State) error
+	// err goes into the request's line in the log.
 	err error
+
+	body        io.Reader
+	readTimeout time.Duration
+	// bodyBytes have been read, and heldBytes of them count against the pool.
+	bodyBytes, heldBytes int64
 }
 
-type outcomeKey struct{}
+type visitKey struct{}
 
-func outcomeOf(r *http.Request) *outcome {
-	if o, ok := r.Context().Value(outcomeKey{}).(*outcome); ok {
-		return o
-	}
-	return &outcome{}
-}
+func visitIn(ctx context.Context) *visit { return ctx.Value(visitKey{}).(*visit) }
+
+func visitOf(r *http.Request) *visit { return visitIn(r.Context()) }
 
 // observe logs and times each request, and turns a panic into a 500.
 func (a *api) observe(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		started, result := time.Now(), &outcome{}
+		started, result := time.Now(), &visit{}
 		reply := middleware.NewWrapResponseWriter(w, r.ProtoMajor)
-		r = r.WithContext(context.WithValue(r.Context(), outcomeKey{}, result))
+		r = r.WithContext(context.WithValue(r.Context(), visitKey{}, result))
 		reply.Header().Set("X-Content-Type-Options", "nosniff")
 		defer func() {
-			if fault := recover(); fault != nil {
+			if fault := recover(); fault == http.ErrAbortHandler { //nolint:errorlint // net/http compares it so too.
+				// A reply that was cut short must not end as if it were whole.
+				defer panic(fault)
+				result.err = cmp.Or(result.err, http.ErrAbortHandler)
+			} else if fault != nil {
 				writeProblem(reply, r, fmt.Errorf("panic: %v\n%s", fault, debug.Stack()))
 			}
 			method, route := labelsOf(r)
@@ -49,7 +63,11 @@ func (a *api) observe(next http.Handler) http.Handler {
 			if reply.Status() >= http.StatusInternalServerError && !errors.Is(result.err, context.Canceled) {
 				level = zerolog.ErrorLevel
 			}
-			a.Log.WithLevel(level).Str("method", r.Method).Str("path", r.URL.EscapedPath()).Int("status", reply.Status()).
+			line := a.Log.WithLevel(level)
+			if result.caller.Name != "" {
+				line.Str("principal", result.caller.Name)
+			}
+			line.Str("method", r.Method).Str("path", r.URL.EscapedPath()).Int("status", reply.Status()).
 				Int("bytes", reply.BytesWritten()).Dur("duration_ms", time.Since(started)).Str("remote", r.RemoteAddr).
 				Err(result.err).Msg("request")
 		}()
@@ -72,25 +90,6 @@ func routeEscaped(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		chi.RouteContext(r.Context()).RoutePath = r.URL.EscapedPath()
 		next.ServeHTTP(w, r)
-	})
-}
-
-var sameOrigin = http.NewCrossOriginProtection()
-
-// refuseOtherOrigins keeps web pages from using a visitor's access. Bodies are
-// read as JSON whatever their type, so a plain form could otherwise post one.
-func refuseOtherOrigins(next http.Handler) http.Handler {
-	return handler(func(w http.ResponseWriter, r *http.Request) error {
-		probe := r
-		// The check lets every GET pass. One that a script makes has an Origin, and a followed link has none.
-		if r.Header.Get("Origin") != "" {
-			probe = &http.Request{Method: http.MethodPost, Host: r.Host, URL: r.URL, Header: r.Header}
-		}
-		if sameOrigin.Check(probe) != nil {
-			return &problem{Status: http.StatusForbidden, Code: "forbidden", Detail: "a page from another origin may not call this server"}
-		}
-		next.ServeHTTP(w, r)
-		return nil
 	})
 }
 

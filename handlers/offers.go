@@ -63,9 +63,9 @@ func refusal(s *seconds) time.Duration {
 }
 
 type acceptRequest struct {
-	OfferIDs      bounded[string]      `json:"offer_ids" validate:"required,min=1"`
-	Tasks         bounded[taskRequest] `json:"tasks"`
-	RefuseSeconds *seconds             `json:"refuse_seconds" validate:"omitnil,gte=0"`
+	OfferIDs      []string      `json:"offer_ids" validate:"required,min=1"`
+	Tasks         []taskRequest `json:"tasks"`
+	RefuseSeconds *seconds      `json:"refuse_seconds" validate:"omitnil,gte=0"`
 }
 
 func (a *api) accept(w http.ResponseWriter, r *http.Request) error {
@@ -82,14 +82,14 @@ func (a *api) accept(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return taskArray.locate(answer(w, r, a.Store.Update, newTaskList, func(s *store.State) ([]store.TaskStatus, error) {
+	return taskArray.locate(answer(w, r, a.update, newTaskList, func(s *store.State) ([]store.TaskStatus, error) {
 		return s.Accept(idOf(r), req.OfferIDs, specs, refusal(req.RefuseSeconds))
 	}))
 }
 
 type declineRequest struct {
-	OfferIDs      bounded[string] `json:"offer_ids" validate:"required"`
-	RefuseSeconds *seconds        `json:"refuse_seconds" validate:"omitnil,gte=0"`
+	OfferIDs      []string `json:"offer_ids" validate:"required"`
+	RefuseSeconds *seconds `json:"refuse_seconds" validate:"omitnil,gte=0"`
 }
 
 type declineReply struct {
@@ -101,7 +101,7 @@ func (a *api) decline(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return answer(w, r, a.Store.Update, func(n int) declineReply { return declineReply{n} }, func(s *store.State) (int, error) {
+	return answer(w, r, a.update, func(n int) declineReply { return declineReply{n} }, func(s *store.State) (int, error) {
 		return s.Decline(idOf(r), req.OfferIDs, refusal(req.RefuseSeconds))
 	})
 }

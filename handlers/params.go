@@ -160,6 +160,8 @@ func (a *api) wait(r *http.Request, span time.Duration, await func(patience cont
 	if span == 0 {
 		return nil
 	}
+	// The body has been dealt with, and must not keep others out for the length of a wait.
+	a.releaseBody(visitOf(r))
 	patience, cancel := context.WithTimeout(r.Context(), span)
 	defer cancel()
 	defer context.AfterFunc(a.serving, cancel)()

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/allot/allot/store"
 )
@@ -17,6 +19,8 @@ type problem struct {
 	Code   string       `json:"code"`
 	Detail string       `json:"detail"`
 	Errors []fieldError `json:"errors,omitempty"`
+	// retryAfter is a second unless it is set.
+	retryAfter time.Duration
 }
 
 type fieldError struct {
@@ -72,15 +76,19 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func writeProblem(w http.ResponseWriter, r *http.Request, err error) {
-	outcomeOf(r).err = err
+	visitOf(r).err = err
 	p := *problemFor(err)
 	p.Title = http.StatusText(p.Status)
-	if p.Status == http.StatusServiceUnavailable || p.Status == http.StatusTooManyRequests {
-		w.Header().Set("Retry-After", "1")
-	}
+	p.adviseRetry(w)
 	// A problem always encodes.
 	body, _ := marshal(&p)
 	send(w, p.Status, "application/problem+json", body)
+}
+
+func (p *problem) adviseRetry(w http.ResponseWriter) {
+	if p.Status == http.StatusServiceUnavailable || p.Status == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", strconv.Itoa(max(1, int(p.retryAfter.Seconds()))))
+	}
 }
 
 // list is where the members of a call's list stood in its body, so that an error can point at one.

@@ -9,9 +9,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// writeTimeout is how long a client has to read a reply, or one batch of events.
-const writeTimeout = 30 * time.Second
-
 var replyOptions = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 
 // marshal encodes a reply, with a newline for those who read it in a terminal.
@@ -30,7 +27,6 @@ func writeJSON[T any](w http.ResponseWriter, status int, reply T) error {
 
 // send writes a reply. If that fails the client has gone, and there is nobody to tell.
 func send(w http.ResponseWriter, status int, contentType string, body []byte) {
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
 	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.WriteHeader(status)

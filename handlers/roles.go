@@ -43,7 +43,7 @@ func (a *api) setQuotas(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	quotas := convert(requests, quotaRequest.quota)
-	set, err := call(r, a.Store.Update, func(s *store.State) ([]*store.RoleSettings, error) { return s.SetQuotas(quotas, force) })
+	set, err := call(r, a.update, func(s *store.State) ([]*store.RoleSettings, error) { return s.SetQuotas(quotas, force) })
 	if err != nil {
 		return l.locate(err)
 	}
@@ -94,7 +94,7 @@ func (a *api) setWeights(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	weights := convert(requests, weight.weight)
-	if err := a.Store.Update(r.Context(), func(s *store.State) error { return s.SetWeights(weights) }); err != nil {
+	if err := a.update(r.Context(), func(s *store.State) error { return s.SetWeights(weights) }); err != nil {
 		return l.locate(err)
 	}
 	if l == alone {

@@ -24,7 +24,7 @@ func (a *api) runAllocator(w http.ResponseWriter, r *http.Request) error {
 	}
 	took := time.Since(started)
 	// An empty update waits for the run's commit, and fails if that does.
-	if err := a.Store.Update(r.Context(), func(*store.State) error { return nil }); err != nil {
+	if err := a.update(r.Context(), func(*store.State) error { return nil }); err != nil {
 		return err
 	}
 	return writeJSON(w, http.StatusOK, runReply{result.Offers, result.Placed, float64(took.Microseconds()) / 1000})

@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"reflect"
 	"strconv"
@@ -10,12 +11,15 @@ import (
 	"github.com/allot/allot/store"
 )
 
+// maxCopiedBytes bounds a body times its count, since each copy is stored and returned in full.
+const maxCopiedBytes = 64 << 20
+
 // submission is one task, copies of one, or a list.
 type submission struct {
 	taskRequest `validate:"-"`
-	Count       *int                 `json:"count" validate:"omitnil,gte=1,lte=100000"`
-	Tasks       bounded[taskRequest] `json:"tasks" validate:"omitnil,min=1"`
-	Gang        bool                 `json:"gang"`
+	Count       *int          `json:"count" validate:"omitnil,gte=1,lte=100000"`
+	Tasks       []taskRequest `json:"tasks" validate:"omitnil,min=1"`
+	Gang        bool          `json:"gang"`
 }
 
 func (req *submission) specs() ([]store.TaskSpec, list, error) {
@@ -60,9 +64,12 @@ func (a *api) submitTasks(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	if size := visitOf(r).bodyBytes; req.Count != nil && int64(*req.Count)*size > maxCopiedBytes {
+		return invalid("count", fmt.Sprintf("%d copies of %d bytes are past the limit of %d MiB; submit fewer at a time", *req.Count, size, maxCopiedBytes>>20))
+	}
 	var tasks []store.TaskStatus
 	var created bool
-	if err := a.Store.Update(r.Context(), func(s *store.State) (err error) {
+	if err := a.update(r.Context(), func(s *store.State) (err error) {
 		tasks, created, err = s.Submit(framework, specs, req.Gang)
 		return err
 	}); err != nil {

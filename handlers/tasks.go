@@ -179,7 +179,7 @@ func (a *api) patchTask(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return answer(w, r, a.Store.Update, newTaskReply, func(s *store.State) (store.TaskStatus, error) {
+	return answer(w, r, a.update, newTaskReply, func(s *store.State) (store.TaskStatus, error) {
 		return s.UpdateTask(idOf(r), pathParam(r, "task"), req.State, req.IfState)
 	})
 }
@@ -190,5 +190,5 @@ func (a *api) deleteTask(w http.ResponseWriter, r *http.Request) error {
 	if err := q.err(); err != nil {
 		return err
 	}
-	return noContent(w, a.Store.Update(r.Context(), func(s *store.State) error { return s.KillTask(idOf(r), pathParam(r, "task"), grace) }))
+	return noContent(w, a.update(r.Context(), func(s *store.State) error { return s.KillTask(idOf(r), pathParam(r, "task"), grace) }))
 }

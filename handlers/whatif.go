@@ -44,11 +44,11 @@ func (q forecastQueue) run(ctx context.Context, work func() error) error {
 }
 
 type whatIfRequest struct {
-	Quotas       bounded[quotaRequest] `json:"quotas" validate:"dive"`
-	Weights      bounded[weight]       `json:"weights" validate:"dive"`
-	AddAgents    bounded[agentRequest] `json:"add_agents" validate:"dive"`
-	RemoveAgents bounded[string]       `json:"remove_agents"`
-	Tasks        bounded[whatIfTask]   `json:"tasks" validate:"dive"`
+	Quotas       []quotaRequest `json:"quotas" validate:"dive"`
+	Weights      []weight       `json:"weights" validate:"dive"`
+	AddAgents    []agentRequest `json:"add_agents" validate:"dive"`
+	RemoveAgents []string       `json:"remove_agents"`
+	Tasks        []whatIfTask   `json:"tasks" validate:"dive"`
 }
 
 type whatIfTask struct {

@@ -1,0 +1,195 @@
+package handlers
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"net/http"
+	"time"
+
+	"github.com/allot/allot/internal/access"
+	"github.com/allot/allot/store"
+)
+
+// rule says who may call a route.
+type rule struct {
+	// open routes need no credentials, and are not counted against a rate limit.
+	open bool
+	// level is needed unless the caller is an admin. A rule without one admits nobody else.
+	level access.Level
+	// owns, if set, refuses a caller that did not register what the path's id names.
+	owns func(*store.State, access.Principal, string) error
+}
+
+var (
+	anyone       = rule{open: true}
+	readers      = rule{level: access.Read}
+	agents       = rule{level: access.Agent}
+	ownAgent     = rule{level: access.Agent, owns: ownsAgent}
+	frameworks   = rule{level: access.Framework}
+	ownFramework = rule{level: access.Framework, owns: ownsFramework}
+	admins       = rule{level: access.Admin}
+)
+
+func forbidden(detail string) *problem {
+	return &problem{Status: http.StatusForbidden, Code: "forbidden", Detail: detail}
+}
+
+var errUnauthenticated = &problem{
+	Status: http.StatusUnauthorized, Code: "unauthenticated",
+	Detail: `the credentials are missing or wrong; send a principal and its secret by HTTP Basic, or "Authorization: Bearer SECRET"`,
+}
+
+// guarded lets through the callers that a rule admits.
+func (a *api) guarded(rule rule, next handler) handler {
+	if rule.open {
+		return next
+	}
+	return a.identified(func(w http.ResponseWriter, r *http.Request) error {
+		v := visitOf(r)
+		if refusal := a.Guard.Admit(v.caller.Name); refusal != nil {
+			return errOverRate(refusal)
+		}
+		if err := needs(v.caller, rule.level); err != nil {
+			return err
+		}
+		if id := idOf(r); rule.owns != nil && v.caller.Level != access.Admin {
+			v.entitled = func(s *store.State) error { return rule.owns(s, v.caller, id) }
+			// This only spares reading the body. The check that counts is the one in update.
+			if err := a.peek(v.entitled); err != nil {
+				return err
+			}
+		}
+		return next(w, r)
+	})
+}
+
+// identified finds out who is calling.
+func (a *api) identified(next handler) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		caller, known := a.Guard.Identify(r)
+		if !known {
+			w.Header().Set("WWW-Authenticate", `Basic realm="allot", charset="UTF-8"`)
+			w.Header().Add("WWW-Authenticate", `Bearer realm="allot"`)
+			return errUnauthenticated
+		}
+		// A browser keeps credentials by host name, so with them a foreign name gains nothing.
+		if caller.Name == "" && a.Guard.Loopback && isForeignHost(r.Host) {
+			return errForeignHost(r.Host)
+		}
+		visitOf(r).caller = caller
+		return next(w, r)
+	}
+}
+
+func errOverRate(refusal *access.Refusal) error {
+	whose := "this principal"
+	if refusal.Shared {
+		whose = "all callers that are not listed there together"
+	}
+	wait := max(1, int(math.Ceil(refusal.RetryAfter.Seconds())))
+	return &problem{
+		Status: http.StatusTooManyRequests, Code: "rate_limited", retryAfter: time.Duration(wait) * time.Second,
+		Detail: fmt.Sprintf("rate_limits allows %s %v calls a second, in bursts of %d; retry in %d s", whose, refusal.QPS, refusal.Capacity, wait),
+	}
+}
+
+func needs(caller access.Principal, level access.Level) error {
+	if caller.Level == access.Admin || caller.Level == level || level == access.Read {
+		return nil
+	}
+	return forbidden(fmt.Sprintf("this call needs %s access, and the principal %q has %s access", level, caller.Name, caller.Level))
+}
+
+// peek makes a check without waiting for commits.
+func (a *api) peek(check func(*store.State) error) (err error) {
+	a.Store.Peek(func(s *store.State) { err = check(s) })
+	return err
+}
+
+// update is [store.Store.Update] for a request. It checks ownership under the
+// same lock as the change, since an id can pass to another principal at any time.
+func (a *api) update(ctx context.Context, change func(*store.State) error) error {
+	entitled := visitIn(ctx).entitled
+	if entitled == nil {
+		return a.Store.Update(ctx, change)
+	}
+	return a.Store.Update(ctx, func(s *store.State) error {
+		if err := entitled(s); err != nil {
+			return err
+		}
+		return change(s)
+	})
+}
+
+func errNotOwner(caller access.Principal, kind, id string) error {
+	return forbidden(fmt.Sprintf("the %s %q was not registered by the principal %q; only its owner or an admin may act on it", kind, id, caller.Name))
+}
+
+// ownsAgent lets an id pass that is not taken.
+func ownsAgent(s *store.State, caller access.Principal, id string) error {
+	if caller.Level == access.Admin {
+		return nil
+	}
+	if agent, err := s.Agent(id); err == nil && !caller.Owns(agent.Owner) {
+		return errNotOwner(caller, "agent", id)
+	}
+	return nil
+}
+
+// ownsFramework lets an id pass that is not taken. One in the history is, since registering it would erase that.
+func ownsFramework(s *store.State, caller access.Principal, id string) error {
+	if caller.Level == access.Admin {
+		return nil
+	}
+	if framework := keptFramework(s, id); framework != nil && !caller.Owns(framework.Owner) {
+		return errNotOwner(caller, "framework", id)
+	}
+	return nil
+}
+
+func keptFramework(s *store.State, id string) *store.Framework {
+	if framework, err := s.Framework(id); err == nil {
+		return framework.Framework
+	}
+	history, _ := s.Frameworks(true, everything)
+	for _, framework := range history {
+		if framework.ID == id {
+			return framework.Framework
+		}
+	}
+	return nil
+}
+
+func mayUseRoles(caller access.Principal, roles []string) error {
+	for _, role := range roles {
+		// A role that is not valid is left for the store to explain.
+		if !caller.MayUse(role) && store.CheckRole(role) == nil {
+			return forbidden(fmt.Sprintf("the role %.255q is outside the subtrees of the principal %q, which are %.500s; set \"roles\" within them",
+				role, caller.Name, fmt.Sprintf("%q", caller.Roles)))
+		}
+	}
+	return nil
+}
+
+// mayLinger refuses a wait or stream that would keep another principal's framework or task alive.
+func (a *api) mayLinger(r *http.Request) error {
+	if err := refuseOtherOrigin(r); err != nil {
+		return err
+	}
+	caller := visitOf(r).caller
+	if caller.Level == access.Admin {
+		return nil
+	}
+	return a.peek(func(s *store.State) error {
+		framework, err := s.Framework(idOf(r))
+		if err != nil || caller.Level == access.Framework && caller.Owns(framework.Owner) {
+			return nil
+		}
+		task, err := s.Task(idOf(r), pathParam(r, "task"))
+		if framework.HeartbeatTimeout > 0 || err == nil && task.Lease > 0 {
+			return forbidden("a wait or stream here counts as the framework's heartbeat or renews a lease, so only its owner or an admin may open one; poll instead")
+		}
+		return nil
+	})
+}
