@@ -22,7 +22,7 @@ func TestCheckNoticesBrokenBooks(t *testing.T) {
 		{"total is not the sum", func(b books) { b.total.Add(one) }},
 		{"count of offers, filters or holds", func(b books) { b.holds++ }},
 		{"count of offers, filters or holds", func(b books) { b.offers++ }},
-		{"count of tasks", func(b books) { b.tasks.Delete(b.t) }},
+		{"count of tasks", func(b books) { b.tasks.Delete(b.t.indexed()) }},
 		{"is over-committed", func(b books) { b.t.record.Grant.Resources.Unreserved.Scalars.Add(scalars("cpus:9")) }},
 		{"is over-committed", func(b books) { b.a.offers[0].GPUIndices = b.t.record.Grant.GPUIndices }},
 		{"devices do not match", func(b books) { b.t.record.Grant.GPUIndices = nil }},

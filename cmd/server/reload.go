@@ -8,15 +8,17 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/allot/allot/internal/config"
-	"github.com/allot/allot/metricsx"
 )
 
-// follow puts in force the settings that can change while the server runs.
-func follow(live *config.Live, exporter *metricsx.Exporter, whitelist *whitelistFile) error {
+// followSettings puts in force the settings that can change while the server runs.
+func (s *server) followSettings() error {
 	return errors.Join(
-		live.Follow(config.Applying(func(s *config.Settings) { zerolog.SetGlobalLevel(s.LogLevel) }), "log_level"),
-		live.Follow(config.Applying(func(s *config.Settings) { exporter.PublishFrameworks(s.PerFrameworkMetrics) }), "publish_per_framework_metrics"),
-		live.Follow(whitelist.prepare, "whitelist"),
+		s.live.Follow(config.Applying(func(next *config.Settings) { zerolog.SetGlobalLevel(next.LogLevel) }), "log_level"),
+		s.live.Follow(config.Applying(func(next *config.Settings) { s.exporter.PublishFrameworks(next.PerFrameworkMetrics) }), "publish_per_framework_metrics"),
+		s.live.Follow(s.whitelist.prepare, "whitelist"),
+		s.live.Follow(s.prepareCredentials, "credentials"),
+		s.live.Follow(s.prepareRateLimits, "rate_limits"),
+		s.live.Follow(s.prepareCertificate, "tls_cert", "tls_key"),
 	)
 }
 

@@ -2,38 +2,41 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
-	stdlog "log"
-	"net"
 	"net/http"
 	"os"
 	"os/signal"
-	"strconv"
 	"sync"
+	"sync/atomic"
 	"syscall"
-	"time"
 
 	"github.com/rs/zerolog"
 
 	"github.com/allot/allot/allocation"
 	"github.com/allot/allot/handlers"
+	"github.com/allot/allot/internal/access"
 	"github.com/allot/allot/internal/config"
 	"github.com/allot/allot/internal/storage"
-	"github.com/allot/allot/internal/version"
 	"github.com/allot/allot/metricsx"
 	"github.com/allot/allot/store"
 )
 
-const (
-	headerTimeout = 10 * time.Second
-	idleTimeout   = 2 * time.Minute
-	// drainTimeout is how long requests have to finish after a signal.
-	drainTimeout = 15 * time.Second
-)
+// server is the parts that last as long as the process, whether it leads or not.
+type server struct {
+	// settings are those of the start, and live has the ones that can change.
+	settings    *config.Settings
+	live        *config.Live
+	log         zerolog.Logger
+	exporter    *metricsx.Exporter
+	guard       *access.Guard
+	whitelist   *whitelistFile
+	certificate atomic.Pointer[tls.Certificate]
+}
 
 // serve runs the server until ctx ends.
-func serve(ctx context.Context, settings *config.Settings, log zerolog.Logger) (err error) {
+func serve(ctx context.Context, settings *config.Settings, log zerolog.Logger) error {
 	for _, warning := range settings.Warnings {
 		log.Warn().Msg(warning)
 	}
@@ -41,17 +44,11 @@ func serve(ctx context.Context, settings *config.Settings, log zerolog.Logger) (
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
-	recorder := metricsx.NewRecorder()
-	books, err := openStore(ctx, settings, &commitLog{Recorder: recorder, log: log})
-	if err != nil {
-		return err
+	s := &server{
+		settings: settings, live: config.NewLive(settings), log: log, whitelist: &whitelistFile{log: log},
+		exporter: metricsx.NewExporter(nil, &settings.Policy, metricsx.NewRecorder()), guard: &access.Guard{Loopback: settings.IP.IsLoopback()},
 	}
-	defer func() { err = errors.Join(err, books.Close()) }()
-
-	ticker := allocation.NewTicker(books, settings.Policy, recorder)
-	exporter := metricsx.NewExporter(books, ticker.Options(), recorder)
-	live, whitelist := config.NewLive(settings), &whitelistFile{set: books.SetWhitelist, log: log}
-	if err := follow(live, exporter, whitelist); err != nil {
+	if err := s.followSettings(); err != nil {
 		return err
 	}
 
@@ -59,47 +56,60 @@ func serve(ctx context.Context, settings *config.Settings, log zerolog.Logger) (
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer cancel()
-	background.Go(func() { ticker.Loop(ctx) })
-	background.Go(func() { whitelist.poll(ctx) })
-	background.Go(func() { reloadOn(ctx, hangups, live, log) })
-	return listen(ctx, settings, log, handlers.New(ctx, handlers.Parts{Store: books, Ticker: ticker, Metrics: exporter, Settings: live, Log: log}))
+	background.Go(func() { s.whitelist.poll(ctx) })
+	background.Go(func() { reloadOn(ctx, hangups, s.live, log) })
+	if len(settings.Etcd.Endpoints) > 0 {
+		return s.serveWithFailover(ctx)
+	}
+	return s.serveAlone(ctx)
 }
 
-func openStore(ctx context.Context, settings *config.Settings, observer store.Observer) (books *store.Store, err error) {
-	file, err := storage.OpenBolt(settings.WorkDir)
+// leadership is a store in service, with its ticker and its API.
+type leadership struct {
+	http.Handler
+	stop func() error
+}
+
+// lead puts what is stored in service, and takes charge of closing the storage. Waits and streams end with ctx.
+func (s *server) lead(ctx context.Context, from storage.Storage) (*leadership, error) {
+	recorder := s.exporter.Recorder()
+	books, err := store.Open(ctx, from, s.settings.Store, &commitLog{Recorder: recorder, log: s.log})
+	if err != nil {
+		return nil, err
+	}
+	s.whitelist.follow(books)
+	s.exporter.Follow(books)
+	ctx, cancel := context.WithCancel(ctx)
+	ticker := allocation.NewTicker(books, s.settings.Policy, recorder)
+	var ticking sync.WaitGroup
+	ticking.Go(func() { ticker.Loop(ctx) })
+	parts := handlers.Parts{Store: books, Ticker: ticker, Metrics: s.exporter, Settings: s.live, Guard: s.guard, Log: s.log}
+	return &leadership{handlers.New(ctx, parts), func() error {
+		s.exporter.Follow(nil)
+		s.whitelist.follow(nil)
+		// The store goes first, so that waits which are still open fail and do not answer from memory.
+		err := books.Close()
+		cancel()
+		ticking.Wait()
+		return err
+	}}, nil
+}
+
+// withBackup calls restore with the backup that the settings name, if any.
+func (s *server) withBackup(restore func(backup *os.File) error) error {
+	if s.settings.Restore == "" {
+		return nil
+	}
+	backup, err := os.Open(s.settings.Restore)
 	if err == nil {
-		books, err = store.Open(ctx, file, settings.Store, observer)
+		err = errors.Join(restore(backup), backup.Close())
 	}
 	switch {
-	case errors.Is(err, storage.ErrLocked), errors.Is(err, storage.ErrDamaged), errors.Is(err, storage.ErrNewer):
-		return nil, fmt.Errorf("the data folder %s is %w. It has been left untouched", settings.WorkDir, err)
+	case errors.Is(err, storage.ErrNotEmpty):
+		return fmt.Errorf("cannot restore %s: %w. Nothing was changed; to serve that data, start without restore", s.settings.Restore, err)
 	case err != nil:
-		return nil, fmt.Errorf("cannot open the data folder %s: %w", settings.WorkDir, err)
+		return fmt.Errorf("cannot restore %s: %w", s.settings.Restore, err)
 	}
-	return books, nil
-}
-
-// listen serves HTTP until ctx ends, and then lets the requests in flight finish.
-func listen(ctx context.Context, settings *config.Settings, log zerolog.Logger, handler http.Handler) error {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(settings.IP.String(), strconv.Itoa(settings.Port)))
-	if err != nil {
-		return fmt.Errorf("%w; see --ip and --port", err)
-	}
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, ErrorLog: stdlog.New(log, "", 0)}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	log.Info().Str("url", "http://"+listener.Addr().String()).Str("work_dir", settings.WorkDir).Str("version", version.Number).Msg("listening")
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	log.Info().Msg("shutting down")
-	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
-	defer cancel()
-	if server.Shutdown(draining) != nil {
-		log.Warn().Msg("closing the connections that did not finish in time")
-		return server.Close()
-	}
+	s.log.Info().Str("backup", s.settings.Restore).Msg("restored")
 	return nil
 }

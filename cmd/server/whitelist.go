@@ -19,13 +19,28 @@ const whitelistEvery = time.Second
 
 // whitelistFile keeps the whitelist equal to a file.
 type whitelistFile struct {
-	set func(store.Whitelist)
 	log zerolog.Logger
 
-	mu      sync.Mutex
+	mu sync.Mutex
+	// store is the one in service, or nil.
+	store   *store.Store
 	path    string
 	hosts   store.Whitelist
 	failing bool
+}
+
+// follow applies the whitelist to the store that is now in service, which may be none.
+func (f *whitelistFile) follow(books *store.Store) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.store = books
+	f.set(f.hosts)
+}
+
+func (f *whitelistFile) set(hosts store.Whitelist) {
+	if f.store != nil {
+		f.store.SetWhitelist(hosts)
+	}
 }
 
 func readWhitelist(path string) (store.Whitelist, error) {

@@ -35,6 +35,9 @@ func Load(args []string) (*Settings, error) {
 	if s.WorkDir == "" {
 		return nil, errors.New("work_dir cannot be empty")
 	}
+	if err := s.check(); err != nil {
+		return nil, err
+	}
 	s.Policy.Region = s.Domain.Region
 	s.warnOfStrayVariables(flags)
 	return s, nil

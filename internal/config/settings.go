@@ -2,6 +2,8 @@
 package config
 
 import (
+	"errors"
+	"fmt"
 	"net/netip"
 
 	"github.com/rs/zerolog"
@@ -23,6 +25,16 @@ type Settings struct {
 	// Whitelist is the path of a file.
 	Whitelist string
 
+	// Credentials is the path of a file. RateLimits is one too, or the JSON itself.
+	Credentials, RateLimits string
+	TLSCert, TLSKey         string
+	Insecure                bool
+
+	Etcd         Etcd
+	AdvertiseURL string
+	// Restore is the path of a backup.
+	Restore string
+
 	PerFrameworkMetrics bool
 	LogLevel            zerolog.Level
 	LogFormat           string
@@ -35,6 +47,12 @@ type Settings struct {
 
 	// args is the command line, which a reload reads again.
 	args []string
+}
+
+// Etcd says how to reach etcd. Without endpoints, the state is kept in the data folder.
+type Etcd struct {
+	Endpoints                                 []string
+	Prefix, CA, Cert, Key, User, PasswordFile string
 }
 
 // The formats of the log.
@@ -78,6 +96,8 @@ func (s *Settings) sections() []section {
 			{"require_agent_domain", "false", "refuse agents that have no domain", boolean(&s.Store.RequireAgentDomain)},
 			{"whitelist", "", "file of the hostnames that take new grants, one to a line", text(&s.Whitelist)},
 		}},
+		s.accessSection(),
+		s.failoverSection(),
 		{"History and metrics", []setting{
 			{"max_completed_frameworks", "50", "deleted frameworks to keep", integer(&s.Store.MaxCompletedFrameworks, 1_000_000)},
 			{"max_completed_tasks_per_framework", "1000", "ended tasks to keep for each framework", integer(&s.Store.MaxCompletedTasksPerFramework, 10_000_000)},
@@ -95,4 +115,47 @@ func (s *Settings) policySection() section {
 		{"hold_timeout", "30m", "how long a hold lasts without progress", positiveDuration(&s.Policy.HoldTimeout)},
 		{"preemption_grace", "30s", "how long an evicted task has to end", duration(&s.Policy.PreemptionGrace)},
 	}}
+}
+
+func (s *Settings) accessSection() section {
+	return section{"Access", []setting{
+		{"credentials", "", "JSON file of principals and their secrets; without it everything is open", path(&s.Credentials)},
+		{"tls_cert", "", "PEM file of the server's certificate, to serve HTTPS", path(&s.TLSCert)},
+		{"tls_key", "", "PEM file of that certificate's key", path(&s.TLSKey)},
+		{"insecure", "false", "listen beyond loopback without credentials", boolean(&s.Insecure)},
+		{"rate_limits", "", "requests a second for each principal, as Mesos's JSON or a file of it", jsonOrPath(&s.RateLimits)},
+	}}
+}
+
+func (s *Settings) failoverSection() section {
+	return section{"Backup and failover", []setting{
+		{"restore", "", "backup to load before serving; refused if there is data already", path(&s.Restore)},
+		{"etcd", "", "URLs of etcd, split by commas, to keep the state there and elect a leader", urls(&s.Etcd.Endpoints)},
+		{"advertise_url", "", "where the other servers reach this one; by default where it listens", oneURL(&s.AdvertiseURL)},
+		{"etcd_prefix", "/allot", "start of this cluster's keys in etcd", text(&s.Etcd.Prefix)},
+		{"etcd_ca", "", "PEM file of the authority that signed etcd's certificate", path(&s.Etcd.CA)},
+		{"etcd_cert", "", "PEM file of the certificate to show to etcd", path(&s.Etcd.Cert)},
+		{"etcd_key", "", "PEM file of that certificate's key", path(&s.Etcd.Key)},
+		{"etcd_user", "", "user to log in to etcd as", text(&s.Etcd.User)},
+		{"etcd_password_file", "", "file of that user's password", path(&s.Etcd.PasswordFile)},
+	}}
+}
+
+// check refuses settings that do not go together.
+func (s *Settings) check() error {
+	switch {
+	case !s.IP.IsLoopback() && s.Credentials == "" && !s.Insecure:
+		return fmt.Errorf("ip %v is beyond loopback, where anyone could change the cluster; set credentials, or set insecure to allow that", s.IP)
+	case (s.TLSCert == "") != (s.TLSKey == ""):
+		return errors.New("tls_cert and tls_key go together")
+	case (s.Etcd.Cert == "") != (s.Etcd.Key == ""):
+		return errors.New("etcd_cert and etcd_key go together")
+	case (s.Etcd.User == "") != (s.Etcd.PasswordFile == ""):
+		return errors.New("etcd_user and etcd_password_file go together")
+	case len(s.Etcd.Endpoints) > 0 && s.AdvertiseURL == "" && s.IP.IsUnspecified():
+		return fmt.Errorf("advertise_url is needed with etcd, since ip %v does not tell the other servers where this one is", s.IP)
+	case len(s.Etcd.Endpoints) == 0 && s.Etcd.CA+s.Etcd.Cert+s.Etcd.User != "":
+		return errors.New("etcd_ca, etcd_cert and etcd_user need etcd; without it the state would go to work_dir")
+	}
+	return nil
 }

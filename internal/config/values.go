@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -179,4 +180,54 @@ func parseDomain(text string) (d store.Domain, err error) {
 		return d, errors.New(`must be region/zone, or {"fault_domain": {"region": {"name": ...}, "zone": {"name": ...}}}`)
 	}
 	return d, nil
+}
+
+// path is the name of a file, which Mesos writes with file:// in front.
+// It is never quoted in a refusal, in case it is a secret given in place of its file.
+func path(field *string) value {
+	return parsed(field, func(text string) (string, error) {
+		if strings.HasPrefix(text, "{") || strings.Contains(text, "\n") {
+			return "", errors.New("must be the name of a file, not its content")
+		}
+		return strings.TrimPrefix(text, "file://"), nil
+	})
+}
+
+func jsonOrPath(field *string) value {
+	v := parsed(field, func(text string) (string, error) { return strings.TrimPrefix(text, "file://"), nil })
+	v.node = yaml.MappingNode
+	return v
+}
+
+func checkURL(text string) error {
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || strings.Trim(u.Path, "/")+u.RawQuery != "" {
+		return errors.New("must be http://host:port or https://host:port, with no user or path")
+	}
+	return nil
+}
+
+func oneURL(field *string) value {
+	return parsed(field, func(text string) (string, error) {
+		if text == "" {
+			return "", nil
+		}
+		return strings.TrimSuffix(text, "/"), checkURL(text)
+	})
+}
+
+// urls takes a bare host:port too, as etcd's own tools do.
+func urls(field *[]string) value {
+	return value{form: formList, node: yaml.SequenceNode, get: func() string { return strings.Join(*field, ",") }, set: func(text string) error {
+		*field = splitList(text)
+		for _, member := range *field {
+			if !strings.Contains(member, "://") {
+				member = "http://" + member
+			}
+			if err := checkURL(member); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}
 }

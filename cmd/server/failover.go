@@ -1,0 +1,190 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/allot/allot/handlers"
+	"github.com/allot/allot/internal/storage"
+	"github.com/allot/allot/internal/storage/etcd"
+)
+
+const (
+	dialTimeout = 2 * time.Second
+	// standAgainAfter lets another server have a turn when this one could not load the state.
+	standAgainAfter = time.Second
+)
+
+// candidate is a server that leads when it is elected, and is a standby meanwhile.
+type candidate struct {
+	*server
+	etcd    *etcd.Client
+	url     string
+	standby http.Handler
+	elected atomic.Pointer[elected]
+}
+
+type elected struct {
+	*leadership
+	term *etcd.Term
+}
+
+func (c *candidate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if e := c.elected.Load(); e != nil && e.term.Leads() {
+		e.ServeHTTP(w, r)
+	} else {
+		c.standby.ServeHTTP(w, r)
+	}
+}
+
+func (s *server) serveWithFailover(ctx context.Context) (err error) {
+	listener, err := s.listen(ctx)
+	if err != nil {
+		return err
+	}
+	// Serving closes it too, so this is for the failures before that.
+	defer func() { _ = listener.Close() }()
+	c := &candidate{server: s, url: cmp.Or(s.settings.AdvertiseURL, s.urlOf(listener))}
+	if c.etcd, err = s.dialEtcd(ctx, c.url); err != nil {
+		return fmt.Errorf("cannot use etcd: %w", err)
+	}
+	defer func() { err = errors.Join(err, c.etcd.Close()) }()
+	if err := s.withBackup(func(backup *os.File) error { return c.etcd.Restore(ctx, backup) }); err != nil {
+		return err
+	}
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	c.standby = handlers.Standby(s.exporter, s.guard, s.log, c.followLeader(ctx), s.transportToLeader())
+	drained, campaigned := make(chan struct{}), make(chan error, 1)
+	go func() {
+		defer cancel()
+		campaigned <- c.campaign(ctx, drained)
+	}()
+	err = s.serveHTTP(ctx, listener, c)
+	cancel()
+	close(drained)
+	return errors.Join(err, <-campaigned)
+}
+
+func (s *server) dialEtcd(ctx context.Context, url string) (*etcd.Client, error) {
+	e := &s.settings.Etcd
+	config := etcd.Config{Endpoints: e.Endpoints, Prefix: e.Prefix, AdvertiseURL: url, CAFile: e.CA, CertFile: e.Cert, KeyFile: e.Key, User: e.User, Log: s.log}
+	if e.PasswordFile != "" {
+		password, err := os.ReadFile(e.PasswordFile)
+		if err != nil {
+			return nil, err
+		}
+		config.Password = strings.TrimRight(string(password), "\r\n")
+	}
+	return etcd.Dial(ctx, config)
+}
+
+// campaign leads whenever it can, until ctx ends. A leader resigns only when its requests have drained.
+func (c *candidate) campaign(ctx context.Context, drained <-chan struct{}) error {
+	for ctx.Err() == nil {
+		term, err := c.etcd.Campaign(ctx)
+		if err != nil && ctx.Err() == nil {
+			return fmt.Errorf("cannot use etcd: %w", err)
+		}
+		if err == nil {
+			if err := c.serveTerm(ctx, term, drained); err != nil {
+				return fmt.Errorf("the data in etcd is %w. It has been left untouched", err)
+			}
+		}
+	}
+	return nil
+}
+
+// serveTerm leads until the term or the server ends. It fails only for data that no later term could load either.
+func (c *candidate) serveTerm(ctx context.Context, term *etcd.Term, drained <-chan struct{}) error {
+	leader, err := c.lead(ctx, term)
+	if errors.Is(err, storage.ErrDamaged) || errors.Is(err, storage.ErrNewer) {
+		return err
+	}
+	if err != nil {
+		c.log.Error().Err(err).Msg("elected, but cannot load the state; standing down")
+		select {
+		case <-ctx.Done():
+		case <-time.After(standAgainAfter):
+		}
+		return nil
+	}
+	c.elected.Store(&elected{leader, term})
+	c.log.Info().Msg("leading")
+	select {
+	case <-term.Lost():
+		c.log.Warn().Msg("no longer leading")
+	case <-drained:
+	}
+	c.elected.Store(nil)
+	// Closing a term never fails.
+	_ = leader.stop()
+	return nil
+}
+
+// followLeader returns a function that says where to forward to, which is nowhere while etcd names this very server.
+func (c *candidate) followLeader(ctx context.Context) handlers.Leader {
+	var mu sync.Mutex
+	var known <-chan struct{}
+	var term context.Context
+	return func() (string, context.Context) {
+		mu.Lock()
+		defer mu.Unlock()
+		url, changed := c.etcd.Leader()
+		if changed != known {
+			var end context.CancelFunc
+			term, end = context.WithCancel(ctx)
+			known = changed
+			go func() {
+				defer end()
+				select {
+				case <-changed:
+				case <-ctx.Done():
+				}
+			}()
+		}
+		if url == c.url {
+			url = ""
+		}
+		return url, term
+	}
+}
+
+// transportToLeader trusts the system's authorities, and the certificates in this server's own tls_cert.
+func (s *server) transportToLeader() http.RoundTripper {
+	dialer := &net.Dialer{Timeout: dialTimeout}
+	return &http.Transport{
+		DialContext: dialer.DialContext, MaxIdleConnsPerHost: 256, IdleConnTimeout: idleTimeout / 2, DisableCompression: true,
+		// The trust is worked out for each connection, since a reload can change the certificate.
+		DialTLSContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			return (&tls.Dialer{NetDialer: dialer, Config: &tls.Config{RootCAs: s.trusted(), MinVersion: tls.VersionTLS12}}).DialContext(ctx, network, address)
+		},
+	}
+}
+
+func (s *server) trusted() *x509.CertPool {
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		roots = x509.NewCertPool()
+	}
+	if own := s.certificate.Load(); own != nil {
+		for _, der := range own.Certificate {
+			if certificate, err := x509.ParseCertificate(der); err == nil {
+				roots.AddCert(certificate)
+			}
+		}
+	}
+	return roots
+}
