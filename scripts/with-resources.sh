@@ -236,6 +236,8 @@ forward() {
 start_command() {
   local signal
   exec {lifeline}> >(set -m; guard <&0 >/dev/null &)
+  # Until the guard has its own group, whatever hits the command would hit it too.
+  wait $!
   for signal in INT TERM HUP QUIT USR1 USR2; do
     # shellcheck disable=SC2064 # The name is to be expanded now.
     trap "forward $signal" "$signal"
