@@ -1027,6 +1027,22 @@ paths:
         "400": {$ref: "#/components/responses/Invalid"}
         default: {$ref: "#/components/responses/Failure"}
 
+  /v1/backup:
+    get:
+      tags: [Service]
+      operationId: backup
+      summary: Download a consistent copy of the stored state
+      description: >-
+        For `--restore`. It has every write acknowledged before the call, and no secret. It needs `admin` access.
+        If it fails part way, the connection is broken.
+      responses:
+        "200":
+          description: The backup.
+          content:
+            application/gzip:
+              schema: {type: string, format: binary}
+        default: {$ref: "#/components/responses/Failure"}
+
   /metrics/snapshot:
     get:
       tags: [Service]
@@ -1526,7 +1542,7 @@ components:
         status: {type: integer}
         code:
           type: string
-          enum: [invalid, forbidden, not_found, method_not_allowed, conflict, offer_gone, over_capacity, too_large, rate_limited, internal, unavailable]
+          enum: [invalid, unauthenticated, forbidden, not_found, method_not_allowed, conflict, offer_gone, over_capacity, too_large, rate_limited, internal, unavailable]
         detail: {type: string, minLength: 1, description: "The cause, the numbers and the way out."}
         errors:
           type: array

@@ -113,6 +113,7 @@ func (a *api) routes() []route {
 		{http.MethodGet, "/v1/config", a.getConfig, noQuery, readers},
 		{http.MethodPatch, "/v1/config", a.patchConfig, noQuery, admins},
 		{http.MethodPost, "/v1/config/reload", a.reloadConfig, noQuery, admins},
+		{http.MethodGet, "/v1/backup", holding(&a.backups, a.backup), noQuery, admins},
 		{http.MethodGet, "/metrics/snapshot", compressed(a.snapshot), withQuery, readers},
 		{http.MethodGet, "/metrics", a.rendered(prometheusText, (*metricsx.Exporter).Prometheus), withQuery, readers},
 		{http.MethodGet, "/metrics/yarn", a.rendered("application/json", (*metricsx.Exporter).YARN), withQuery, readers},

@@ -40,6 +40,8 @@ type server struct {
 	log     sharedBuffer
 	guard   access.Guard
 	parts   handlers.Parts
+	// as is the principal of calls that name none.
+	as string
 	// drain does to open waits and streams what a signal does.
 	drain func()
 }
@@ -102,6 +104,9 @@ func must(t *testing.T, err error) {
 func (s *server) request(method, target, body string, headers ...string) *http.Request {
 	r := httptest.NewRequestWithContext(s.Context(), method, target, strings.NewReader(body))
 	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	if s.as != "" {
+		headers = append([]string{by(s.as)}, headers...)
+	}
 	for _, header := range headers {
 		name, value, _ := strings.Cut(header, ": ")
 		r.Header.Set(name, value)

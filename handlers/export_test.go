@@ -1,0 +1,20 @@
+package handlers
+
+import (
+	"cmp"
+	"time"
+)
+
+// Lowered are limits for a test. One that is zero stays as usual.
+type Lowered struct {
+	ReadTimeout, WriteTimeout          time.Duration
+	Waits, Streams, Backups, BodyBytes int64
+}
+
+func (p *Parts) Lower(l Lowered) {
+	usual := usualLimits
+	p.limits = limits{
+		cmp.Or(l.ReadTimeout, usual.readTimeout), cmp.Or(l.WriteTimeout, usual.writeTimeout),
+		cmp.Or(l.Waits, usual.waits), cmp.Or(l.Streams, usual.streams), cmp.Or(l.Backups, usual.backups), cmp.Or(l.BodyBytes, usual.bodyBytes),
+	}
+}
