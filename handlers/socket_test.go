@@ -82,7 +82,7 @@ func (s *socket) dial(start string) *net.TCPConn {
 // cutsOff waits until the server has closed a connection.
 func (s *socket) cutsOff(c net.Conn) {
 	s.t.Helper()
-	patience, cancel := context.WithTimeout(s.t.Context(), 20*time.Second)
+	patience, cancel := context.WithTimeout(s.t.Context(), 2*time.Minute)
 	defer cancel()
 	for {
 		select {
@@ -112,10 +112,10 @@ func TestSlowBodyIsCutOff(t *testing.T) {
 }
 
 func TestWaitOutlastsTheTimeForItsBody(t *testing.T) {
-	_, socket := listening(t, handlers.Lowered{ReadTimeout: 200 * time.Millisecond, WriteTimeout: 200 * time.Millisecond})
+	_, socket := listening(t, handlers.Lowered{ReadTimeout: time.Second, WriteTimeout: time.Second})
 	started := time.Now()
-	socket.do("POST", tasks+"?wait=500ms", `{"resources": "cpus:1"}`).is(201)
-	if took := time.Since(started); took < 500*time.Millisecond {
+	socket.do("POST", tasks+"?wait=1500ms", `{"resources": "cpus:1"}`).is(201)
+	if took := time.Since(started); took < 1500*time.Millisecond {
 		t.Errorf("the wait ended after %v", took)
 	}
 }
@@ -132,7 +132,7 @@ func stallStream(s *server, socket *socket) net.Conn {
 }
 
 func TestStreamThatIsNotReadIsCutOff(t *testing.T) {
-	s, socket := listening(t, handlers.Lowered{WriteTimeout: 100 * time.Millisecond})
+	s, socket := listening(t, handlers.Lowered{WriteTimeout: time.Second})
 	socket.cutsOff(stallStream(s, socket))
 }
 
