@@ -6,7 +6,14 @@ import { draw, h } from "./lib/dom.js";
 import { number } from "./lib/format.js";
 import { href, route } from "./lib/route.js";
 import { status, trouble } from "./parts/trouble.js";
+import { agents } from "./views/agents.js";
+import { frameworks } from "./views/frameworks.js";
 import { overview } from "./views/overview.js";
+import { roles } from "./views/roles.js";
+import { tasks } from "./views/tasks.js";
+import { usage } from "./views/usage.js";
+import { waiting } from "./views/waiting.js";
+import { whatIf } from "./views/whatif.js";
 
 /** @import {Cluster} from "./lib/cluster.js" */
 /** @import {Child} from "./lib/dom.js" */
@@ -19,6 +26,13 @@ import { overview } from "./views/overview.js";
 /** @type {{path: string, name: string, view: View}[]} */
 const views = [
   { path: "", name: "Overview", view: overview },
+  { path: "roles", name: "Roles", view: roles },
+  { path: "waiting", name: "Waiting", view: waiting },
+  { path: "agents", name: "Agents", view: agents },
+  { path: "frameworks", name: "Frameworks", view: frameworks },
+  { path: "tasks", name: "Tasks", view: tasks },
+  { path: "what-if", name: "What if", view: whatIf },
+  { path: "usage", name: "Usage", view: usage },
 ];
 
 const pollEvery = 2000, pollHiddenEvery = 30_000;
@@ -32,7 +46,7 @@ const [nav, main, statusBox, troubleBox] = ["nav", "main", "#status", "#trouble"
 let content = () => undefined;
 /** @type {Failure | undefined} */
 let failure;
-let waiting = 0, readAt = 0, polls = 0, timer = 0;
+let pending = 0, readAt = 0, polls = 0, timer = 0;
 
 const current = () => views.find(({ path }) => path === route().view) ?? views[0];
 
@@ -40,7 +54,7 @@ function drawAll() {
   const shown = current();
   document.title = `${shown.name} · Allot`;
   draw(nav, views.map(({ path, name }) => h("a", { href: href(path), "aria-current": path === shown.path && "page" },
-    name, path === "waiting" && waiting > 0 && h("span.badge", {}, number(waiting)))));
+    name, path === "waiting" && pending > 0 && h("span.badge", {}, number(pending)))));
   draw(statusBox, status(failure, readAt));
   draw(troubleBox, failure && trouble(failure, readAt));
   main.classList.toggle("stale", failure !== undefined);
@@ -54,7 +68,7 @@ async function poll() {
     const cluster = await readCluster();
     const drawView = await current().view(cluster);
     if (turn !== polls) return;
-    [content, failure, waiting, readAt] = [drawView, undefined, cluster.waiting, Date.now()];
+    [content, failure, pending, readAt] = [drawView, undefined, cluster.waiting, Date.now()];
   } catch (error) {
     if (turn !== polls) return;
     failure = error instanceof Failure ? error : new Failure(500, String(error));

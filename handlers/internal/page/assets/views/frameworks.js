@@ -1,0 +1,30 @@
+// The frameworks and what they hold.
+
+import { list } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { bundle, count, number } from "../lib/format.js";
+import { href } from "../lib/route.js";
+import { caveat, heading, matching, paged, search, tag, tags } from "../parts/layout.js";
+import { readWhy, whyButton } from "../parts/why.js";
+
+const mostRoles = 5;
+
+/** @type {import("../parts/layout.js").Column<import("../lib/wire.js").Framework>[]} */
+const columns = [
+  { name: "Framework", kind: "name", cell: ({ id, name }) => [name, id !== name && h("small", {}, id)] },
+  { name: "Roles", cell: ({ roles }) => roles.slice(0, mostRoles).join(", ") + (roles.length > mostRoles ? ` and ${number(roles.length - mostRoles)} more` : "") },
+  { name: "State", cell: (f) => tags(f.active ? tag("Active", "good") : tag("Inactive", "warn"), f.suppressed_roles.length > 0 && tag("Suppressed")) },
+  { name: "Holds", kind: "amounts", cell: (f) => [bundle(f.allocated) || "–", bundle(f.offered) && h("small", {}, `offered ${bundle(f.offered)}`)] },
+  { name: "Waiting", kind: "number", cell: (f) => (f.pending_tasks > 0 ? h("span.badge", {}, number(f.pending_tasks)) : "–") },
+  { name: "", kind: "number wide", cell: ({ id, mode }) =>
+    [mode === "offers" && whyButton(id, "Explain offers"), " ", h("a.button.small", { href: href("tasks", { framework: id }) }, "Tasks")] },
+];
+
+/** @type {import("../main.js").View} */
+export async function frameworks() {
+  const [all, why] = await Promise.all([list("frameworks"), readWhy()]);
+  return () => [
+    heading("Frameworks", `${count(all.items.length, "client")} of this cluster.`, search("Search names and roles")),
+    h("section.card", {}, paged(matching(all.items, (f) => [f.id, f.name, ...f.roles]), { columns, key: ({ id }) => id, below: ({ id }) => why(id) }, caveat(all))),
+  ];
+}
