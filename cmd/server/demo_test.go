@@ -34,12 +34,15 @@ func demo(t *testing.T) (cmd *exec.Cmd, checkCleanedUp func(output string)) {
 func TestDemoSettlesOnFairShares(t *testing.T) {
 	t.Parallel()
 	cmd, checkCleanedUp := demo(t)
+	cmd.Env = append(cmd.Env, "DEMO_ROUNDS=2")
 	result := finish(t, cmd)
 	equal(t, "exit code", result.code, 0)
 	equal(t, "stderr", result.stderr, "")
 	// Weights of 1, 2 and 3 divide 12 cpus into 2, 4 and 6, each a sixth of the cluster for one unit of weight.
 	const settled = " 2 cpus 0.167 4 cpus 0.167 6 cpus 0.167"
 	mentions(t, strings.Join(strings.Fields(result.stdout), " "), "0 12 cpus 1.000 0 cpus 0.000 0 cpus 0.000", "12"+settled+" 14"+settled+" 16"+settled)
+	// The limit of 36 cpus admits 9 of web's 11 tasks, and 36 of the 168 cpus are 21%.
+	mentions(t, result.stdout, "    http://127.0.0.1:", "web: share 21%, 2 waiting")
 	checkCleanedUp(result.stdout)
 }
 

@@ -1,0 +1,130 @@
+package browsertest
+
+import (
+	"fmt"
+	"net/http"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+)
+
+var views = []string{"roles", "waiting", "agents", "frameworks", "tasks", "what-if", "usage", ""}
+
+func TestEachViewAnswersItsQuestion(t *testing.T) {
+	s := serve(t, "--no-publish_per_framework_metrics").fill()
+	b := open(t, s.url)
+	b.sees("2 agents · 4 tasks placed · 2 waiting", "GPUs 44% 3.5 of 8", "CPUs 30% 6 of 20", "Memory 10% 8 of 80 GiB", "eng 38%", "2 × 1 GPU · 2 CPUs")
+	b.visit("roles")
+	b.sees("eng 3 min 2 · max 3 6", "ml 3 6", "web 0.5")
+	b.visit("waiting")
+	b.sees("job-3 and 1 more like it eng/ml train 1 GPU · 2 CPUs")
+	b.click("td button")
+	b.sees("Quota limit")
+	b.visit("agents")
+	b.sees("gpu-1 rack:r1 3.5 of 8", "In maintenance", "Reserved for web: 2 CPUs")
+	b.until(`[...document.querySelectorAll(".device")].map((d) => d.style.getPropertyValue("--at")).sort().join() === "0,0,0,0,0.5,1,1,1"`)
+	b.click(`a[href="#/tasks?agent=gpu-1"]`)
+	b.sees("4 tasks on gpu-1")
+	b.enter("[type=search]", "tier:gold")
+	b.sees("1 task on gpu-1", "rank")
+	b.visit("frameworks")
+	b.sees("Training train eng/ml Active 3 GPUs · 6 CPUs 2")
+	b.visit("usage")
+	b.sees("GPU-hours by day", "eng/ml 86%", "web 14%")
+	if csv := b.evaluate(`fetch(document.querySelector("[download]").href).then((reply) => reply.text())`); !strings.Contains(csv, ",eng/ml,") {
+		t.Errorf("the CSV is %q", csv)
+	}
+
+	b.do(chromedp.EmulateViewport(360, 740))
+	for _, view := range views {
+		b.visit(view)
+		b.until(`document.documentElement.scrollWidth <= innerWidth`)
+	}
+}
+
+func TestTheCommandsOfAnEmptyClusterFillIt(t *testing.T) {
+	s := serve(t)
+	b := open(t, s.url)
+	for _, view := range views {
+		b.visit(view)
+		b.until(`document.querySelector("h1") && !document.querySelector("#trouble *")`)
+	}
+	commands := b.evaluate(`[...document.querySelectorAll("pre")].map((pre) => pre.textContent).join("\n")`)
+	check(t, exec.Command("bash", "-ec", "export no_proxy='*'\n"+commands).Run())
+	s.post("/v1/allocator/run", "")
+	b.sees("1 agent · 4 tasks placed · 2 waiting")
+}
+
+func TestWhatIfChangesNothingUntilApplied(t *testing.T) {
+	s := serve(t).fill()
+	b := open(t, s.url+"/#/what-if?role=eng", "status of 400")
+	b.enter("[name=weight]", "heavy\r")
+	b.sees("The server refused.")
+	b.enter("[name=weight]", "2")
+	b.enter(`[name="limits:gpus"]`, "5\r")
+	b.sees("eng +2 3 → 5 +4 6 → 10", "would evict nothing")
+	roleHas := func(texts ...string) {
+		t.Helper()
+		role := strings.Join(strings.Fields(s.call(http.MethodGet, "/v1/roles/eng", "")), "")
+		for _, text := range texts {
+			if !strings.Contains(role, text) {
+				t.Errorf("%s lacks %s", role, text)
+			}
+		}
+	}
+	roleHas(`"weight":1`, `"limits":{"gpus":3}`)
+
+	b.enter(`[name="limits:gpus"]`, "4")
+	b.until(`document.querySelector(".primary").ariaDisabled === "true"`)
+	b.click("[type=submit]")
+	b.sees("eng +1 3 → 4")
+	b.click(".primary")
+	b.sees("Applied.")
+	roleHas(`"weight":2`, `"limits":{"gpus":4}`, `"guarantees":{"gpus":2}`)
+}
+
+func TestNamesStayText(t *testing.T) {
+	const name, role = "<img src=x onerror=alert(1)>", "<img>"
+	s := serve(t)
+	s.post("/v1/agents", fmt.Sprintf(`{"hostname": %q, "resources": "cpus:1", "attributes": {"note": %[1]q}}`, name))
+	s.post("/v1/frameworks", fmt.Sprintf(`{"id": "f", "name": %q, "roles": [%q], "mode": "tasks"}`, name, role))
+	s.post("/v1/frameworks/f/tasks", fmt.Sprintf(`{"count": 2, "resources": "cpus:1", "labels": {"note": %q}}`, name))
+	s.post("/v1/allocator/run", "")
+	b := open(t, s.url)
+	for view, text := range map[string]string{"": name, "agents": name, "frameworks": name, "tasks": name, "roles": role, "waiting": role, "what-if": role, "usage": role} {
+		b.visit(view)
+		b.sees(text)
+		b.until(`!document.querySelector("main img")`)
+	}
+}
+
+func TestTenThousandAgentsArePagedAndSearched(t *testing.T) {
+	s := serve(t)
+	agents := make([]string, 10_001)
+	for i := range agents {
+		agents[i] = fmt.Sprintf(`{"id": "node-%05d", "resources": "cpus:8;gpus:2"}`, i)
+	}
+	s.post("/v1/agents", "["+strings.Join(agents, ",")+"]")
+	b := open(t, s.url+"/#/agents")
+	b.click(".foot button:last-child")
+	b.sees("51–100 of 10,001", "node-00050")
+	b.hasRows(50)
+	b.enter("[type=search]", "node-10000")
+	b.hasRows(1)
+}
+
+func TestPollingKeepsFocusAndInput(t *testing.T) {
+	s := serve(t).fill()
+	b := open(t, s.url+"/#/frameworks")
+	b.enter("[type=search]", "sto")
+	b.hasRows(1)
+	s.post("/v1/frameworks", `{"id": "a", "name": "Stock"}`)
+	b.hasRows(2)
+	b.do(chromedp.KeyEvent("c"))
+	b.hasRows(1)
+	b.until(`document.activeElement.value === "stoc"`)
+	b.click("td button")
+	b.until(`document.querySelector(".explanation") && document.activeElement.ariaExpanded === "true"`)
+}
