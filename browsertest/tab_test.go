@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/chromedp"
 )
 
@@ -105,4 +106,27 @@ func (b *tab) sees(texts ...string) {
 func (b *tab) hasRows(n int) {
 	b.t.Helper()
 	b.until(fmt.Sprintf(`document.querySelectorAll("tbody tr").length === %d`, n))
+}
+
+// cancelPasswordPrompts does what a user without the password would.
+func (b *tab) cancelPasswordPrompts() {
+	paused, prompts := chromedp.Events(b.ctx, fetch.RequestPaused), chromedp.Events(b.ctx, fetch.AuthRequired)
+	go func() {
+		for event, err := range paused {
+			if err == nil {
+				_, _ = chromedp.Call(b.ctx, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: event.RequestID})
+			}
+		}
+	}()
+	go func() {
+		for event, err := range prompts {
+			if err == nil {
+				_, _ = chromedp.Call(b.ctx, fetch.ContinueWithAuth, fetch.ContinueWithAuthParams{
+					RequestID: event.RequestID, AuthChallengeResponse: &fetch.AuthChallengeResponse{Response: "CancelAuth"},
+				})
+			}
+		}
+	}()
+	_, err := chromedp.Call(b.ctx, fetch.Enable, fetch.EnableParams{HandleAuthRequests: new(true)})
+	check(b.t, err)
 }

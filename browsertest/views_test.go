@@ -59,7 +59,7 @@ func TestTheCommandsOfAnEmptyClusterFillIt(t *testing.T) {
 
 func TestWhatIfChangesNothingUntilApplied(t *testing.T) {
 	s := serve(t).fill()
-	b := open(t, s.url+"/#/what-if?role=eng", "status of 400")
+	b := open(t, s.url+"/#/what-if?role=eng", "status of 400", "status of 409")
 	b.enter("[name=weight]", "heavy\r")
 	b.sees("The server refused.")
 	b.enter("[name=weight]", "2")
@@ -83,6 +83,15 @@ func TestWhatIfChangesNothingUntilApplied(t *testing.T) {
 	b.click(".primary")
 	b.sees("Applied.")
 	roleHas(`"weight":2`, `"limits":{"gpus":4}`, `"guarantees":{"gpus":2}`)
+
+	b.enter(`[name="limits:gpus"]`, "2\r")
+	b.sees("more than the limit of 2")
+	b.click("[type=checkbox]")
+	b.click("[type=submit]")
+	b.sees("eng −1 3 → 2")
+	b.click(".primary")
+	b.sees("Applied.")
+	roleHas(`"limits":{"gpus":2}`)
 }
 
 func TestNamesStayText(t *testing.T) {

@@ -56,8 +56,8 @@ async function call(url, request) {
 /** @template T @param {string} path @param {Query} [query] @returns {Promise<T>} */
 export const get = (path, query) => call(urlOf(path, query), {});
 
-/** @template T @param {string} path @param {object} body @returns {Promise<T>} */
-export const post = (path, body) => call(urlOf(path), { method: "POST", body: JSON.stringify(body) });
+/** @template T @param {string} path @param {object} body @param {Query} [query] @returns {Promise<T>} */
+export const post = (path, body, query) => call(urlOf(path, query), { method: "POST", body: JSON.stringify(body) });
 
 /** @typedef {{agents: Agent, frameworks: Framework, roles: Role, tasks: Task}} Kinds */
 /** @template T @typedef {{items: T[], whole: boolean, readAt: number}} List */

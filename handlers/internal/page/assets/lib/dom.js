@@ -78,6 +78,7 @@ function patch(node, model) {
   patchAttributes(node, model);
   patchChildren(node, model);
   if (isField(node) && node !== document.activeElement) node.value = value;
+  if (node instanceof HTMLInputElement) node.checked = node.defaultChecked;
 }
 
 /** @param {HTMLElement | SVGElement} element @param {HTMLElement | SVGElement} model */

@@ -55,7 +55,7 @@ export function amount(name, value) {
 /** As in "12 of 64 GiB". @param {string} name @param {number} part @param {number} whole */
 export function partOf(name, part, whole) {
   const [size] = unitFor(name, whole);
-  return `${number(part / size)} of ${amount(name, whole)}`;
+  return `${part < size ? amount(name, part) : number(part / size)} of ${amount(name, whole)}`;
 }
 
 /** As in "1 GPU · 4 CPUs · 16 GiB". @param {Resources} resources */

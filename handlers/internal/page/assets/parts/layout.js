@@ -2,7 +2,7 @@
 
 import { h, valueOf } from "../lib/dom.js";
 import { clock, number } from "../lib/format.js";
-import { href, param, reload, setParams } from "../lib/route.js";
+import { href, param, reload, route, setParams } from "../lib/route.js";
 
 /** @import {List, Query} from "../lib/api.js" */
 /** @import {Child} from "../lib/dom.js" */
@@ -76,7 +76,7 @@ export function table(items, { columns, key, below }) {
 
 /** One page of a table. @template T @param {T[]} items @param {Layout<T>} layout @param {Child} [note] */
 export function paged(items, layout, note) {
-  if (items.length === 0) return [nothing("Nothing here", "No row matches the search and the filters."), note && h("div.foot", {}, note)];
+  if (items.length === 0) return [nothing("Nothing here", route().params.size > 0 ? "Try another search or filter." : "Rows appear as soon as there are any."), note && h("div.foot", {}, note)];
   const last = Math.ceil(items.length / pageSize), page = Math.min(Math.max(parseInt(param("page")) || 1, 1), last);
   const start = (page - 1) * pageSize, shown = items.slice(start, start + pageSize);
   /** @param {string} text @param {number} to */

@@ -1,13 +1,16 @@
-// Agents at a glance: their GPUs, and a map of them all.
+// Agents at a glance: their GPUs, and how full their fullest resource is.
 
 import { h } from "../lib/dom.js";
-import { amountIn, percent } from "../lib/format.js";
+import { amountIn, number, percent } from "../lib/format.js";
 import { meter } from "./charts.js";
 import { link } from "./layout.js";
 
 /** @import {Agent} from "../lib/wire.js" */
 
-const mostNamed = 7, mostCells = 2000;
+const mostNamed = 7;
+
+/** @type {[name: string, most: number][]} */
+const bands = [["Over 90% full", Infinity], ["75 to 90%", 0.9], ["50 to 75%", 0.75], ["25 to 50%", 0.5], ["Up to 25%", 0.25], ["Idle", 0]];
 
 /** @param {Agent} agent */
 export function devices({ gpus_available: free }) {
@@ -26,10 +29,9 @@ export function machines(agents) {
     return h("div.machines", {}, agents.map((agent) =>
       [h("span.name", {}, link(agent.hostname, "agents", { q: agent.id })), devices(agent) ?? meter({ total: 1, allocated: load(agent) })]));
   }
-  const step = Math.ceil(agents.length / mostCells), cells = agents.toSorted((a, b) => load(b) - load(a)).filter((_, i) => i % step === 0);
-  return [
-    h("div.map", { "--size": `${Math.min(36, Math.floor(Math.sqrt(50_000 / cells.length)))}px`, "aria-hidden": "true" },
-      cells.map((agent) => h(agent.reachable ? "i.cell" : "i.cell.bad", { "--at": load(agent), title: `${agent.hostname}: ${percent(load(agent))}` }))),
-    h("small", {}, `A square for ${step > 1 ? `every ${step} agents` : "each agent"}, fullest first.`),
-  ];
+  const loads = agents.filter((agent) => agent.reachable).map(load);
+  return h("div.bands", {}, bands.map(([name, most], i) => {
+    const size = loads.filter((part) => part <= most && part > (bands[i + 1]?.[1] ?? -1)).length;
+    return [h("span", {}, name), meter({ total: loads.length, allocated: size }), h("span.number", {}, number(size))];
+  }));
 }

@@ -26,7 +26,7 @@ const filters = [
 
 /** @type {import("../main.js").View} */
 export async function agents(cluster) {
-  if (cluster.agents === 0) return welcome;
+  if (cluster.agents === 0) return () => welcome(false);
   const [all, pending] = await Promise.all([list("agents"), readWaiting()]);
   const holds = Map.groupBy(pending.items, (task) => task.hold_agent_id);
   /** @type {import("../parts/layout.js").Column<Agent>[]} */

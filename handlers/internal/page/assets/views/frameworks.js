@@ -14,9 +14,9 @@ const columns = [
   { name: "Framework", kind: "name", cell: ({ id, name }) => [name, id !== name && h("small", {}, id)] },
   { name: "Roles", cell: ({ roles }) => roles.slice(0, mostRoles).join(", ") + (roles.length > mostRoles ? ` and ${number(roles.length - mostRoles)} more` : "") },
   { name: "State", cell: (f) => tags(f.active ? tag("Active", "good") : tag("Inactive", "warn"), f.suppressed_roles.length > 0 && tag("Suppressed")) },
-  { name: "Holds", kind: "amounts", cell: (f) => [bundle(f.allocated) || "–", bundle(f.offered) && h("small", {}, `offered ${bundle(f.offered)}`)] },
+  { name: "In use", kind: "amounts", cell: (f) => [bundle(f.allocated) || "–", bundle(f.offered) && h("small", {}, `offered ${bundle(f.offered)}`)] },
   { name: "Waiting", kind: "number", cell: (f) => (f.pending_tasks > 0 ? h("span.badge", {}, number(f.pending_tasks)) : "–") },
-  { name: "", kind: "number wide", cell: ({ id, mode }) =>
+  { name: "", kind: "number", cell: ({ id, mode }) =>
     [mode === "offers" && whyButton(id, "Explain offers"), " ", h("a.button.small", { href: href("tasks", { framework: id }) }, "Tasks")] },
 ];
 

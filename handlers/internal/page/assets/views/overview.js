@@ -14,9 +14,13 @@ import { readWhy, whyButton } from "../parts/why.js";
 
 const mostRoles = 10, mostResources = 3, mostGroups = 5;
 
+let guiding = false;
+
 /** @type {import("../main.js").View} */
 export async function overview(cluster) {
-  if (cluster.agents === 0) return welcome;
+  // The commands stay after the first has run, until there is a task to show.
+  guiding = cluster.agents === 0 || (guiding && cluster.running + cluster.waiting === 0);
+  if (guiding) return () => welcome(cluster.agents > 0);
   const [agents, waiting, why] = await Promise.all([list("agents"), readWaiting(), readWhy()]);
   const groups = grouped(waiting.items).slice(0, mostGroups);
   return () => [

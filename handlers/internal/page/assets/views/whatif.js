@@ -13,7 +13,7 @@ import { describe } from "../parts/trouble.js";
 
 /**
  * Each edit makes a new draft, so only the change that was previewed can be applied.
- * @typedef {{role: string, edits: Map<string, string>, busy?: boolean, preview?: {change: Change, forecast: Forecast}, notice?: string[]}} Draft
+ * @typedef {{role: string, edits: Map<string, string>, force?: boolean, busy?: boolean, preview?: {change: Change, forecast: Forecast}, notice?: string[]}} Draft
  */
 
 const bounds = /** @type {const} */ (["guarantees", "limits"]);
@@ -44,7 +44,7 @@ function form(role, roles, names) {
     event.preventDefault();
     void attempt(async (mine) => {
       const change = changeOf(role, names);
-      mine.preview = { change, forecast: await post("v1/what-if", change) };
+      mine.preview = { change, forecast: await post("v1/what-if", change, forced(mine)) };
     });
   }
   return h("form.form.body", { onsubmit },
@@ -54,6 +54,8 @@ function form(role, roles, names) {
     h("div.quota", {}, h("span"), h("small", {}, "Guarantee"), h("small", {}, "Limit"),
       names.map((name) => [h("span.name", {}, title(name)), bounds.map((bound) => field(`${bound}:${name}`, `${title(name)} ${bound}`, exact(role, bound, name), "none"))])),
     h("small", {}, "Memory and disk are in MiB, or take a unit, as in 64GB."),
+    h("label.check", {}, h("input", { type: "checkbox", checked: draft.force, onchange: () => edit(draft.edits, !draft.force) }),
+      "Force: allow a limit below today's use, or guarantees beyond capacity"),
     h("div.controls", {}, h("button", { type: "submit" }, "Preview"), button("button", "Reset", draft.edits.size > 0, () => edit(new Map()))));
 }
 
@@ -63,9 +65,12 @@ const field = (name, label, inForce, placeholder) => h("input", {
   oninput: (event) => edit(new Map(draft.edits).set(name, valueOf(event))),
 });
 
-/** @param {Map<string, string>} edits */
-function edit(edits) {
-  draft = { role: draft.role, edits };
+/** @param {Draft} mine */
+const forced = ({ force }) => ({ force: force ? "true" : "" });
+
+/** @param {Map<string, string>} edits @param {boolean} [force] */
+function edit(edits, force = draft.force) {
+  draft = { role: draft.role, edits, force };
   redraw();
 }
 
@@ -94,7 +99,7 @@ async function apply(mine) {
   const { quotas, weights } = mine.preview?.change ?? { quotas: [], weights: [] };
   // The quota goes first, being the one that the cluster may refuse.
   if (quotas.length > 0) {
-    await post("v1/quotas", quotas);
+    await post("v1/quotas", quotas, forced(mine));
     mine.notice = ["warn", "The quota is applied, but the weight may not be.", ""];
   }
   if (weights.length > 0) await post("v1/weights", weights);
