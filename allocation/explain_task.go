@@ -234,7 +234,7 @@ func (r *run) describeFull(t *task, agents []*agent) finding {
 	const brief, advice = "enough is free, but not in one place", "It can start when tasks end; a smaller task would fit sooner."
 	name, place := firstName(want.Minus(most)), "agent"
 	if name == "" {
-		return found(codeFragmented, len(agents), brief, fmt.Sprintf("It needs %v. Enough of each is free, but no agent has all of it at once. %s", ask, advice))
+		return found(codeFragmented, len(agents), brief, fmt.Sprintf("It needs %v. Enough of each is free in all, but part of it is missing on each of %s. %s", ask, some(agents), advice))
 	}
 	if name == resources.GPUs && want.GPUs() < resources.One {
 		place = "GPU"

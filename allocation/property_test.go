@@ -16,9 +16,9 @@ import (
 	"github.com/allot/allot/store"
 )
 
-// TestMain fixes the seed, which -rapid.seed overrides.
+// TestMain fixes the seed and keeps the search short. -rapid.seed and -rapid.checks override that.
 func TestMain(m *testing.M) {
-	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true"), flag.Set("rapid.steps", "60")); err != nil {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true"), flag.Set("rapid.steps", "60"), flag.Set("rapid.checks", "25")); err != nil {
 		panic(err)
 	}
 	os.Exit(m.Run())

@@ -234,13 +234,13 @@ func (t *tree) hasLess(a *member, aShift *shift, b *member, bShift *shift) bool 
 // charge books a grant to a member and the roles above it, or with sign -1 takes it off.
 func (t *tree) charge(m *member, granted *resources.Resources, preemptible bool, sign sign) {
 	all, plain := granted.Scalars(), &granted.Unreserved.Scalars
-	sign.apply(&m.Held, &all)
-	sign.apply(&m.role.OwnHeld, &all)
+	sign.Apply(&m.Held, &all)
+	sign.Apply(&m.role.OwnHeld, &all)
 	for r := m.role; r != nil; r = r.parent {
-		sign.apply(&r.Held, &all)
-		sign.apply(&r.Consumed, plain)
+		sign.Apply(&r.Held, &all)
+		sign.Apply(&r.Consumed, plain)
 		if preemptible {
-			sign.apply(&r.Lent, plain)
+			sign.Apply(&r.Lent, plain)
 		}
 	}
 	if m.role.underQuota {
@@ -257,18 +257,10 @@ func (m *member) countGrant() {
 	}
 }
 
-// sign says whether a grant enters the books or leaves them.
-type sign int
+type sign = resources.Sign
 
+// A grant is taken from the free resources, or given back.
 const (
-	take sign = 1
-	give sign = -1
+	take = resources.Enter
+	give = resources.Leave
 )
-
-func (sg sign) apply(sum, amount *resources.Scalars) {
-	if sg == take {
-		sum.Add(amount)
-	} else {
-		sum.Sub(amount)
-	}
-}

@@ -2,6 +2,7 @@ package metricsx
 
 import (
 	"github.com/allot/allot/allocation"
+	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
 
@@ -94,7 +95,7 @@ func readFilters(n *numbers, emit emitter) {
 	configured := map[string]bool{}
 	for i := range n.Roles {
 		if r := &n.Roles[i]; r.SubtreeMembers == 0 && (r.HasQuota() || r.EffectiveWeight() != 1) {
-			for role := r.Role; role != ""; role = parentOf(role) {
+			for role := r.Role; role != ""; role = resources.ParentOf(role) {
 				configured[role] = true
 			}
 		}

@@ -2,7 +2,6 @@ package metricsx
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
@@ -45,8 +44,6 @@ type fairShares struct {
 
 func hasDemand(u *store.Usage) bool { return u.PendingTasks > 0 || !u.Allocated.IsZero() }
 
-func parentOf(role string) string { return role[:max(strings.LastIndexByte(role, '/'), 0)] }
-
 // maxShare returns a role's limits, with the cluster's size where it has none or a larger one.
 func (n *numbers) maxShare(r *store.RoleCensus) resources.Scalars {
 	most := n.Total
@@ -68,13 +65,13 @@ func (n *numbers) fairShares() *fairShares {
 	}
 	for i := range n.Roles {
 		if r := &n.Roles[i]; hasDemand(&r.Usage) {
-			weights[parentOf(r.Role)] += r.EffectiveWeight()
+			weights[resources.ParentOf(r.Role)] += r.EffectiveWeight()
 		}
 	}
 	n.fair = &fairShares{map[string]resources.Scalars{"": n.Total}, map[string]resources.Scalars{}}
 	// Roles are sorted by name, so a parent comes before its children.
 	for i := range n.Roles {
-		if r, parent := &n.Roles[i], parentOf(n.Roles[i].Role); hasDemand(&r.Usage) {
+		if r, parent := &n.Roles[i], resources.ParentOf(n.Roles[i].Role); hasDemand(&r.Usage) {
 			n.fair.roles[r.Role] = part(n.fair.roles[parent], r.EffectiveWeight()/weights[parent]).Max(r.Guarantees).Min(n.maxShare(r))
 		}
 	}

@@ -25,7 +25,7 @@ for module in go.mod */go.mod; do
 done
 
 need shellcheck shellcheck
-shellcheck .ci/run scripts/*.sh
+shellcheck .ci/run scripts/*.sh deploy/package/{postinst,prerm,postrm}
 
 need npm npm
 if [ ! node_modules/.package-lock.json -nt package-lock.json ]; then

@@ -230,7 +230,7 @@ func (s *State) countAgent(a *Agent, unreachable bool, sign sign) {
 		return
 	}
 	all := a.Resources.Scalars()
-	sign.apply(&s.total, &all)
+	sign.Apply(&s.total, &all)
 	if s.counters.Agents += int(sign); !a.Active {
 		s.counters.AgentsInactive += int(sign)
 	}

@@ -125,11 +125,11 @@ func (m *member) countGrant() {
 
 func (m *member) countOffer(offered *resources.Resources, sign sign) {
 	all := offered.Scalars()
-	sign.apply(&m.Offered, &all)
-	sign.apply(&m.role.ownHeld, &all)
+	sign.Apply(&m.Offered, &all)
+	sign.Apply(&m.role.ownHeld, &all)
 	for r := m.role; r != nil; r = r.parent {
-		sign.apply(&r.Offered, &all)
-		sign.apply(&r.plainOffered, &offered.Unreserved.Scalars)
+		sign.Apply(&r.Offered, &all)
+		sign.Apply(&r.plainOffered, &offered.Unreserved.Scalars)
 	}
 }
 
@@ -140,22 +140,22 @@ func (s *State) countAllocated(t *task, sign sign) {
 	s.touch(m)
 	if t.agent.unreachable {
 		for r := m.role; r != nil; r = r.parent {
-			sign.apply(&r.stranded, plain)
+			sign.Apply(&r.stranded, plain)
 		}
 		return
 	}
-	sign.apply(&m.Allocated, &all)
-	sign.apply(&m.role.ownHeld, &all)
-	sign.apply(&m.role.ownByType[t.record.typeIndex()], &all)
+	sign.Apply(&m.Allocated, &all)
+	sign.Apply(&m.role.ownHeld, &all)
+	sign.Apply(&m.role.ownByType[t.record.typeIndex()], &all)
 	for r := m.role; r != nil; r = r.parent {
 		if !r.secondsAt.Equal(s.now) {
 			r.seconds.Accrue(&r.Allocated, s.now.Sub(r.secondsAt))
 			r.secondsAt = s.now
 		}
-		sign.apply(&r.Allocated, &all)
-		sign.apply(&r.plainAllocated, plain)
+		sign.Apply(&r.Allocated, &all)
+		sign.Apply(&r.plainAllocated, plain)
 		if t.record.Preemptible {
-			sign.apply(&r.lent, plain)
+			sign.Apply(&r.lent, plain)
 		}
 	}
 }
@@ -163,7 +163,7 @@ func (s *State) countAllocated(t *task, sign sign) {
 func (m *member) countPending(t *Task, sign sign) {
 	all := t.Shape.Request.Resources.Scalars()
 	count := func(u *Usage) {
-		sign.apply(&u.Pending, &all)
+		sign.Apply(&u.Pending, &all)
 		u.PendingTasks += int(sign)
 	}
 	count(&m.Usage)

@@ -97,6 +97,3 @@ func checkName(name string) error {
 	}
 	return nil
 }
-
-// parentOf returns the parent of a role, which is "" for a top-level one.
-func parentOf(name string) string { return name[:max(strings.LastIndexByte(name, '/'), 0)] }

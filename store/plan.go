@@ -68,7 +68,7 @@ func (s *State) eligible(record *Member) bool {
 // reject has the next sync undo what the mirror booked for a member, and asks for another run.
 func (s *State) reject(record *Member) {
 	s.changes.members.touch(record.slot)
-	for name := record.Role; name != ""; name = parentOf(name) {
+	for name := record.Role; name != ""; name = resources.ParentOf(name) {
 		if r, ok := s.roles.Get(name); ok {
 			s.changes.roles.touch(r.slot)
 		}

@@ -50,9 +50,9 @@ func (s *State) countReservation(part *resources.Reservation, unreachable bool, 
 	owner.reservations += int(sign)
 	for r := owner; r != nil; r = r.parent {
 		if unreachable {
-			sign.apply(&r.stranded, &part.Bundle.Scalars)
+			sign.Apply(&r.stranded, &part.Bundle.Scalars)
 		} else {
-			sign.apply(&r.reserved, &part.Bundle.Scalars)
+			sign.Apply(&r.reserved, &part.Bundle.Scalars)
 		}
 		s.changes.roles.touch(r.slot)
 	}

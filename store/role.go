@@ -87,21 +87,12 @@ func (r *role) name() string { return r.settings.Role }
 // hasSharingChildren reports whether a descendant has members.
 func (r *role) hasSharingChildren() bool { return r.subtreeMembers > len(r.members) }
 
-// sign says whether an amount enters the books or leaves them.
-type sign int
+type sign = resources.Sign
 
 const (
-	add    sign = 1
-	remove sign = -1
+	add    = resources.Enter
+	remove = resources.Leave
 )
-
-func (sg sign) apply(sum, amount *resources.Scalars) {
-	if sg == add {
-		sum.Add(amount)
-	} else {
-		sum.Sub(amount)
-	}
-}
 
 // role returns the named role, and creates it and its ancestors if need be.
 func (s *State) role(name string) *role {
@@ -110,7 +101,7 @@ func (s *State) role(name string) *role {
 	}
 	r, ok := s.roles.Get(name)
 	if !ok {
-		r = s.newRole(name, s.role(parentOf(name)))
+		r = s.newRole(name, s.role(resources.ParentOf(name)))
 		r.parent.children++
 		s.roles.Set(name, r)
 	}

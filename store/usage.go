@@ -128,7 +128,7 @@ func (s *State) meter(t *Task, sign sign) {
 		ms.markUnsaved(m)
 	}
 	all := t.Grant.Resources.Scalars()
-	sign.apply(&m.held, &all)
+	sign.Apply(&m.held, &all)
 }
 
 func (ms *meters) markUnsaved(m *meter) {

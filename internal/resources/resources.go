@@ -28,6 +28,9 @@ func InSubtree(role, root string) bool {
 	return ok && (rest == "" || rest[0] == '/')
 }
 
+// ParentOf returns the parent of a role, which is "" for a top-level one.
+func ParentOf(role string) string { return role[:max(strings.LastIndexByte(role, '/'), 0)] }
+
 // ReservedTo returns resources that consist of one reservation.
 func ReservedTo(role string, b Bundle) Resources {
 	if b.IsZero() {

@@ -276,3 +276,21 @@ func (s Scalars) String() string { return Bundle{Scalars: s}.String() }
 
 // Standard returns s without its custom resources.
 func (s *Scalars) Standard() Scalars { return Scalars{standard: s.standard} }
+
+// Sign says whether an amount enters a running sum or leaves it, so that one piece of code can do both.
+type Sign int
+
+// The two signs.
+const (
+	Enter Sign = 1
+	Leave Sign = -1
+)
+
+// Apply adds amount to sum, or takes it away.
+func (sign Sign) Apply(sum, amount *Scalars) {
+	if sign == Enter {
+		sum.Add(amount)
+	} else {
+		sum.Sub(amount)
+	}
+}
