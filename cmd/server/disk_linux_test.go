@@ -23,7 +23,7 @@ func TestDiskFills(t *testing.T) {
 	stop := load.start(server)
 	load.awaitRounds(5)
 
-	lift := server.limitFiles(200 << 10)
+	lift := server.limitFiles(128 << 10)
 	server.log.await(t, "a commit failed")
 	server.awaitStatus("GET /ready", http.StatusServiceUnavailable)
 	stop()

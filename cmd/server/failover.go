@@ -57,7 +57,7 @@ func (s *server) serveWithFailover(ctx context.Context) (err error) {
 	defer func() { _ = listener.Close() }()
 	c := &candidate{server: s, url: cmp.Or(s.settings.AdvertiseURL, s.urlOf(listener))}
 	if c.etcd, err = s.dialEtcd(ctx, c.url); err != nil {
-		return fmt.Errorf("cannot use etcd: %w", err)
+		return err
 	}
 	defer func() { err = errors.Join(err, c.etcd.Close()) }()
 	if err := s.withBackup(func(backup *os.File) error { return c.etcd.Restore(ctx, backup) }); err != nil {
@@ -84,7 +84,7 @@ func (s *server) dialEtcd(ctx context.Context, url string) (*etcd.Client, error)
 	if e.PasswordFile != "" {
 		password, err := os.ReadFile(e.PasswordFile)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("etcd_password_file: %w", err)
 		}
 		config.Password = strings.TrimRight(string(password), "\r\n")
 	}
@@ -100,7 +100,7 @@ func (c *candidate) campaign(ctx context.Context, drained <-chan struct{}) error
 		}
 		if err == nil {
 			if err := c.serveTerm(ctx, term, drained); err != nil {
-				return fmt.Errorf("the data in etcd is %w. It has been left untouched", err)
+				return fmt.Errorf("cannot load the state from etcd: %w. It has been left untouched", err)
 			}
 		}
 	}

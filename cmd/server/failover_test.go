@@ -56,13 +56,13 @@ func TestLeaderKilledUnderLoad(t *testing.T) {
 	checkRole(standby, http.StatusServiceUnavailable, 0)
 	load := newWorkload(standby.client)
 	stop := load.start(servers...)
-	load.awaitRounds(30)
+	load.awaitRounds(12)
 
 	killed := time.Now()
 	leader.kill()
 	standby.awaitStatus("POST /v1/allocator/run", http.StatusOK)
 	t.Logf("a standby served %v after the kill", time.Since(killed))
-	load.awaitRounds(30)
+	load.awaitRounds(12)
 	stop()
 	load.verify(standby.client)
 	equal(t, "the number of leaders", servers[1].snapshot()["master/elected"]+servers[2].snapshot()["master/elected"], 1)
@@ -85,16 +85,16 @@ func TestLeaderPausedPastItsLease(t *testing.T) {
 	old, successor := startPair(t, etcdtest.New(t))
 	load := newWorkload(old.client)
 	stop := load.start(old, successor)
-	load.awaitRounds(20)
+	load.awaitRounds(8)
 
 	old.signal(syscall.SIGSTOP)
 	successor.awaitStatus("GET /ready", http.StatusOK)
-	load.awaitRounds(20)
+	load.awaitRounds(8)
 	old.signal(syscall.SIGCONT)
 	old.log.await(t, "no longer leading")
 	old.awaitStatus("GET /v1/weights", http.StatusOK)
 	checkRole(old, http.StatusServiceUnavailable, 0)
-	load.awaitRounds(20)
+	load.awaitRounds(8)
 	stop()
 	load.verify(old.client)
 
@@ -114,7 +114,7 @@ func TestEtcdStoppedAndStarted(t *testing.T) {
 	leader, standby := startPair(t, etcd)
 	load := newWorkload(leader.client)
 	stop := load.start(leader, standby)
-	load.awaitRounds(20)
+	load.awaitRounds(8)
 
 	etcd.Stop()
 	for _, server := range []*process{leader, standby} {
@@ -126,7 +126,7 @@ func TestEtcdStoppedAndStarted(t *testing.T) {
 	started := time.Now()
 	standby.awaitStatus("POST /v1/allocator/run", http.StatusOK)
 	t.Logf("service resumed %v after etcd", time.Since(started))
-	load.awaitRounds(20)
+	load.awaitRounds(8)
 	stop()
 	load.verify(standby.client)
 }

@@ -50,7 +50,11 @@ func (s *server) serveHTTP(ctx context.Context, listener net.Listener, handler h
 	if !s.guard.Loopback && s.settings.Credentials != "" && s.settings.TLSCert == "" {
 		s.log.Warn().Msg("secrets cross the network in the clear; set tls_cert and tls_key, unless a proxy in front does that")
 	}
-	s.log.Info().Str("url", s.urlOf(listener)).Str("work_dir", s.settings.WorkDir).Str("version", version.Number).Msg("listening")
+	line := s.log.Info().Str("url", s.urlOf(listener))
+	if len(s.settings.Etcd.Endpoints) == 0 {
+		line = line.Str("work_dir", s.settings.WorkDir)
+	}
+	line.Str("version", version.Number).Msg("listening")
 	select {
 	case err := <-failed:
 		return err
