@@ -195,7 +195,7 @@ func (p *Planner) describe(o obstacle, agents []*agent, m *member, constraints s
 			"There is room on %s, but it is held for tasks that have waited long or are owed it: %q for the task %q of %q. That ends when they start.",
 			some(agents), first.Record.ID, holder.ID, holder.FrameworkID)).about(holder.Role, "")
 	default:
-		return found(codeInactive, n, "the agents that could serve it are inactive", fmt.Sprintf(
+		return found(codeInactive, n, "the agents that could serve it are inactive or unreachable", fmt.Sprintf(
 			`No grants are made on %s, being inactive or unreachable. PATCH them with {"active": true}, or restore their heartbeats.`, some(agents)))
 	}
 }

@@ -90,7 +90,7 @@ func errOverRate(refusal *access.Refusal) error {
 	wait := max(1, int(math.Ceil(refusal.RetryAfter.Seconds())))
 	return &problem{
 		Status: http.StatusTooManyRequests, Code: "rate_limited", retryAfter: time.Duration(wait) * time.Second,
-		Detail: fmt.Sprintf("rate_limits allows %s %v calls a second, in bursts of %d; retry in %d s", whose, refusal.QPS, refusal.Capacity, wait),
+		Detail: fmt.Sprintf("rate_limits allows %s calls at a rate of %v a second, in bursts of %d; retry in %d s", whose, refusal.QPS, refusal.Capacity, wait),
 	}
 }
 
@@ -142,21 +142,8 @@ func ownsFramework(s *store.State, caller access.Principal, id string) error {
 	if caller.Level == access.Admin {
 		return nil
 	}
-	if framework := keptFramework(s, id); framework != nil && !caller.Owns(framework.Owner) {
+	if framework, err := s.FrameworkCensus(id); err == nil && !caller.Owns(framework.Owner) {
 		return errNotOwner(caller, "framework", id)
-	}
-	return nil
-}
-
-func keptFramework(s *store.State, id string) *store.Framework {
-	if framework, err := s.Framework(id); err == nil {
-		return framework.Framework
-	}
-	history, _ := s.Frameworks(true, everything)
-	for _, framework := range history {
-		if framework.ID == id {
-			return framework.Framework
-		}
 	}
 	return nil
 }
@@ -172,24 +159,11 @@ func mayUseRoles(caller access.Principal, roles []string) error {
 	return nil
 }
 
-// mayLinger refuses a wait or stream that would keep another principal's framework or task alive.
-func (a *api) mayLinger(r *http.Request) error {
-	if err := refuseOtherOrigin(r); err != nil {
-		return err
-	}
+// lingering returns the request of a wait or stream. Only an owner's or admin's counts as a heartbeat, or renews a lease.
+func (a *api) lingering(r *http.Request) (*http.Request, error) {
 	caller := visitOf(r).caller
-	if caller.Level == access.Admin {
-		return nil
+	if needs(caller, access.Framework) != nil || a.peek(func(s *store.State) error { return ownsFramework(s, caller, idOf(r)) }) != nil {
+		r = r.WithContext(store.Passively(r.Context()))
 	}
-	return a.peek(func(s *store.State) error {
-		framework, err := s.Framework(idOf(r))
-		if err != nil || caller.Level == access.Framework && caller.Owns(framework.Owner) {
-			return nil
-		}
-		task, err := s.Task(idOf(r), pathParam(r, "task"))
-		if framework.HeartbeatTimeout > 0 || err == nil && task.Lease > 0 {
-			return forbidden("a wait or stream here counts as the framework's heartbeat or renews a lease, so only its owner or an admin may open one; poll instead")
-		}
-		return nil
-	})
+	return r, refuseOtherOrigin(r)
 }

@@ -224,10 +224,11 @@ func TestReadersKeepNothingAlive(t *testing.T) {
 
 		s.pass(9 * time.Second)
 		for _, principal := range []string{"viewer", "web", "rack1"} {
-			for _, target := range []string{"/v1/frameworks/g/offers?wait=1m", "/v1/frameworks/g/events", tasks + "/leased?wait=1m"} {
-				s.do("GET", target, "", by(principal)).fails(403, "forbidden", "poll")
-			}
+			s.in(0, func() { s.do("GET", "/v1/frameworks/g/offers?wait=2s", "", by(principal)).is(200) })
+			s.in(0, func() { s.do("GET", tasks+"/leased?wait=2s", "", by(principal)).ok(`{"state": "TASK_LOST"}`) })
 		}
+		s.as = "viewer"
+		s.events("g").next().has(`[{"subscribed": {}}]`)
 		s.do("GET", tasks+"/t?wait=2s", "", by("viewer")).took(2 * time.Second).is(200)
 		s.get("/v1/frameworks/g").ok(`{"active": false}`)
 		s.get(tasks + "/leased").ok(`{"state": "TASK_LOST"}`)
@@ -271,7 +272,7 @@ func TestRateLimitsAnswer429(t *testing.T) {
 		s.do("GET", tasks, "", by("etl")).is(200)
 		s.do("GET", tasks, "", by("etl")).is(200)
 		s.unchanged(func() {
-			s.do("DELETE", tasks+"/t", "", by("etl")).fails(429, "rate_limited", "0.4 calls a second").withHeader("Retry-After", "3")
+			s.do("DELETE", tasks+"/t", "", by("etl")).fails(429, "rate_limited", "rate of 0.4 a second").withHeader("Retry-After", "3")
 		})
 		s.do("GET", tasks, "", by("stranger")).is(401)
 		s.do("GET", tasks, "", by("viewer")).is(200)

@@ -53,7 +53,7 @@ func decode[T any](w http.ResponseWriter, r *http.Request) (*T, error) {
 
 func parse[T any](body []byte) (*T, error) {
 	request := new(T)
-	if err := json.Unmarshal(body, request, json.RejectUnknownMembers(true)); err != nil {
+	if err := json.Unmarshal(body, request, decodeOptions(body)); err != nil {
 		return nil, jsonProblem(body, err)
 	}
 	return request, validationProblem(validate.Struct(request), alone, 0)
@@ -73,7 +73,7 @@ func decodeList[T any](w http.ResponseWriter, r *http.Request) ([]T, list, error
 		return []T{*request}, alone, nil
 	}
 	var requests []T
-	if err := json.Unmarshal(body, &requests, json.RejectUnknownMembers(true)); err != nil {
+	if err := json.Unmarshal(body, &requests, decodeOptions(body)); err != nil {
 		return nil, bareArray, jsonProblem(body, err)
 	}
 	for i := range requests {

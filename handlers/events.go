@@ -78,7 +78,8 @@ func (ew *eventWriter) add(events []store.Event) bool {
 }
 
 func (a *api) streamEvents(w http.ResponseWriter, r *http.Request) error {
-	if err := a.mayLinger(r); err != nil {
+	r, err := a.lingering(r)
+	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(r.Context())

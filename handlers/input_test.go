@@ -1,6 +1,7 @@
 package handlers_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -256,5 +257,20 @@ func TestBodyTooLarge(t *testing.T) {
 		chunked := s.request("POST", "/v1/agents", body)
 		chunked.ContentLength = -1
 		s.unchecked(chunked).fails(413, "too_large")
+	})
+}
+
+func TestTooManyDifferentPatterns(t *testing.T) {
+	list := func(count int) string {
+		each := make([]string, count)
+		for i := range each {
+			each[i] = fmt.Sprintf(`{"resources": "cpus:1", "constraints": [{"attribute": "id", "op": "matches", "values": ["a%d.*"]}]}`, i)
+		}
+		return `{"tasks": [` + strings.Join(each, ",") + `]}`
+	}
+	session(t, "--allocation_interval=0", func(s *server) {
+		s.post("/v1/frameworks", `{"id": "f", "name": "f", "mode": "tasks"}`).is(201)
+		s.post(tasks, list(1001)).fails(400, "invalid", "tasks[1000].constraints[0]: is past the limit of 1000 different")
+		s.post(tasks, list(1000)).is(201)
 	})
 }

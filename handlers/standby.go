@@ -44,7 +44,7 @@ func unavailable(detail string) *problem {
 }
 
 func notLeading(http.ResponseWriter, *http.Request) error {
-	return unavailable("this server is a standby; it forwards calls to the leader")
+	return unavailable("this server is a standby; it forwards calls to the leader, while there is one")
 }
 
 type forwarder struct {

@@ -125,6 +125,14 @@ func (c *Constraint) UnmarshalJSONFrom(dec *jsontext.Decoder) (err error) {
 	return err
 }
 
+// Pattern returns the regular expression of a constraint that has one, or "".
+func (c *Constraint) Pattern() string {
+	if c.pattern == nil {
+		return ""
+	}
+	return c.pattern.String()
+}
+
 func (c *Constraint) holds(a *Agent) bool {
 	value, exists := a.Attribute(c.form.Attribute)
 	switch c.form.Op {

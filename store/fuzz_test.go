@@ -122,6 +122,7 @@ func FuzzRecords(f *testing.F) {
 	for _, key := range slices.Sorted(maps.Keys(sound)) {
 		f.Add(key, sound[key])
 		f.Add(key, []byte{})
+		f.Add(key, bytes.Replace(sound[key], []byte(`"gpu_indices":[`), []byte(`"gpu_indices":[1,`), 1))
 	}
 	f.Fuzz(func(t *testing.T, key string, value []byte) {
 		stored := maps.Clone(sound)

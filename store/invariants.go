@@ -71,9 +71,8 @@ func (c *audit) agent(a *agent) {
 	free := resources.NewPool(a.record.Resources)
 	var allocated resources.Resources
 	take := func(g *resources.Grant) {
-		gpus := g.Resources.GPUs()
 		c.require(free.Has(g), subject, "is over-committed")
-		c.require(len(g.GPUIndices) == int((gpus+resources.One-1)/resources.One), subject, "has a grant whose devices do not match its gpus")
+		c.require(namesItsDevices(g), subject, "has a grant whose devices do not match its gpus")
 		free.Take(g)
 	}
 	for i, t := range a.tasks {
@@ -184,4 +183,10 @@ func (c *audit) role(r *role) {
 	c.require(held.Equal(&r.ownHeld) && filters == r.filters, subject, "its own members do not add up")
 	c.require(promised.Equal(&r.childGuarantees) && children == r.children, subject, "its children do not add up")
 	c.require(r == c.root || children+r.reservations+len(r.members) > 0 || r.settings.isSet(), subject, "is kept for nothing")
+}
+
+// namesItsDevices reports whether a grant lists one device for each GPU, or part of one, and none twice.
+func namesItsDevices(g *resources.Grant) bool {
+	devices := int((g.Resources.GPUs() + resources.One - 1) / resources.One)
+	return len(g.GPUIndices) == devices && (devices < 2 || len(slices.Compact(slices.Sorted(slices.Values(g.GPUIndices)))) == devices)
 }

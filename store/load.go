@@ -143,7 +143,7 @@ func (s *State) restoreTask(t *Task) error {
 		return fmt.Errorf("it does not fit in with the framework %q", t.FrameworkID)
 	}
 	if t.HoldsResources() {
-		if a, ok := s.agents.Get(t.AgentID); !ok || !a.free.Has(&t.Grant) {
+		if a, ok := s.agents.Get(t.AgentID); !ok || !namesItsDevices(&t.Grant) || !a.free.Has(&t.Grant) {
 			return fmt.Errorf("the agent %q has no room for it", t.AgentID)
 		}
 	}

@@ -22,7 +22,7 @@ func (s *Store) Subscribe(ctx context.Context, frameworkID string) (*Stream, []*
 		offers, refusal = st.Offers(frameworkID, "")
 		st.countEvent(frameworkID, EventSubscribed)
 		b = s.latest
-	}), s.keepAlive(frameworkID, nil)}
+	}), s.keepAlive(ctx, frameworkID, nil)}
 	if err := cmp.Or(b.wait(ctx), refusal); err != nil {
 		stream.Close()
 		return nil, nil, err

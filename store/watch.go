@@ -128,7 +128,7 @@ func (s *Store) await(patience context.Context, t topic, done func(*State) bool)
 
 // AwaitOffers returns when [State.Offers] has something to say, or patience ends.
 func (s *Store) AwaitOffers(patience context.Context, frameworkID, after string) error {
-	defer s.keepAlive(frameworkID, nil)()
+	defer s.keepAlive(patience, frameworkID, nil)()
 	return s.await(patience, topic{framework: frameworkID}, func(st *State) bool {
 		offers, err := st.Offers(frameworkID, after)
 		return err != nil || len(offers) > 0
@@ -138,7 +138,7 @@ func (s *Store) AwaitOffers(patience context.Context, frameworkID, after string)
 // AwaitTasks returns when none of a framework's tasks with the given ids is in
 // the given state, or patience ends. Meanwhile their leases do not run.
 func (s *Store) AwaitTasks(patience context.Context, frameworkID string, ids []string, state TaskState) error {
-	defer s.keepAlive(frameworkID, ids)()
+	defer s.keepAlive(patience, frameworkID, ids)()
 	for len(ids) > 0 && patience.Err() == nil {
 		first := ids[0]
 		if err := s.await(patience, topic{frameworkID, first}, func(st *State) bool {
@@ -155,9 +155,19 @@ func (s *Store) AwaitTasks(patience context.Context, frameworkID string, ids []s
 	return nil
 }
 
+type passiveKey struct{}
+
+// Passively marks the context of a wait or stream that is no sign of life from the framework, because someone else has opened it.
+func Passively(ctx context.Context) context.Context {
+	return context.WithValue(ctx, passiveKey{}, true)
+}
+
 // keepAlive keeps a framework's heartbeat and the leases of some of its tasks
 // from running out until its result is called, which starts them afresh.
-func (s *Store) keepAlive(frameworkID string, ids []string) (release func()) {
+func (s *Store) keepAlive(ctx context.Context, frameworkID string, ids []string) (release func()) {
+	if ctx.Value(passiveKey{}) != nil {
+		return func() {}
+	}
 	var owner *State
 	var f *framework
 	var leased []*task
