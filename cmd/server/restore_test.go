@@ -31,7 +31,7 @@ func TestRestoreMovesStateBetweenFolderAndEtcd(t *testing.T) {
 
 	for _, place := range []string{"--etcd=" + etcdtest.New(t).URL, "--work_dir=" + t.TempDir()} {
 		backup, cut := saveBackup(server), filepath.Join(t.TempDir(), "cut")
-		whole := readFile(t, backup)
+		whole := readText(t, backup)
 		writeFile(t, cut, whole[:len(whole)/2])
 		checkRestoreRefused(t, place, cut, "damaged")
 

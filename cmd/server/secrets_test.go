@@ -17,14 +17,14 @@ import (
 	"github.com/allot/allot/internal/etcdtest"
 )
 
-func readFile(t *testing.T, path string) string {
+func readText(t *testing.T, path string) string {
 	t.Helper()
 	text, err := os.ReadFile(path)
 	check(t, err)
 	return string(text)
 }
 
-func gunzip(t *testing.T, zipped string) string {
+func unzipText(t *testing.T, zipped string) string {
 	t.Helper()
 	reader, err := gzip.NewReader(strings.NewReader(zipped))
 	check(t, err)
@@ -66,7 +66,7 @@ func TestRefusesToListenOpenly(t *testing.T) {
 func TestCertificateIsReloaded(t *testing.T) {
 	t.Parallel()
 	files, renewal := etcdtest.NewCertificates(t), etcdtest.NewCertificates(t)
-	first, second := readFile(t, files.Cert), readFile(t, renewal.Cert)
+	first, second := readText(t, files.Cert), readText(t, renewal.Cert)
 	server := startProcess(t, "--tls_cert="+files.Cert, "--tls_key="+files.Key)
 	server.trusting(first).do("GET /ready", "")
 	plain := newClient(t, strings.Replace(server.url, "https:", "http:", 1))
@@ -77,7 +77,7 @@ func TestCertificateIsReloaded(t *testing.T) {
 	mentions(t, server.log.await(t, "reload failed"), "does not match")
 	server.trusting(first).do("GET /ready", "")
 
-	writeFile(t, files.Key, readFile(t, renewal.Key))
+	writeFile(t, files.Key, readText(t, renewal.Key))
 	server.signal(syscall.SIGHUP)
 	server.log.await(t, "reloaded")
 	server.trusting(second).do("GET /ready", "")
@@ -94,9 +94,9 @@ func TestStandbyForwardsOverTLSWithCredentials(t *testing.T) {
 	writeFile(t, credentials, adminFile(secret))
 	flags := []string{"--etcd=" + etcdtest.New(t).URL, "--tls_cert=" + files.Cert, "--tls_key=" + files.Key, "--credentials=" + credentials}
 	leader := startProcess(t, flags...)
-	leader.client = leader.trusting(readFile(t, files.Cert))
+	leader.client = leader.trusting(readText(t, files.Cert))
 	leader.awaitStatus("GET /ready", http.StatusOK)
-	standby := startProcess(t, flags...).trusting(readFile(t, files.Cert))
+	standby := startProcess(t, flags...).trusting(readText(t, files.Cert))
 
 	equal(t, "status without a secret", statusOf(standby.try("GET /v1/agents", "")), http.StatusUnauthorized)
 	standby.asAdmin(secret).do("POST /v1/agents", `{"id": "a1", "resources": "cpus:1"}`)
@@ -130,7 +130,7 @@ func TestCredentialsAreReloadedAndStaySecret(t *testing.T) {
 		outputs[path] = string(server.asAdmin(second).do("GET "+path, ""))
 	}
 	server.stop()
-	outputs["/v1/backup"], outputs["the log"] = gunzip(t, outputs["/v1/backup"]), server.log.String()
+	outputs["/v1/backup"], outputs["the log"] = unzipText(t, outputs["/v1/backup"]), server.log.String()
 	mentions(t, outputs["the log"], `"principal":"ops"`)
 	mentions(t, outputs["/v1/backup"], `"ops"`)
 	for name, output := range outputs {
