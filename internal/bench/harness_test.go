@@ -120,7 +120,7 @@ func peakMebibytes() float64 {
 	return kibibytes / 1024
 }
 
-// server is Allot with its default settings, less the listener. It runs only when told to.
+// server is Allot less the listener, with default settings where no flag is given. It runs only when told to.
 type server struct {
 	testing.TB
 	dir      string

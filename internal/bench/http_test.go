@@ -130,5 +130,9 @@ func submitFromMany(tb testing.TB, shrink int) figures {
 		}
 		clients.Wait()
 	})
+	s.store.Peek(func(state *store.State) {
+		census := state.Census()
+		s.want("tasks stored", census.Cluster.PendingTasks+census.Tasks.Holding(), connections*each)
+	})
 	return figures{"tasks/s": float64(connections*each) / took * 1000}
 }

@@ -60,15 +60,17 @@ func (w offerWorkload) run(tb testing.TB, shrink int) figures {
 	var snapshot []byte
 	took := median(5, func() time.Duration { return timed(func() { snapshot = s.exporter.Snapshot("") }) })
 	f["keys"] = float64(bytes.Count(snapshot, []byte(`":`)))
-	f["us/key"] = 1000 * took / f["keys"]
+	f["snapshot-ms"], f["us/key"] = took, 1000*took/f["keys"]
 
 	for range 5 {
 		s.update(declineAll)
 		f["round5-ms"] = timedAlone(func() {
+			got := s.run().Offers
 			// Filters and limits can leave a few agents with no taker.
-			if got := s.run().Offers; got < offers/2 {
+			if got < offers/2 {
 				tb.Fatalf("%d offers in a round, want about %d", got, offers)
 			}
+			f["round5-offers"] = float64(got)
 		})
 	}
 	f["peak-MiB"] = peakMebibytes()
@@ -93,7 +95,8 @@ func declineAll(state *store.State) error {
 	return nil
 }
 
-// scrapeDuringRun asks for a snapshot 10 ms after a full run of W6 has begun.
+// scrapeDuringRun asks for a snapshot 10 ms after a full run of W6 has begun. The run
+// takes the write lock only later, so the longest wait for the read lock is measured too.
 func scrapeDuringRun(tb testing.TB, shrink int) figures {
 	s, offers := w6.setUp(tb, shrink)
 	defer s.close()
@@ -105,6 +108,26 @@ func scrapeDuringRun(tb testing.TB, shrink int) figures {
 	runtime.GC()
 	during := make(chan time.Duration)
 	time.AfterFunc(10*time.Millisecond, func() { during <- scrape() })
-	s.want("offers", s.run().Offers, offers)
-	return figures{"alone-ms": alone, "extra-ms": ms(<-during) - alone}
+	lockWait := s.longestLockWait(func() { s.want("offers", s.run().Offers, offers) })
+	return figures{"alone-ms": alone, "extra-ms": ms(<-during) - alone, "lock-wait-ms": ms(lockWait)}
+}
+
+// longestLockWait asks for the store's read lock every millisecond while work goes on.
+func (s *server) longestLockWait(work func()) time.Duration {
+	done, result := make(chan struct{}), make(chan time.Duration, 1)
+	go func() {
+		var longest time.Duration
+		for ticks := time.Tick(time.Millisecond); ; {
+			select {
+			case <-done:
+				result <- longest
+				return
+			case <-ticks:
+				longest = max(longest, timed(func() { s.store.Peek(func(*store.State) {}) }))
+			}
+		}
+	}()
+	work()
+	close(done)
+	return <-result
 }
