@@ -8,6 +8,8 @@ x-server: &server
   build: .
   restart: unless-stopped
   read_only: true
+  # A backup is made there before it is sent.
+  tmpfs: ["/tmp:mode=1777"]
   cap_drop: [ALL]
   # The server gives open requests 15 seconds.
   stop_grace_period: 20s
