@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -28,5 +29,15 @@ func (b *builder) noteSerialDates() {
 	const first, last = 40_000 * time.Second, 60_000 * time.Second
 	if !slices.ContainsFunc(b.Batches, func(batch Batch) bool { return batch.Submit < first || batch.Submit > last }) {
 		b.note("its times are read as seconds, but look like a spreadsheet's day numbers; if they are, format them as dates")
+	}
+}
+
+func (b *builder) noteCompactDates() {
+	isNoDate := func(batch Batch) bool {
+		day, err := time.Parse("20060102", strconv.FormatFloat(batch.Submit.Seconds(), 'f', -1, 64))
+		return err != nil || day.Year() < 1970 || day.Year() > 2150
+	}
+	if !b.dated && !slices.ContainsFunc(b.Batches, isNoDate) {
+		b.note("its times are read as seconds, but look like dates without dashes; if they are, write them as 2030-12-31")
 	}
 }

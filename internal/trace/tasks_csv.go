@@ -34,6 +34,7 @@ func (b *builder) readCSV(options Options) error {
 	}
 	b.spanJobs()
 	b.noteSerialDates()
+	b.noteCompactDates()
 	if first := b.FirstSubmission(); first >= calendarTimes || b.dated {
 		b.startAt(first)
 	}

@@ -97,6 +97,9 @@ f: line 3: the job "killed" is left out, since it has no tasks or some of its ti
 1x Web/b in Web at 13h12m27s for 1s: cpus:1
 f: its times are read as seconds, but look like a spreadsheet's day numbers; if they are, format them as dates
 f: "Web" and "web" are two roles, although they look alike`,
+		header + "a,r,20300131,1,1\n": `1970-01-01 00:00:00
+1x r/a in r at 5638h55m31s for 1s: cpus:1
+f: its times are read as seconds, but look like dates without dashes; if they are, write them as 2030-12-31`,
 		"id,role,submit_time,duration_seconds,cpus,owner,cpu\na,r,1900000000,1,1,x,y\n": `2030-03-17 17:46:40
 1x r/a in r at 0s for 1s: cpus:1
 f: these columns are ignored: "owner", "cpu"`,
