@@ -171,6 +171,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		"n.csv: line 3: resources.gpus":        {"replay", trace, "--nodes=" + file(t, "n.csv", "id,gpus\na,1\nb,0.5\n")},
 		"roles.yaml: line 3: weight":           {"replay", trace, nodes, roles("weights:\n- {role: a, weight: 1}\n- {role: b, weight: 0}")},
 		`line 2: quotas: "limit" is not a fie`: {"replay", trace, nodes, roles("quotas:\n- {role: a, limit: {cpus: 1}}")},
+		"; add agents first\n":                 {"replay", trace, nodes, roles("quotas:\n- {role: a, guarantees: {cpus: 999}}")},
 		"no node has GPUs":                     {"pack", trace, nodes},
 		"--demand must be":                     {"pack", trace, nodes, "--demand=NaN"},
 		"--url is needed":                      {"load"},

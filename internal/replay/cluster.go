@@ -7,6 +7,7 @@ package replay
 
 import (
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/allot/allot/internal/trace"
@@ -29,12 +30,17 @@ func newState(cluster *trace.Cluster, roles *trace.Roles, now time.Time) (*store
 		return state, nil
 	}
 	if _, err := state.SetQuotas(roles.Quotas, false); err != nil {
-		return nil, trace.At(roles.File, lineOf(err, roles.QuotaLines), err)
+		return nil, trace.At(roles.File, lineOf(err, roles.QuotaLines), withoutForce(err))
 	}
 	if err := state.SetWeights(roles.Weights); err != nil {
 		return nil, trace.At(roles.File, lineOf(err, roles.WeightLines), err)
 	}
 	return state, nil
+}
+
+// withoutForce drops the way out that only the API has.
+func withoutForce(err error) error {
+	return errors.New(strings.TrimSuffix(err.Error(), ", or add ?force=true"))
 }
 
 // lineOf returns the line of the item that a refusal is about, or else of the first.
