@@ -97,7 +97,7 @@ explain() {
   why=$(jq -r '"\(.reasons[0].code) \(.summary)"' <<<"$reply")
   [ "$why" != "${explained:-}" ] || return 0
   explained=$why
-  say "waiting: ${why#* }"
+  say "waiting: ${why#* } $(jq -r '.reasons[0].detail // ""' <<<"$reply")"
   [[ $why != no_agents* && $why != constraint* ]] || say "if $host is not registered yet, run register-host.sh on it"
 }
 
