@@ -19,7 +19,9 @@ func (a *api) snapshot(w http.ResponseWriter, r *http.Request) error {
 	if _, err := config.ParseDuration(query.Get("timeout")); err != nil && query.Has("timeout") {
 		return invalid("timeout", err.Error())
 	}
-	send(w, http.StatusOK, "application/json", a.Metrics.Snapshot(query.Get("prefix")))
+	w.Header().Set("Content-Type", "application/json")
+	// If this fails the client has gone, and there is nobody to tell.
+	_ = a.Metrics.WriteSnapshot(w, query.Get("prefix"))
 	return nil
 }
 

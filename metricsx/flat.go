@@ -2,6 +2,7 @@ package metricsx
 
 import (
 	"bytes"
+	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -90,7 +91,11 @@ func (f *flat) sort() {
 
 // object is a flat JSON object that is being written.
 type object struct {
-	out []byte
+	out     []byte
+	started bool
+	// to, if set, takes out whenever that has grown long, until the first error.
+	to  io.Writer
+	err error
 	// wanted is what a key must start with, and gap stands before each member.
 	wanted, gap string
 }
@@ -103,8 +108,8 @@ func (o *object) write(prefix []byte, f *flat, members []member) {
 			continue
 		}
 		separator := byte(',')
-		if len(o.out) == 0 {
-			separator = '{'
+		if !o.started {
+			separator, o.started = '{', true
 		}
 		o.out = append(append(o.out, separator), o.gap...)
 		// No name has control characters or invalid UTF-8, so only these two bytes can need an escape.
@@ -113,12 +118,24 @@ func (o *object) write(prefix []byte, f *flat, members []member) {
 		} else {
 			o.out, _ = jsontext.AppendQuote(o.out, slices.Concat(prefix, key))
 		}
-		o.out = appendNumber(append(o.out, ':'), m.value)
+		if o.out = appendNumber(append(o.out, ':'), m.value); o.to != nil && len(o.out) > pieceBytes {
+			o.err = o.flush()
+		}
 	}
 }
 
+const pieceBytes = 64 << 10
+
+func (o *object) flush() error {
+	if o.err == nil {
+		_, o.err = o.to.Write(o.out)
+	}
+	o.out = o.out[:0]
+	return o.err
+}
+
 func (o *object) close() []byte {
-	if len(o.out) == 0 {
+	if !o.started {
 		return []byte("{}\n")
 	}
 	return append(append(o.out, o.gap...), "}\n"...)

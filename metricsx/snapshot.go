@@ -2,6 +2,7 @@ package metricsx
 
 import (
 	"bytes"
+	"io"
 	"slices"
 	"strings"
 
@@ -12,8 +13,18 @@ const frameworksPrefix = "master/frameworks/"
 
 // Snapshot renders Mesos's flat JSON object, with the keys that start with prefix.
 func (e *Exporter) Snapshot(prefix string) []byte {
+	var out bytes.Buffer
+	// Writing to a buffer cannot fail.
+	_ = e.WriteSnapshot(&out, prefix)
+	return out.Bytes()
+}
+
+// WriteSnapshot is Snapshot a piece at a time. That of a large cluster is tens
+// of megabytes, and allocating as much for each scrape would slow a run down.
+func (e *Exporter) WriteSnapshot(to io.Writer, prefix string) error {
 	n := e.numbers()
-	var cluster flat
+	const keysPerRole, bytesPerKey = 4, 64
+	cluster := flat{keys: make([]byte, 0, keysPerRole*bytesPerKey*len(n.Roles)), members: make([]member, 0, keysPerRole*len(n.Roles))}
 	cluster.collect(n, func(m *metric) string {
 		if m.perFramework != nil {
 			return ""
@@ -21,18 +32,17 @@ func (e *Exporter) Snapshot(prefix string) []byte {
 		return m.mesos
 	}, func(pattern, *series) bool { return true })
 
-	o := object{wanted: prefix, gap: "\n"}
+	o := object{to: to, wanted: prefix, gap: "\n"}
 	if !strings.HasPrefix(prefix, frameworksPrefix) && !strings.HasPrefix(frameworksPrefix, prefix) {
 		n.published = nil
 	}
-	const bytesPerFramework = 3500
-	o.out = make([]byte, 0, len(cluster.keys)+24*len(cluster.members)+bytesPerFramework*len(n.published))
 	// Most keys are per framework. They stand together, so they are sorted a framework at a time.
 	at, _ := slices.BinarySearchFunc(cluster.members, frameworksPrefix, func(m member, key string) int { return strings.Compare(string(cluster.key(m)), key) })
 	o.write(nil, &cluster, cluster.members[:at])
 	writeFrameworks(&o, n)
 	o.write(nil, &cluster, cluster.members[at:])
-	return o.close()
+	o.out = o.close()
+	return o.flush()
 }
 
 func writeFrameworks(o *object, n *numbers) {

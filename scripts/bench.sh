@@ -31,7 +31,11 @@ W2|round5-ms|28|1391|W2, round 5
 W2|idle-ms|1|944|W2, idle run
 W4|idle-ms|1|10375|W4, idle run
 W2|us/key|0.5|20|W2, snapshot
+W2|snapshot-ms||62|W2, whole snapshot
+W2|keys|||W2, keys in a snapshot
+Scrape|alone-ms|||W6, snapshot
 Scrape|extra-ms|10||W6, snapshot during a run
+Scrape|lock-wait-ms|10||W6, longest wait for the lock
 T2|place-ms|150|3790|T2, placed and committed
 Successor|run-ms|2||Successor on a full cluster
 Latency|placed-ms|||Submit and wait
@@ -60,6 +64,7 @@ awk -F'|' '
   }
   {
     key = $1 "|" $2; got = median(key); kind = substr($3, 1, 1)
+    if (!count[key]) { print "No figure for " key > "/dev/stderr"; exit 1 }
     target = kind == "=" ? substr($3, 2) + 0 : kind == ">" ? substr($3, 2) / scale : $3 * scale
     verdict = $3 == "" ? "" : (kind == ">" ? got >= target : got <= target) ? "met" : "MISSED"
     printf "%-34s %10.5g %-18s %-19s %10s %-6s %s\n", $5, got, $2, sprintf("%.5g to %.5g", values[key, 1], values[key, count[key]]),

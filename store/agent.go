@@ -107,7 +107,7 @@ func (spec *AgentSpec) check() error {
 		inField("id", checkID(spec.ID)),
 		inField("hostname", checkName(spec.Hostname)),
 		inField("resources", checkAgentResources(&spec.Resources)),
-		inField("reserved", checkOwners(&spec.Resources)),
+		inField("reserved", checkReservations(&spec.Resources)),
 		inField("attributes", checkPairs(spec.Attributes)),
 		inField("domain", cmp.Or(checkName(spec.Domain.Region), checkName(spec.Domain.Zone))),
 	)

@@ -61,17 +61,17 @@ func CheckRole(name string) error {
 	return nil
 }
 
-// checkOwner reports why nothing can be reserved to a role.
-func checkOwner(name string) error {
+// checkReservable reports why nothing can be reserved to a role.
+func checkReservable(name string) error {
 	if name == defaultRole {
 		return errors.New(`nothing can be reserved to the role "*"`)
 	}
 	return CheckRole(name)
 }
 
-func checkOwners(r *resources.Resources) error {
+func checkReservations(r *resources.Resources) error {
 	for _, part := range r.Reserved {
-		if err := checkOwner(part.Role); err != nil {
+		if err := checkReservable(part.Role); err != nil {
 			return err
 		}
 	}

@@ -22,7 +22,7 @@ func (s *State) convert(agentID, role string, from, to resources.Resources) (Age
 	if err != nil {
 		return AgentStatus{}, err
 	}
-	if err := checkOwner(role); err != nil {
+	if err := checkReservable(role); err != nil {
 		return AgentStatus{}, inField("role", err)
 	}
 	if from.IsZero() {

@@ -115,8 +115,11 @@ func (s *State) wakeSoon() {
 // Page selects part of a list that is in id order.
 type Page struct {
 	After string
+	// Limit is the most items, or 0 for all.
 	Limit int
 }
+
+func (p Page) isFull(items int) bool { return p.Limit > 0 && items == p.Limit }
 
 // collect returns one page of index, and the cursor of the next page if there is one.
 // It leaves out the entries for which show returns false.
@@ -129,7 +132,7 @@ func collect[E *agent | *framework | *role, T AgentStatus | FrameworkStatus | Ro
 		if !ok || id == page.After {
 			return true
 		}
-		if len(items) == page.Limit {
+		if page.isFull(len(items)) {
 			next = last
 			return false
 		}

@@ -60,7 +60,7 @@ func Open(ctx context.Context, from storage.Storage, options Options, observer O
 	return s, nil
 }
 
-// Close commits what is queued, ends all waits and closes the storage.
+// Close commits what is queued, ends all waits and closes the storage. Call it once.
 func (s *Store) Close() error {
 	s.mu.Lock()
 	s.alarm.Stop()

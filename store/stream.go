@@ -20,7 +20,9 @@ func (s *Store) Subscribe(ctx context.Context, frameworkID string) (*Stream, []*
 	var b *batch
 	stream := &Stream{s, s.watch(topic{framework: frameworkID}, true, func(st *State) {
 		offers, refusal = st.Offers(frameworkID, "")
-		st.countEvent(frameworkID, EventSubscribed)
+		if !isPassive(ctx) {
+			st.countEvent(frameworkID, EventSubscribed)
+		}
 		b = s.latest
 	}), s.keepAlive(ctx, frameworkID, nil)}
 	if err := cmp.Or(b.wait(ctx), refusal); err != nil {
@@ -37,7 +39,9 @@ func (st *Stream) Next(ctx context.Context, timeout time.Duration) (events []Eve
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case <-silence:
-			st.store.locked(func(s *State) { s.countEvent(st.watcher.topic.framework, EventHeartbeat) })
+			if !isPassive(ctx) {
+				st.store.locked(func(s *State) { s.countEvent(st.watcher.topic.framework, EventHeartbeat) })
+			}
 			return nil, nil
 		case <-st.watcher.changed:
 			events, err = st.take(ctx)

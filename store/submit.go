@@ -2,8 +2,6 @@ package store
 
 import (
 	"fmt"
-	"slices"
-	"time"
 
 	"github.com/allot/allot/internal/resources"
 )
@@ -125,41 +123,5 @@ func (s *State) dequeue(t *task) {
 	s.setHold(t, nil)
 	if !t.mirrored {
 		delete(s.changes.tasks, t)
-	}
-}
-
-// Hold keeps an agent for a waiting task. Holds are not stored: a run makes them anew after a restart.
-type Hold struct {
-	Agent *Agent
-	// Claim says that the task is owed the agent, and waits only for tasks that are being killed there.
-	Claim bool
-	// Missing is the least that the task has lacked so far, and ProgressAt is when that last fell.
-	Missing    float64
-	ProgressAt time.Time
-}
-
-// setHold gives a waiting task a hold, or takes its hold away.
-func (s *State) setHold(t *task, hold *Hold) {
-	if t.hold != nil {
-		a := s.changes.agents.entries[t.hold.Agent.slot]
-		a.held = slices.DeleteFunc(a.held, func(other *task) bool { return other == t })
-		s.holds--
-		t.framework.counters.Holds--
-		if hold == nil || hold.Agent != t.hold.Agent {
-			s.wakeSoon()
-		}
-	}
-	if t.hold = hold; hold != nil {
-		a := s.changes.agents.entries[hold.Agent.slot]
-		a.held = append(a.held, t)
-		s.holds++
-		t.framework.counters.Holds++
-	}
-	s.changes.touchTask(t)
-}
-
-func (s *State) releaseHolds(a *agent) {
-	for len(a.held) > 0 {
-		s.setHold(a.held[0], nil)
 	}
 }

@@ -174,7 +174,7 @@ func (spec *TaskSpec) check() error {
 	if err := cmp.Or(
 		inField("id", checkID(spec.ID)),
 		inField("resources", request.Check()),
-		inField("reserved", checkOwners(&request.Resources)),
+		inField("reserved", checkReservations(&request.Resources)),
 		inField("labels", checkPairs(spec.Labels)),
 		spec.Shape.Constraints.check(),
 	); err != nil || spec.Role == "" {

@@ -69,7 +69,7 @@ func (s *State) Tasks(filter TaskFilter, page Page) (tasks []TaskStatus, next st
 		if r.ID == afterID && (afterFramework == "" || r.FrameworkID <= afterFramework) || !filter.matches(t) {
 			return true
 		}
-		if len(tasks) == page.Limit {
+		if page.isFull(len(tasks)) {
 			last := tasks[len(tasks)-1]
 			if next = last.ID; filter.FrameworkID == "" {
 				next += "/" + last.FrameworkID

@@ -155,59 +155,6 @@ func (s *Store) AwaitTasks(patience context.Context, frameworkID string, ids []s
 	return nil
 }
 
-type passiveKey struct{}
-
-// Passively marks the context of a wait or stream that is no sign of life from the framework, because someone else has opened it.
-func Passively(ctx context.Context) context.Context {
-	return context.WithValue(ctx, passiveKey{}, true)
-}
-
-// keepAlive keeps a framework's heartbeat and the leases of some of its tasks
-// from running out until its result is called, which starts them afresh.
-func (s *Store) keepAlive(ctx context.Context, frameworkID string, ids []string) (release func()) {
-	if ctx.Value(passiveKey{}) != nil {
-		return func() {}
-	}
-	var owner *State
-	var f *framework
-	var leased []*task
-	// The waits are counted even while writes are refused, but on a state whose clock stands still.
-	s.locked(func(st *State) {
-		if f, _ = st.frameworks.Get(frameworkID); f == nil {
-			return
-		}
-		for _, id := range ids {
-			if t, ok := f.tasks.Get(id); ok && t.record.Lease > 0 {
-				t.watchers++
-				leased = append(leased, t)
-			}
-		}
-		if len(leased) > 0 || f.record.HeartbeatTimeout > 0 {
-			owner = st
-			f.watchers++
-		}
-	})
-	if owner == nil {
-		return func() {}
-	}
-	renew := func(by int) {
-		// If this is refused the state is about to be replaced, and its counts with it.
-		_, _ = s.change(func(st *State) error {
-			if st == owner {
-				f.watchers += by
-				st.expectHeartbeat(f)
-				for _, t := range leased {
-					t.watchers += by
-					st.renew(t)
-				}
-			}
-			return nil
-		})
-	}
-	renew(0)
-	return func() { renew(-1) }
-}
-
 // locked calls f under the mutex, for a change that nothing needs to be told of.
 func (s *Store) locked(f func(*State)) {
 	s.mu.Lock()

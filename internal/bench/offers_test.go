@@ -3,6 +3,7 @@ package bench
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"runtime"
 	"testing"
 	"time"
@@ -57,8 +58,8 @@ func (w offerWorkload) run(tb testing.TB, shrink int) figures {
 	runtime.ReadMemStats(&memory)
 	f["heap-B/agent"] = float64(memory.HeapAlloc) / float64(w.agents/shrink)
 
-	var snapshot []byte
-	took := median(5, func() time.Duration { return timed(func() { snapshot = s.exporter.Snapshot("") }) })
+	snapshot := s.exporter.Snapshot("")
+	took := median(5, s.scrape)
 	f["keys"] = float64(bytes.Count(snapshot, []byte(`":`)))
 	f["snapshot-ms"], f["us/key"] = took, 1000*took/f["keys"]
 
@@ -75,6 +76,11 @@ func (w offerWorkload) run(tb testing.TB, shrink int) figures {
 	}
 	f["peak-MiB"] = peakMebibytes()
 	return f
+}
+
+// scrape renders a snapshot as the server does for a client that reads at once.
+func (s *server) scrape() time.Duration {
+	return timed(func() { s.must(s.exporter.WriteSnapshot(io.Discard, "")) })
 }
 
 func declineAll(state *store.State) error {
@@ -100,14 +106,13 @@ func declineAll(state *store.State) error {
 func scrapeDuringRun(tb testing.TB, shrink int) figures {
 	s, offers := w6.setUp(tb, shrink)
 	defer s.close()
-	scrape := func() time.Duration { return timed(func() { s.exporter.Snapshot("") }) }
 	alone := median(5, func() time.Duration {
 		runtime.GC()
-		return scrape()
+		return s.scrape()
 	})
 	runtime.GC()
 	during := make(chan time.Duration)
-	time.AfterFunc(10*time.Millisecond, func() { during <- scrape() })
+	time.AfterFunc(10*time.Millisecond, func() { during <- s.scrape() })
 	lockWait := s.longestLockWait(func() { s.want("offers", s.run().Offers, offers) })
 	return figures{"alone-ms": alone, "extra-ms": ms(<-during) - alone, "lock-wait-ms": ms(lockWait)}
 }
