@@ -31,6 +31,8 @@ type class struct {
 	// free is that of any of the agents, but with its devices sorted. Its ranges and sets say nothing.
 	free  resources.Pool
 	total resources.Scalars
+	// kinds counts the resources in total, and is at least 1.
+	kinds float64
 	// agents is sorted by falling id, because the lowest comes and goes most.
 	agents []*agent
 	ids    []string
@@ -126,7 +128,7 @@ func (ix *index) classOf(a *agent) *class {
 	ix.key = key
 	c := ix.byKey[string(key)]
 	if c == nil {
-		c = &class{key: string(key), position: len(ix.classes), total: total}
+		c = &class{key: string(key), position: len(ix.classes), total: total, kinds: max(total.Fraction(&total), 1)}
 		c.free = resources.Pool{Resources: *free, Devices: slices.Clone(ix.devices)}
 		ix.byKey[c.key], ix.classes = c, append(ix.classes, c)
 	}

@@ -103,7 +103,7 @@ func (r *run) tryOffer(stage stage, m *member, a *agent) bool {
 	if a.offeredIn != r.runs {
 		a.offeredIn, a.firstNew = r.runs, len(a.Offers)
 	}
-	a.Offers = append(slices.Clip(a.Offers), offer)
+	a.Offers = offer.After(a.Offers)
 	r.book(&holding{agent: a, member: m, grant: &offer.Grant}, take)
 	m.countGrant()
 	r.moved(m)

@@ -139,6 +139,7 @@ func (p *plainPolicy) placeOne(stage stage, m *member) bool {
 			}
 			if _, why := p.checkTask(d, a, &al); !why.blocks() {
 				alone := &class{free: a.Free, total: a.Record.Resources.Scalars()}
+				alone.kinds = alone.total.Fraction(&alone.total)
 				alone.free.Devices = slices.Sorted(slices.Values(a.Free.Devices))
 				s, _ := p.ratePlacement(d, alone)
 				options = append(options, candidate{s, a.Record.ID, arrival{agent: a}})

@@ -89,10 +89,10 @@ func (p *Planner) ratePlacement(d *demand, c *class) (s score, fits bool) {
 		s.tier++
 	}
 	left := free.Minus(d.size)
-	s.second = left.Fraction(&c.total) / max(c.total.Fraction(&c.total), 1)
+	s.second = left.Fraction(&c.total) / c.kinds
 	switch {
 	case p.options.Placement == Spread:
-		s.first, s.second = -free.Fraction(&c.total)/max(c.total.Fraction(&c.total), 1), -s.second
+		s.first, s.second = -free.Fraction(&c.total)/c.kinds, -s.second
 	case len(c.free.Devices) > 0:
 		if gpus == 0 {
 			s.tier += 2

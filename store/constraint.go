@@ -92,13 +92,14 @@ func compileWhole(patterns []string) (*regexp.Regexp, error) {
 	if len(strings.Join(patterns, "")) > maxPatternBytes {
 		return nil, fmt.Errorf("the regular expressions are longer than the limit of %d bytes", maxPatternBytes)
 	}
-	size := 0
-	for _, pattern := range patterns {
-		// Each is parsed alone, so that none can close the group that it is put in.
+	size, normal := 0, make([]string, len(patterns))
+	for i, pattern := range patterns {
+		// Each is parsed alone, and written out again, so that none can reach beyond the group that it is put in.
 		parsed, err := syntax.Parse(pattern, syntax.Perl)
 		if err != nil {
 			return nil, err
 		}
+		normal[i] = parsed.String()
 		program, err := syntax.Compile(parsed.Simplify())
 		if err != nil {
 			return nil, err
@@ -107,7 +108,7 @@ func compileWhole(patterns []string) (*regexp.Regexp, error) {
 			return nil, fmt.Errorf("the regular expressions repeat too much; the limit is %d instructions", maxPatternSize)
 		}
 	}
-	return regexp.Compile(`^(?:(?:` + strings.Join(patterns, `)|(?:`) + `))$`)
+	return regexp.Compile(`^(?:(?:` + strings.Join(normal, `)|(?:`) + `))$`)
 }
 
 // MarshalJSONTo writes the constraint as it was given.

@@ -47,6 +47,7 @@ func FuzzConstraints(f *testing.F) {
 	f.Add(`[{"attribute":"rack","op":"exists"},{"attribute":"zone","op":"not_exists"}]`, "")
 	f.Add(`[{"attribute":"rack","op":"matches","values":["(?i)r[0-9]+|x","\\Qa.b\\E{2}"]}]`, "R12")
 	f.Add(`[{"attribute":"rack","op":"matches","values":["a)|(b"]}]`, "b")
+	f.Add(`[{"attribute":"rack","op":"matches","values":["\\Qa","\\Qb\\E"]}]`, "a")
 	f.Fuzz(func(t *testing.T, text, rack string) {
 		var parsed, again Constraints
 		if json.Unmarshal([]byte(text), &parsed) != nil || !utf8.ValidString(rack) {

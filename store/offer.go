@@ -31,6 +31,20 @@ type Offer struct {
 	expiresAt  time.Time
 	// closed is the one field that changes, so only the state may read it.
 	closed bool
+	// alone backs the list that has just this offer.
+	alone [1]*Offer
+}
+
+// After returns a new list that has o after the given offers. Most agents have one
+// offer at a time, and a run that makes many would spend much of its time on lists of one.
+func (o *Offer) After(offers []*Offer) []*Offer {
+	if len(offers) > 0 {
+		return append(slices.Clip(offers), o)
+	}
+	if o.alone[0] == nil {
+		o.alone[0] = o
+	}
+	return o.alone[:]
 }
 
 // ID returns the offer's id. Ids sort by age, and none is ever reused.
@@ -133,7 +147,7 @@ func (s *State) openOffer(o *Offer) {
 	s.offers++
 	o.epoch, o.seq = s.epoch, s.offerSeq
 	a.free.Take(&o.Grant)
-	a.offers = append(slices.Clip(a.offers), o)
+	a.offers = o.After(a.offers)
 	m.countOffer(&o.Resources, add)
 	m.countGrant()
 	f.offers.all = append(f.offers.all, o)

@@ -2,9 +2,12 @@ package store
 
 import (
 	"cmp"
-	"fmt"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -48,7 +51,9 @@ func (r *reading) key() string {
 func (u *DailyUsage) key() string { return usageKind + "/" + u.Day.Format(time.DateOnly) }
 
 // Tasks are keyed by age, so that a commit of new ones touches few pages.
-func (t *Task) key() string { return fmt.Sprintf("%s/%016x", taskKind, t.Seq) }
+func (t *Task) key() string {
+	return taskKind + "/" + hex.EncodeToString(binary.BigEndian.AppendUint64(make([]byte, 0, 8), t.Seq))
+}
 
 // write is a record on its way to storage, or out of it.
 type write struct {
@@ -77,15 +82,21 @@ func encode(writes []write) ([]storage.Entry, error) {
 	}
 	slices.SortFunc(keys, func(a, b keyed) int { return cmp.Or(strings.Compare(a.key, b.key), cmp.Compare(b.order, a.order)) })
 	keys = slices.CompactFunc(keys, func(a, b keyed) bool { return a.key == b.key })
-	batch := make([]storage.Entry, len(keys))
-	for i, k := range keys {
-		batch[i].Key = k.key
-		if w := writes[k.order]; !w.erase {
-			var err error
-			if batch[i].Value, err = json.Marshal(w.record, recordOptions); err != nil {
-				return nil, fmt.Errorf("encode %s: %w", k.key, err)
+	batch, errs := make([]storage.Entry, len(keys)), make([]error, len(keys))
+	marshal := func(from, to int) {
+		for i, k := range keys[from:to] {
+			if batch[from+i].Key = k.key; !writes[k.order].erase {
+				batch[from+i].Value, errs[from+i] = json.Marshal(writes[k.order].record, recordOptions)
 			}
 		}
 	}
-	return batch, nil
+	// Encoding is most of a large commit, and everyone is waiting for it.
+	const piece = 512
+	var workers sync.WaitGroup
+	for from := piece; from < len(keys); from += piece {
+		workers.Go(func() { marshal(from, min(from+piece, len(keys))) })
+	}
+	marshal(0, min(piece, len(keys)))
+	workers.Wait()
+	return batch, errors.Join(errs...)
 }
