@@ -27,8 +27,8 @@ func buildAndRun(m *testing.M) error {
 	if err != nil {
 		return err
 	}
-	binary = filepath.Join(folder, "allot")
-	if output, err := exec.Command("go", "build", "-C", "..", "-o", binary, "./cmd/server").CombinedOutput(); err != nil {
+	binary = filepath.Join(folder, "bin", "allot")
+	if output, err := exec.Command("../scripts/install.sh", folder).CombinedOutput(); err != nil {
 		return fmt.Errorf("building the server: %w\n%s", err, output)
 	}
 	m.Run()

@@ -1,6 +1,14 @@
 # shellcheck shell=bash
 # Shared by the scripts that check the project.
 
+# shellcheck disable=SC2034 # It is for the scripts that source this one.
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/allot
+
+# from_conda PACKAGE FOLDER: installs a package of conda-forge. Fails if there is no micromamba.
+from_conda() {
+  command -v micromamba >/dev/null && micromamba create -q -y -p "$2" -c conda-forge "$1" >/dev/null
+}
+
 # need COMMAND PACKAGE: installs a Debian package if its command is missing and
 # that can be done without a prompt. Fails, naming the package, if it cannot.
 need() {

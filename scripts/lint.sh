@@ -5,8 +5,10 @@ cd "$(dirname "$0")/.."
 # shellcheck source=scripts/lib.sh
 source scripts/lib.sh
 
-golangci_version=2.15.0
-tools=${XDG_CACHE_HOME:-$HOME/.cache}/allot/golangci-lint-$golangci_version
+golangci_version=2.12.2
+tools=$cache/golangci-lint-$golangci_version
+# With the flags of install.sh, the checks and the tests that build the server share what is compiled.
+export CGO_ENABLED=0 GOFLAGS="${GOFLAGS:-} -trimpath"
 
 unformatted=$(find . -name node_modules -prune -o -name '*.go' -exec gofmt -l {} +)
 if [ -n "$unformatted" ]; then
@@ -14,14 +16,14 @@ if [ -n "$unformatted" ]; then
   exit 1
 fi
 
-if [ ! -x "$tools/golangci-lint" ]; then
-  echo "Building golangci-lint $golangci_version" >&2
-  GOBIN=$tools go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version"
+if [ ! -x "$tools/bin/golangci-lint" ] && ! from_conda "golangci-lint=$golangci_version" "$tools"; then
+  echo "Building golangci-lint $golangci_version, which takes a few minutes" >&2
+  GOBIN=$tools/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version"
 fi
 # Tests with heavy requirements are modules of their own.
 for module in go.mod */go.mod; do
   [ -f "$module" ] || continue
-  (cd "$(dirname "$module")" && go vet ./... && "$tools/golangci-lint" run)
+  (cd "$(dirname "$module")" && go vet ./... && "$tools/bin/golangci-lint" run)
 done
 
 need shellcheck shellcheck

@@ -8,6 +8,8 @@ source scripts/lib.sh
 
 # Tests that lack a program skip themselves, and are listed at the end.
 need gcc gcc
+# Compiling goes on while the packages are installed. The tests report its errors.
+go build -race ./... 2>/dev/null &
 need curl curl || true
 need jq jq || true
 need etcd etcd-server || true
@@ -17,26 +19,25 @@ need wget wget || true
 need script bsdutils || true
 need dpkg-deb dpkg || true
 # Only its client is needed, to check the compose file.
-compose=${XDG_CACHE_HOME:-$HOME/.cache}/allot/docker-compose
-export PATH=$PATH:$compose/bin
-if ! command -v docker-compose >/dev/null && command -v micromamba >/dev/null; then
-  micromamba create -q -y -p "$compose" -c conda-forge docker-compose >/dev/null || true
-fi
+export PATH=$PATH:$cache/docker-compose/bin
+command -v docker-compose >/dev/null || from_conda docker-compose "$cache/docker-compose" || true
 need prometheus prometheus || true
 need promtool promtool || true
+wait
 
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 status=0
 go test -race -v "${@:-./...}" >"$log" 2>&1 || status=$?
 # The browser tests build the server, which the test cache cannot see.
-[ $# -gt 0 ] || go test -C browsertest -count=1 -v ./... >>"$log" 2>&1 || status=$?
+[ $# -gt 0 ] || CGO_ENABLED=0 go test -C browsertest -trimpath -count=1 -v ./... >>"$log" 2>&1 || status=$?
 
-if [ "$status" = 0 ]; then
-  grep -E '^ok ' "$log" || true
-else
-  grep -vE '^ *(=== |--- PASS)' "$log"
-fi
+# A package that passes gets one line, and any other all of its output.
+awk '
+  /^(ok|\?) / { if ($1 == "ok") print; held = ""; next }
+  !/^ *(=== |--- PASS)/ { held = held $0 "\n" }
+  /^FAIL/ { printf "%s", held; held = "" }
+  END { printf "%s", held }' "$log"
 tally() { grep -cE "^ *--- $1" "$log" || true; }
 skipped=$(tally SKIP)
 if [ "$skipped" != 0 ]; then

@@ -194,8 +194,9 @@ func (p *player) runOnce() bool {
 
 func TestAgainstARealServer(t *testing.T) {
 	t.Parallel()
-	binary := filepath.Join(t.TempDir(), "allot")
-	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, "../server").CombinedOutput(); err != nil {
+	prefix := t.TempDir()
+	binary := filepath.Join(prefix, "bin", "allot")
+	if output, err := exec.CommandContext(t.Context(), filepath.Join(repository, "scripts/install.sh"), prefix).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
 	for name, flags := range map[string][]string{
