@@ -85,7 +85,7 @@ func (c *cluster) run() { c.again = c.planner.Run(c.state).Again }
 func (c *cluster) settle() {
 	const most = 50
 	for range most {
-		if c.run(); c.state.Demand().Wakeups == 0 {
+		if c.run(); c.state.Wakeups().Count == 0 {
 			return
 		}
 	}

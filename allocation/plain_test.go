@@ -64,7 +64,7 @@ type plainPolicy struct {
 
 func newPlainPolicy(s *store.State, options Options) *plainPolicy {
 	p := &plainPolicy{Planner: NewPlanner(options), offered: map[[2]int]bool{}}
-	s.Copy(&p.mirror)
+	s.Snapshot().State().Sync(&p.mirror)
 	p.pending = slices.Clone(p.mirror.ChangedTasks)
 	slices.SortFunc(p.pending, func(a, b store.TaskBooks) int {
 		return cmp.Or(cmp.Compare(b.Record.Priority, a.Record.Priority), cmp.Compare(a.Record.Seq, b.Record.Seq))

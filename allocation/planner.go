@@ -54,7 +54,7 @@ type Result struct {
 
 // Run plans one run on a state that nothing else is using, and applies it.
 func (p *Planner) Run(s *store.State) Result {
-	s.TakeDemand()
+	s.TakeWakeups()
 	s.Sync(&p.mirror)
 	p.absorb()
 	plan, again := p.plan()

@@ -246,7 +246,7 @@ func TestKeptViewPlansAsAFreshOne(t *testing.T) {
 				withOne(w, w.tasks(store.TaskFilter{Active: true}), func(task store.TaskStatus) { w.explain(task.Task) })
 			}
 			fresh := NewPlanner(kept.options)
-			w.state.Copy(&fresh.mirror)
+			w.state.Snapshot().State().Sync(&fresh.mirror)
 			fresh.absorb()
 			want, wantAgain := fresh.plan()
 			w.state.Sync(&kept.mirror)

@@ -21,7 +21,7 @@ func TestRunsKeepTheRules(t *testing.T) {
 			w.change()
 			before := w.observe()
 			// An eviction without a grace period frees room that only the next run can use.
-			for w.run(); w.state.Demand().Urgent; {
+			for w.run(); w.state.Wakeups().Urgent; {
 				w.run()
 			}
 			w.must(w.state.Check())

@@ -44,8 +44,8 @@ func (t *Ticker) Run() (Result, error) {
 	defer t.mu.Unlock()
 	started := time.Now()
 	// With no ticking, changes ask for no run, so nothing has been waiting for this one.
-	if demand := t.store.TakeDemand(); demand.Wakeups > 0 && demand.Since.Before(asked) && t.Options().Interval > 0 {
-		asked = demand.Since
+	if wakeups := t.store.TakeWakeups(); wakeups.Count > 0 && wakeups.Since.Before(asked) && t.Options().Interval > 0 {
+		asked = wakeups.Since
 	}
 	if err := t.sync(); err != nil {
 		return Result{}, err
@@ -83,12 +83,12 @@ func (t *Ticker) Loop(ctx context.Context) {
 			return
 		case <-timer.C:
 		case <-t.store.Wakes():
-			var demand store.Demand
-			t.store.Peek(func(s *store.State) { demand = s.Demand() })
-			if demand.Wakeups == 0 {
+			var wakeups store.Wakeups
+			t.store.Peek(func(s *store.State) { wakeups = s.Wakeups() })
+			if wakeups.Count == 0 {
 				continue
 			}
-			if paced := last.Add(declinePace); !demand.Urgent && time.Now().Before(paced) {
+			if paced := last.Add(declinePace); !wakeups.Urgent && time.Now().Before(paced) {
 				due = earliest(due, paced)
 				timer.Reset(time.Until(due))
 				continue

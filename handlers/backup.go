@@ -1,7 +1,6 @@
 package handlers
 
 import (
-	"fmt"
 	"net/http"
 
 	"github.com/go-chi/chi/v5/middleware"
@@ -12,11 +11,8 @@ func (a *api) backup(w http.ResponseWriter, r *http.Request) error {
 	w.Header().Set("Cache-Control", "no-store")
 	reply := middleware.NewWrapResponseWriter(w, r.ProtoMajor)
 	err := a.Store.Backup(r.Context(), reply)
-	if err == nil {
-		return nil
-	}
-	if reply.Status() == 0 {
-		return fmt.Errorf("%w: %w", unavailable("the backup cannot be made, and the server's log has the cause; retry"), err)
+	if err == nil || reply.Status() == 0 {
+		return err
 	}
 	// Breaking the connection is the only way left to tell the client that its copy is not whole.
 	visitOf(r).err = err

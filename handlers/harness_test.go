@@ -188,6 +188,9 @@ func (m *memory) Load(_ context.Context, visit func(string, []byte) error) error
 }
 
 func (m *memory) Range(ctx context.Context, first, end string, visit func(string, []byte) error) error {
+	if m.failing.Load() {
+		return errors.New("/srv/secret/allot.db: input/output error")
+	}
 	return m.Load(ctx, func(key string, value []byte) error {
 		if key < first || key >= end {
 			return nil

@@ -6,11 +6,6 @@ import (
 	"net/http"
 	"sync/atomic"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/allot/allot/store"
 )
 
 // This file bounds what clients can hold open. docs/limits.md lists every limit.
@@ -125,25 +120,4 @@ func (a *api) waiting(next handler) handler {
 		}
 		return counted(w, r)
 	}
-}
-
-// maxPatterns bounds the different regular expressions of one body, since each takes far more memory than its text.
-const maxPatterns = 1000
-
-func decodeOptions(body []byte) json.Options {
-	// Counting slows decoding down, and a short body cannot have that many.
-	if len(body) < maxPatterns*len(`{"attribute":"a","op":"matches"}`) {
-		return json.RejectUnknownMembers(true)
-	}
-	patterns := map[string]bool{"": true}
-	count := json.UnmarshalFromFunc(func(dec *jsontext.Decoder, c *store.Constraint) error {
-		if err := c.UnmarshalJSONFrom(dec); err != nil {
-			return err
-		}
-		if patterns[c.Pattern()] = true; len(patterns)-1 > maxPatterns {
-			return fmt.Errorf("is past the limit of %d different regular expressions in one request", maxPatterns)
-		}
-		return nil
-	})
-	return json.JoinOptions(json.RejectUnknownMembers(true), json.WithUnmarshalers(count))
 }

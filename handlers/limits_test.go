@@ -53,6 +53,8 @@ func TestInputPastEachLimit(t *testing.T) {
 			{"/v1/agents", agent(`"names": ["` + long(256) + `"]`), "255 bytes"},
 			{"/v1/agents", agent(numbered(257, `"r#": 1`)), "256 resources"},
 			{"/v1/agents", agent(`"` + long(129) + `": 1`), "128"},
+			{"/v1/agents", "[" + numbered(1025, agent(`"r#": 1`)) + "]", "1024 different custom"},
+			{"/v1/quotas?force=true", "[" + numbered(1025, `{"role": "r#", "guarantees": {"r#": 1}}`) + "]", "1024 different custom"},
 			{"/v1/agents", agent(`"gpus": 1025`), "1024"},
 			{"/v1/agents", agent(`"cpus": 2e12`), "1099511627776"},
 			{"/v1/agents", task(`"hostname": "` + long(256) + `"`), "255"},

@@ -57,8 +57,12 @@ func problemFor(err error) *problem {
 	if p, ok := errors.AsType[*problem](err); ok {
 		return p
 	}
-	if e, ok := errors.AsType[*store.Error](err); ok && errors.Is(e, store.ErrInvalid) {
-		return invalid(e.Field, e.Detail)
+	if e, ok := errors.AsType[*store.Error](err); ok {
+		if errors.Is(e, store.ErrInvalid) {
+			return invalid(e.Field, e.Detail)
+		}
+		// A cause that is wrapped beside the refusal is for the log.
+		err = e
 	}
 	for _, s := range statuses {
 		if errors.Is(err, s.kind) {

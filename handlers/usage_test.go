@@ -1,6 +1,7 @@
 package handlers_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 )
@@ -94,6 +95,14 @@ func TestHistorySplitsAtMidnightAndOutlivesItsFramework(t *testing.T) {
 			s.get("/v1/usage/history?" + query).ok(`{"groups": [{"resource_seconds": {"cpus": ` + seconds + `}}]}`)
 		}
 		s.get("/v1/usage/history?framework=g").ok(`{"groups": []}`)
+	})
+}
+
+func TestHistoryThatCannotBeReadNamesNoFile(t *testing.T) {
+	session(t, "", func(s *server) {
+		s.disk.failing.Store(true)
+		r := s.get("/v1/usage/history").fails(503, "unavailable", "past days cannot be read")
+		r.expect(!strings.Contains(string(r.body), "secret"), "it names a file")
 	})
 }
 

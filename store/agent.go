@@ -93,6 +93,31 @@ type agent struct {
 	notices                         map[*framework]*notice
 }
 
+// Closure is why an agent takes no new grants.
+type Closure int
+
+// The reasons for which an agent is closed. The zero value is none.
+const (
+	ClosedInactive Closure = iota + 1
+	ClosedUnreachable
+	ClosedForMaintenance
+	ClosedByWhitelist
+)
+
+func (a *agent) closure() Closure {
+	switch {
+	case a.unreachable:
+		return ClosedUnreachable
+	case !a.record.Active:
+		return ClosedInactive
+	case a.inWindow:
+		return ClosedForMaintenance
+	case a.unlisted:
+		return ClosedByWhitelist
+	}
+	return 0
+}
+
 func (a *agent) status() AgentStatus {
 	return AgentStatus{a.record, a.allocated, a.free, a.closure(), a.answers()}
 }
@@ -128,8 +153,8 @@ func checkAgentResources(r *resources.Resources) error {
 
 // checkTotal refuses a cluster whose sums could overflow.
 func checkTotal(total resources.Scalars) error {
-	if name, over := total.Overflow(); over {
-		return invalid("resources", fmt.Sprintf("the cluster's %s would add up to more than the limit of %v", name, resources.MaxSum))
+	if err := total.CheckSum(); err != nil {
+		return invalid("resources", fmt.Sprintf("the agents together would have %v", err))
 	}
 	return nil
 }

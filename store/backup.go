@@ -14,7 +14,7 @@ import (
 func (s *Store) Backup(ctx context.Context, to io.Writer) error {
 	file, err := storage.Backup(ctx, s.storage, "")
 	if err != nil {
-		return fmt.Errorf("%w: %w", refuse(ErrUnavailable, "the backup cannot be made; retry"), err)
+		return fmt.Errorf("%w: %w", refuse(ErrUnavailable, "the backup cannot be made, and the server's log has the cause; retry"), err)
 	}
 	_, err = io.Copy(to, file)
 	return errors.Join(err, file.Close())

@@ -44,7 +44,7 @@ type FrameworkCensus struct {
 // Resource-seconds are counted up to the state's own time.
 func (s *State) Census() *Census {
 	c := &Census{
-		Total: s.total, Cluster: s.root.summary(), Counters: s.counters, Wakeups: s.demand.Wakeups, OpenOffers: s.offers, Holds: s.holds,
+		Total: s.total, Cluster: s.root.summary(), Counters: s.counters, Wakeups: s.wakeups.Count, OpenOffers: s.offers, Holds: s.holds,
 		Roles: make([]RoleCensus, 0, s.roles.Len()), Frameworks: make([]FrameworkCensus, 0, s.frameworks.Len()),
 	}
 	c.Now, c.Guaranteed, c.Endings, c.Messages = s.now, s.root.childGuarantees, maps.Clone(c.Endings), maps.Clone(c.Messages)

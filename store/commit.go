@@ -155,5 +155,5 @@ func (s *Store) install(state *State, refusal error) {
 	s.state, s.open, s.latest, s.alarmAt = state, newBatch(), newBatch(), time.Time{}
 	s.latest.finish(nil)
 	s.refuseFor(refusal)
-	s.announce(Demand{})
+	s.announce(Wakeups{})
 }

@@ -81,3 +81,9 @@ func (s *State) countTask(t *task, sign sign) {
 	t.framework.counters.Tasks[rank] += int(sign)
 	s.counters.Tasks[rank] += int(sign)
 }
+
+func (s *State) countEvent(frameworkID string, kind EventKind) {
+	if f, ok := s.frameworks.Get(frameworkID); ok {
+		f.counters.Events[kind]++
+	}
+}

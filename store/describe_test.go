@@ -43,7 +43,7 @@ func describeAll(s *State) string {
 	for _, t := range s.timers.Items() {
 		fmt.Fprintln(&out, t.at, t.order)
 	}
-	fmt.Fprintln(&out, s.seq, s.filters, s.holds, s.demand, s.changes.rules, len(s.writes))
+	fmt.Fprintln(&out, s.seq, s.filters, s.holds, s.wakeups, s.changes.rules, len(s.writes))
 	return describeDurable(s) + out.String()
 }
 

@@ -69,7 +69,7 @@ func submit(s *State, frameworkID string, specs ...TaskSpec) error {
 // planOffer returns a plan that offers part of the agent "a" to the framework "f".
 func planOffer(s *State, role, text string) (*Plan, *Offer) {
 	var m Mirror
-	s.Copy(&m)
+	s.fill(&m, true)
 	a, grant := must(s.agent("a")), resources.Grant{Resources: amount(text)}
 	grant.GPUIndices = a.free.Devices.Pick(grant.Resources.GPUs())
 	o := &Offer{Agent: a.record, Member: must(s.framework("f")).members[role].record, Grant: grant}

@@ -128,6 +128,10 @@ func (rs *records) restoreMeters(ms *meters) {
 		// The readings were all taken on one day, since midnight starts each afresh.
 		ms.today = r.AsOf.Truncate(day)
 	}
+	// A clock that has been set back must not reopen a stored day.
+	if len(rs.readings) == 0 && len(rs.pastDays) > 0 {
+		ms.today = slices.MaxFunc(rs.pastDays, time.Time.Compare).Add(day)
+	}
 }
 
 func damaged(r record, err error) error {

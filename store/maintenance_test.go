@@ -120,9 +120,9 @@ func TestTheWhitelistOutlastsAReload(t *testing.T) {
 
 		s.SetWhitelist(Whitelist{})
 		s.wantClosed("b", ClosedByWhitelist)
-		s.TakeDemand()
+		s.TakeWakeups()
 		s.SetWhitelist(nil)
 		s.wantClosed("a", 0)
-		wantEqual(t, "a run is due", s.TakeDemand().Urgent, true)
+		wantEqual(t, "a run is due", s.TakeWakeups().Urgent, true)
 	})
 }

@@ -183,9 +183,6 @@ func (s *State) Sync(m *Mirror) {
 	s.changes.tasks = nil
 }
 
-// Copy fills a mirror afresh, without disturbing the one that follows the state.
-func (s *State) Copy(m *Mirror) { s.fill(m, true) }
-
 func (s *State) fill(m *Mirror, all bool) {
 	if all {
 		*m = Mirror{source: s}

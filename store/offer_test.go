@@ -89,9 +89,9 @@ func TestReviveClearsTheFiltersOfOneRole(t *testing.T) {
 	decline(s, "ops", "cpus:10", time.Minute)
 	must(s.Revive("f", []string{"ops"}))
 	wantEqual(t, "filters", [2]int{must(s.Role("eng/ml")).Filters, must(s.Role("ops")).Filters}, [2]int{1, 0})
-	s.TakeDemand()
+	s.TakeWakeups()
 	s.Advance(s.Now().Add(time.Minute))
-	wantEqual(t, "filters and wake-ups after expiry", [2]int{s.filters, s.Demand().Wakeups}, [2]int{0, 1})
+	wantEqual(t, "filters and wake-ups after expiry", [2]int{s.filters, s.Wakeups().Count}, [2]int{0, 1})
 }
 
 func TestFiltersAreCapped(t *testing.T) {
@@ -124,10 +124,10 @@ func TestAStalePlanIsRejected(t *testing.T) {
 			s := newCluster(t, "cpus:10")
 			p, _ := planOffer(s, "ops", "cpus:6")
 			change(s)
-			s.TakeDemand()
+			s.TakeWakeups()
 			s.Apply(p, applySlice)
 			wantEqual(t, "offers", p.Offers, 0)
-			wantEqual(t, "another run is asked for", s.Demand().Urgent, true)
+			wantEqual(t, "another run is asked for", s.Wakeups().Urgent, true)
 		})
 	}
 }

@@ -100,8 +100,8 @@ func checkQuotaAmounts(q *RoleSettings, allGuarantees resources.Scalars) error {
 		limit, _ := q.Limits.Get(name)
 		return invalid("guarantees."+name, fmt.Sprintf("%v is above the role's limit of %v", q.Guarantees.Get(name), limit))
 	}
-	if name, over := allGuarantees.Overflow(); over {
-		return invalid("guarantees."+name, fmt.Sprintf("all guarantees would add up to more than the limit of %v", resources.MaxSum))
+	if err := allGuarantees.CheckSum(); err != nil {
+		return invalid("guarantees", fmt.Sprintf("the guarantees together would have %v", err))
 	}
 	return nil
 }

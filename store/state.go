@@ -59,7 +59,7 @@ type State struct {
 	meters    meters
 
 	changes  changes
-	demand   Demand
+	wakeups  Wakeups
 	listener func(Event)
 	// writes is the queue of changed records, which only a state in a Store keeps.
 	writes  []write
@@ -79,37 +79,37 @@ func (s *State) nextSeq() uint64 {
 	return s.seq
 }
 
-// Demand describes the changes that wait for a run.
-type Demand struct {
-	// Wakeups counts them, and Since is when the first came.
-	Wakeups int
-	Since   time.Time
+// Wakeups describes the changes that wait for a run.
+type Wakeups struct {
+	Count int
+	// Since is when the first came.
+	Since time.Time
 	// Urgent is false if all were declines, which may wait for others to join them.
 	Urgent bool
 }
 
-// Demand returns the changes that wait for a run.
-func (s *State) Demand() Demand { return s.demand }
+// Wakeups returns the changes that wait for a run.
+func (s *State) Wakeups() Wakeups { return s.wakeups }
 
-// TakeDemand returns the changes that wait for a run, and forgets them.
-func (s *State) TakeDemand() Demand {
-	demand := s.demand
-	s.demand = Demand{}
-	return demand
+// TakeWakeups returns the changes that wait for a run, and forgets them.
+func (s *State) TakeWakeups() Wakeups {
+	wakeups := s.wakeups
+	s.wakeups = Wakeups{}
+	return wakeups
 }
 
 // wake asks for a run at once.
 func (s *State) wake() {
 	s.wakeSoon()
-	s.demand.Urgent = true
+	s.wakeups.Urgent = true
 }
 
 // wakeSoon asks for a run at the pace of declines.
 func (s *State) wakeSoon() {
-	if s.demand.Wakeups == 0 {
-		s.demand.Since = s.now
+	if s.wakeups.Count == 0 {
+		s.wakeups.Since = s.now
 	}
-	s.demand.Wakeups++
+	s.wakeups.Count++
 }
 
 // Page selects part of a list that is in id order.

@@ -81,7 +81,7 @@ func (s *Store) Ready() error {
 	return s.refusal
 }
 
-// Wakes signals when the state's [Demand] has risen.
+// Wakes signals when the state's [Wakeups] have grown.
 func (s *Store) Wakes() <-chan struct{} { return s.wakes }
 
 func signal(c chan struct{}) {
@@ -127,7 +127,7 @@ func (s *Store) change(f func(*State) error) (*batch, error) {
 	// A panic leaves the books half changed, so they must be loaded again and not committed.
 	s.open.spoilt = true
 	s.refusal = errSpoilt
-	defer s.announce(s.state.demand)
+	defer s.announce(s.state.wakeups)
 	s.state.Advance(time.Now())
 	err := f(s.state)
 	s.state.saveMeters()
@@ -141,14 +141,14 @@ func (s *Store) change(f func(*State) error) (*batch, error) {
 var errSpoilt = refuse(ErrUnavailable, "the state is being reloaded after an internal error; retry")
 
 // announce tells the store's goroutines what a change has left for them.
-func (s *Store) announce(before Demand) {
+func (s *Store) announce(before Wakeups) {
 	if s.open.spoilt {
 		s.latest = s.open
 	}
 	if s.latest == s.open {
 		signal(s.commits)
 	}
-	if s.state.demand.Wakeups > before.Wakeups {
+	if s.state.wakeups.Count > before.Count {
 		signal(s.wakes)
 	}
 	if due := s.state.NextDue(); !due.IsZero() && !due.Equal(s.alarmAt) {
@@ -183,6 +183,13 @@ func (s *Store) Peek(read func(*State)) {
 	read(s.state)
 }
 
+// locked calls f under the mutex, for a change that nothing needs to be told of.
+func (s *Store) locked(f func(*State)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f(s.state)
+}
+
 // Advance brings the state's clock up to the present, unless writes are refused.
 func (s *Store) Advance() { _, _ = s.change(unchanged) }
 
@@ -197,11 +204,11 @@ func (s *Store) Sync(m *Mirror) error {
 	return nil
 }
 
-// TakeDemand returns the changes that wait for a run, and forgets them.
-func (s *Store) TakeDemand() Demand {
+// TakeWakeups returns the changes that wait for a run, and forgets them.
+func (s *Store) TakeWakeups() Wakeups {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.state.TakeDemand()
+	return s.state.TakeWakeups()
 }
 
 // Apply carries out a plan in slices, so that others get the mutex in between. It does not wait for the commit.

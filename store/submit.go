@@ -1,10 +1,6 @@
 package store
 
-import (
-	"fmt"
-
-	"github.com/allot/allot/internal/resources"
-)
+import "fmt"
 
 const (
 	maxWaitingTasks = 1_000_000
@@ -66,8 +62,8 @@ func (s *State) checkSubmission(f *framework, specs []TaskSpec, fresh []int) err
 			return atItem(i, err)
 		}
 		pending = pending.Plus(specs[i].Shape.Request.Resources.Scalars())
-		if name, over := pending.Overflow(); over {
-			return refuse(ErrOverCapacity, fmt.Sprintf("waiting tasks would ask for more %s than the limit of %v", name, resources.MaxSum))
+		if err := pending.CheckSum(); err != nil {
+			return refuse(ErrOverCapacity, fmt.Sprintf("the waiting tasks together would have %v", err))
 		}
 	}
 	return nil

@@ -154,16 +154,3 @@ func (s *Store) AwaitTasks(patience context.Context, frameworkID string, ids []s
 	}
 	return nil
 }
-
-// locked calls f under the mutex, for a change that nothing needs to be told of.
-func (s *Store) locked(f func(*State)) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	f(s.state)
-}
-
-func (s *State) countEvent(frameworkID string, kind EventKind) {
-	if f, ok := s.frameworks.Get(frameworkID); ok {
-		f.counters.Events[kind]++
-	}
-}

@@ -1,30 +1,5 @@
 package store
 
-// Closure is why an agent takes no new grants.
-type Closure int
-
-// The reasons for which an agent is closed. The zero value is none.
-const (
-	ClosedInactive Closure = iota + 1
-	ClosedUnreachable
-	ClosedForMaintenance
-	ClosedByWhitelist
-)
-
-func (a *agent) closure() Closure {
-	switch {
-	case a.unreachable:
-		return ClosedUnreachable
-	case !a.record.Active:
-		return ClosedInactive
-	case a.inWindow:
-		return ClosedForMaintenance
-	case a.unlisted:
-		return ClosedByWhitelist
-	}
-	return 0
-}
-
 // Whitelist is the hostnames of the agents that take new grants. Nil is all, and an empty one is none.
 type Whitelist map[string]bool
 
@@ -48,6 +23,6 @@ func (s *State) setWhitelist(w Whitelist) {
 func (s *Store) SetWhitelist(w Whitelist) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	defer s.announce(s.state.demand)
+	defer s.announce(s.state.wakeups)
 	s.state.setWhitelist(w)
 }

@@ -3,7 +3,9 @@ package main
 import (
 	"io"
 	"net/http"
+	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -129,4 +131,29 @@ func TestEtcdStoppedAndStarted(t *testing.T) {
 	load.awaitRounds(8)
 	stop()
 	load.verify(standby.client)
+}
+
+func TestEtcdWithTLSAndAPassword(t *testing.T) {
+	t.Parallel()
+	etcd := etcdtest.NewTLS(t)
+	etcd.RequirePassword("allot", "open sesame", "/team")
+	files, password := etcd.Certificates, filepath.Join(t.TempDir(), "password")
+	flags := []string{
+		"--etcd=" + etcd.URL, "--etcd_prefix=/team", "--etcd_ca=" + files.CA, "--etcd_cert=" + files.Cert, "--etcd_key=" + files.Key,
+		"--etcd_user=allot", "--etcd_password_file=" + password,
+	}
+	writeFile(t, password, "not sesame\n")
+	_, message := refusedStart(t, allot(t, flags...))
+	mentions(t, message, "password")
+
+	writeFile(t, password, "open sesame\n")
+	server := startProcess(t, flags...)
+	server.awaitStatus("GET /ready", http.StatusOK)
+	server.do("POST /v1/agents", `{"id": "a", "resources": "cpus:1"}`)
+	shown := string(server.do("GET /v1/config", "")) + string(server.do("GET /flags", ""))
+	server.stop()
+	equal(t, "a password is shown", strings.Contains(message+shown+server.log.String(), "sesame"), false)
+
+	server = startProcess(t, flags...)
+	server.awaitStatus("GET /v1/agents/a", http.StatusOK)
 }

@@ -43,7 +43,7 @@ func (s *server) urlOf(listener net.Listener) string {
 // serveHTTP serves until ctx ends, and then lets the requests in flight finish.
 func (s *server) serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	web := &http.Server{
-		Handler: handler, ReadHeaderTimeout: headerTimeout, MaxHeaderBytes: maxHeaderBytes, IdleTimeout: idleTimeout, ErrorLog: stdlog.New(s.log, "", 0),
+		Handler: handler, ReadHeaderTimeout: headerTimeout, MaxHeaderBytes: maxHeaderBytes, IdleTimeout: idleTimeout, ErrorLog: stdlog.New(warnings{s.log}, "", 0),
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()

@@ -3,6 +3,7 @@ package main
 import (
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/mattn/go-isatty"
@@ -38,4 +39,12 @@ func (c *commitLog) Committed(took time.Duration, err error) {
 		c.log.Info().Msg("storage has recovered")
 	}
 	c.failing = err != nil
+}
+
+// warnings logs each line that net/http writes, such as about a failed handshake, as a warning.
+type warnings struct{ log zerolog.Logger }
+
+func (w warnings) Write(line []byte) (int, error) {
+	w.log.Warn().Msg(strings.TrimSpace(string(line)))
+	return len(line), nil
 }

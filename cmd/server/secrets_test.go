@@ -71,6 +71,7 @@ func TestCertificateIsReloaded(t *testing.T) {
 	server.trusting(first).do("GET /ready", "")
 	plain := newClient(t, strings.Replace(server.url, "https:", "http:", 1))
 	equal(t, "status without TLS", statusOf(plain.try("GET /ready", "")), http.StatusBadRequest)
+	mentions(t, server.log.await(t, "TLS handshake"), `"level":"warn"`)
 
 	writeFile(t, files.Cert, second)
 	server.signal(syscall.SIGHUP)

@@ -17,7 +17,7 @@ import (
 type inputs struct {
 	trace, nodes string
 	options      trace.Options
-	policy       *allocation.Options
+	policy       func() allocation.Options
 }
 
 func declareInputs(flags *flag.FlagSet) *inputs {
@@ -43,7 +43,7 @@ func (in *inputs) read() (input replay.Input, notes []string, err error) {
 	if in.trace == "" {
 		return input, nil, errors.New("--trace is needed")
 	}
-	input.Policy = *in.policy
+	input.Policy = in.policy()
 	if in.nodes != "" {
 		if input.Cluster, err = trace.ReadCluster(in.nodes, in.options); err != nil {
 			return input, nil, err

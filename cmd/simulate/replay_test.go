@@ -159,6 +159,16 @@ func TestNamesStayText(t *testing.T) {
 	}
 }
 
+func TestTheServersPolicyFlagsAreTaken(t *testing.T) {
+	flags := []string{
+		"--nodes", file(t, "agents.json", `{"agents": [{"id": "a", "resources": {"cpus": 1}, "domain": {"region": "west"}}, {"id": "b", "resources": {"cpus": 1}}]}`),
+		"--trace", file(t, "trace.csv", "id,role,submit_time,duration_seconds,cpus\nt,r,0,5,1\n"),
+		"--no-filter_gpu_resources", "--offer_timeout=5secs", "--allocation_interval=0", "--min_allocatable_resources=cpus:9",
+	}
+	equal(t, "placements", simulated(t, flags...), []string{"0s t a"})
+	equal(t, "placements with a region", simulated(t, append(flags, "--domain=east")...), []string{"0s t b"})
+}
+
 func TestBadInputNamesItsCause(t *testing.T) {
 	trace, nodes := "--trace="+file(t, "trace.csv", paperTrace), "--nodes="+file(t, "nodes.csv", paperNodes)
 	roles := func(text string) string { return "--roles=" + file(t, "roles.yaml", text) }

@@ -6,13 +6,20 @@ import (
 	"github.com/allot/allot/allocation"
 )
 
-// PolicyFlags declares the server's settings for sharing on another command's flags.
-// The options that it returns hold the server's defaults until the flags are parsed.
-func PolicyFlags(flags *flag.FlagSet) *allocation.Options {
+// PolicyFlags declares the server's settings for the policy on the flags of a command that only submits
+// tasks. What it returns gives the options, once the flags are parsed.
+func PolicyFlags(flags *flag.FlagSet) func() allocation.Options {
 	s := &Settings{}
-	for _, section := range s.sections() {
-		section.declare(flag.NewFlagSet("", flag.ContinueOnError))
+	policy := s.policySection()
+	policy.settings = append(policy.settings, *s.lookup("domain"))
+	// These are taken so that the server's flags can be passed on as they are.
+	for _, unused := range s.offerSection().settings {
+		unused.help = "has no effect, since the simulated frameworks take no offers"
+		policy.settings = append(policy.settings, unused)
 	}
-	s.policySection().declare(flags)
-	return &s.Policy
+	policy.declare(flags)
+	return func() allocation.Options {
+		s.Policy.Region = s.Domain.Region
+		return s.Policy
+	}
 }

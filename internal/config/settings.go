@@ -85,12 +85,7 @@ func (s *Settings) sections() []section {
 			{"version", "false", "print the version and exit", boolean(&s.Version)},
 		}},
 		s.policySection(),
-		{"Offers", []setting{
-			{"allocation_interval", "1s", "pause between periodic runs; with 0, runs happen only on request", duration(&s.Policy.Interval)},
-			{"offer_timeout", "60s", "how long an unanswered offer lasts; 0 is for ever", duration(&s.Store.OfferTimeout)},
-			{"min_allocatable_resources", "cpus:0.01|mem:32", "least that is worth offering: | is or, ; is and", minimum(&s.Policy.Minimum)},
-			{"filter_gpu_resources", "true", "offer agents with GPUs only to frameworks with GPU_RESOURCES", boolean(&s.Policy.FilterGPUs)},
-		}},
+		s.offerSection(),
 		{"Agents", []setting{
 			{"domain", "", "the server's own region/zone, or Mesos's JSON for it", domain(&s.Domain)},
 			{"require_agent_domain", "false", "refuse agents that have no domain", boolean(&s.Store.RequireAgentDomain)},
@@ -114,6 +109,15 @@ func (s *Settings) policySection() section {
 		{"hold_after", "10s", "how long a task waits before it may hold an agent", duration(&s.Policy.HoldAfter)},
 		{"hold_timeout", "30m", "how long a hold lasts without progress", positiveDuration(&s.Policy.HoldTimeout)},
 		{"preemption_grace", "30s", "how long an evicted task has to end", duration(&s.Policy.PreemptionGrace)},
+	}}
+}
+
+func (s *Settings) offerSection() section {
+	return section{"Offers", []setting{
+		{"allocation_interval", "1s", "pause between periodic runs; with 0, runs happen only on request", duration(&s.Policy.Interval)},
+		{"offer_timeout", "60s", "how long an unanswered offer lasts; 0 is for ever", duration(&s.Store.OfferTimeout)},
+		{"min_allocatable_resources", "cpus:0.01|mem:32", "least that is worth offering: | is or, ; is and", minimum(&s.Policy.Minimum)},
+		{"filter_gpu_resources", "true", "offer agents with GPUs only to frameworks with GPU_RESOURCES", boolean(&s.Policy.FilterGPUs)},
 	}}
 }
 

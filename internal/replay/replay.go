@@ -170,7 +170,7 @@ func (r *replay) settle() error {
 		if len(r.updates) > 0 {
 			fruitless = 0
 		}
-		if err := r.react(); err != nil || r.state.Demand().Wakeups == 0 {
+		if err := r.react(); err != nil || r.state.Wakeups().Count == 0 {
 			return err
 		}
 		if fruitless == maxFruitless {

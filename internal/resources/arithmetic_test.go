@@ -203,9 +203,9 @@ func TestLimitsWorkNameByName(t *testing.T) {
 }
 
 func TestDominantIsExactForHugeSums(t *testing.T) {
-	total := Scalars{}.With(CPUs, MaxSum).With("fpga", MaxSum-1)
-	held := Scalars{}.With(CPUs, MaxSum/2).With("fpga", MaxSum/2).With(Mem, One)
-	if part, whole := held.Dominant(&total); part != MaxSum/2 || whole != MaxSum-1 {
+	total := Scalars{}.With(CPUs, maxSum).With("fpga", maxSum-1)
+	held := Scalars{}.With(CPUs, maxSum/2).With("fpga", maxSum/2).With(Mem, One)
+	if part, whole := held.Dominant(&total); part != maxSum/2 || whole != maxSum-1 {
 		t.Errorf("got %d/%d", part, whole)
 	}
 }

@@ -29,6 +29,8 @@ const (
 const (
 	maxNameBytes = 128
 	maxNames     = 256
+	// maxSummedNames bounds the custom scalars of a cluster-wide sum, since each change to it takes time for all of them.
+	maxSummedNames = 1024
 )
 
 var standardNames = [standardCount]string{CPUs, Mem, Disk, GPUs}

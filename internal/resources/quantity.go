@@ -21,8 +21,8 @@ const (
 	One Quantity = 1000
 	// MaxAmount bounds a single amount. It is below 2^53, so a JSON number carries it exactly.
 	MaxAmount = One << 40
-	// MaxSum bounds a cluster-wide sum, and leaves room to add several of them without overflow.
-	MaxSum Quantity = 1 << 59
+	// maxSum bounds a cluster-wide sum, and leaves room to add several of them without overflow.
+	maxSum Quantity = 1 << 59
 
 	unlimited Quantity = math.MaxInt64
 )

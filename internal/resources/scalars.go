@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"fmt"
 	"iter"
 	"math/bits"
 	"slices"
@@ -47,6 +48,9 @@ func combine(a amounts, absentA Quantity, b amounts, absentB Quantity, op func(x
 			name, y, b = b[0].name, b[0].quantity, b[1:]
 		}
 		if q := op(x, y); q != absentA {
+			if out == nil {
+				out = make(amounts, 0, 1+len(a)+len(b))
+			}
 			out = append(out, amount{name, q})
 		}
 	}
@@ -125,7 +129,7 @@ func (s *Scalars) Equal(o *Scalars) bool {
 	return s.standard == o.standard && slices.Equal(s.custom, o.custom)
 }
 
-// Add adds o to s. Whoever admits new amounts to a sum checks it with [Scalars.Overflow].
+// Add adds o to s. Whoever admits new amounts to a sum checks it with [Scalars.CheckSum].
 func (s *Scalars) Add(o *Scalars) {
 	for i := range s.standard {
 		s.standard[i] += o.standard[i]
@@ -210,14 +214,17 @@ func (s *Scalars) Overlaps(o *Scalars) bool {
 	return slices.ContainsFunc(o.custom, func(a amount) bool { return s.custom.get(a.name, 0) > 0 })
 }
 
-// Overflow names a resource whose amount is above [MaxSum].
-func (s Scalars) Overflow() (name string, found bool) {
+// CheckSum reports why s is too large for a cluster-wide sum, in words that follow "would have".
+func (s Scalars) CheckSum() error {
+	if len(s.custom) > maxSummedNames {
+		return fmt.Errorf("more than the limit of %d different custom resources", maxSummedNames)
+	}
 	for name, q := range s.All() {
-		if q > MaxSum {
-			return name, true
+		if q > maxSum {
+			return fmt.Errorf("more %s than the limit of %v", name, maxSum)
 		}
 	}
-	return "", false
+	return nil
 }
 
 // Dominant returns the largest fraction of total that s has of any resource, as
