@@ -17,6 +17,8 @@ type Exporter struct {
 	recorder *Recorder
 	// hideFrameworks leaves out every series that names a framework.
 	hideFrameworks atomic.Bool
+	// spare is nil while a snapshot is using it.
+	spare atomic.Pointer[scratch]
 }
 
 // NewExporter returns an exporter that publishes everything. See [Exporter.Follow] for a nil store.
@@ -78,11 +80,19 @@ func unchangedFor(state *store.State) time.Duration {
 	return span
 }
 
-func (e *Exporter) numbers() *numbers {
+func (e *Exporter) numbers() *numbers { return e.numbersIn(new(store.Census)) }
+
+// numbersIn reads the numbers into the memory of an earlier census.
+func (e *Exporter) numbersIn(census *store.Census) *numbers {
 	var ahead time.Duration
-	census, s := &store.Census{}, e.store.Load()
-	if s != nil {
-		s.Peek(func(state *store.State) { census, ahead = state.Census(), unchangedFor(state) })
+	s := e.store.Load()
+	if s == nil {
+		*census = store.Census{}
+	} else {
+		s.Peek(func(state *store.State) {
+			state.Recount(census)
+			ahead = unchangedFor(state)
+		})
 	}
 	n := newNumbers(census)
 	n.ahead = ahead

@@ -25,6 +25,8 @@ type member struct {
 
 func (f *flat) key(m member) []byte { return f.keys[m.start:m.end] }
 
+func (f *flat) reset() { f.keys, f.members = f.keys[:0], f.members[:0] }
+
 // pattern is the name of a metric split at its placeholders: text, placeholder, text and so on.
 type pattern []string
 
@@ -102,6 +104,8 @@ type object struct {
 
 // write appends members, with prefix before each key.
 func (o *object) write(prefix []byte, f *flat, members []member) {
+	// No name has control characters or invalid UTF-8, so only these two bytes can need an escape.
+	plain := bytes.IndexByte(f.keys, '"') < 0 && bytes.IndexByte(f.keys, '\\') < 0
 	for _, m := range members {
 		key := f.key(m)
 		if o.wanted != "" && !bytes.HasPrefix(slices.Concat(prefix, key), []byte(o.wanted)) {
@@ -112,8 +116,7 @@ func (o *object) write(prefix []byte, f *flat, members []member) {
 			separator, o.started = '{', true
 		}
 		o.out = append(append(o.out, separator), o.gap...)
-		// No name has control characters or invalid UTF-8, so only these two bytes can need an escape.
-		if bytes.IndexByte(key, '"') < 0 && bytes.IndexByte(key, '\\') < 0 {
+		if plain {
 			o.out = append(append(append(append(o.out, '"'), prefix...), key...), '"')
 		} else {
 			o.out, _ = jsontext.AppendQuote(o.out, slices.Concat(prefix, key))

@@ -11,6 +11,14 @@ import (
 
 const frameworksPrefix = "master/frameworks/"
 
+// scratch is the memory of one snapshot, which the next reuses. That of a large cluster is
+// many megabytes, and collecting as much garbage after each scrape would take a core from the runs.
+type scratch struct {
+	census  store.Census
+	cluster flat
+	out     []byte
+}
+
 // Snapshot renders Mesos's flat JSON object, with the keys that start with prefix.
 func (e *Exporter) Snapshot(prefix string) []byte {
 	var out bytes.Buffer
@@ -19,12 +27,15 @@ func (e *Exporter) Snapshot(prefix string) []byte {
 	return out.Bytes()
 }
 
-// WriteSnapshot is Snapshot a piece at a time. That of a large cluster is tens
-// of megabytes, and allocating as much for each scrape would slow a run down.
+// WriteSnapshot is Snapshot a piece at a time.
 func (e *Exporter) WriteSnapshot(to io.Writer, prefix string) error {
-	n := e.numbers()
-	const keysPerRole, bytesPerKey = 4, 64
-	cluster := flat{keys: make([]byte, 0, keysPerRole*bytesPerKey*len(n.Roles)), members: make([]member, 0, keysPerRole*len(n.Roles))}
+	memory := e.spare.Swap(nil)
+	if memory == nil {
+		memory = new(scratch)
+	}
+	defer e.spare.Store(memory)
+	n, cluster := e.numbersIn(&memory.census), &memory.cluster
+	cluster.reset()
 	cluster.collect(n, func(m *metric) string {
 		if m.perFramework != nil {
 			return ""
@@ -32,16 +43,17 @@ func (e *Exporter) WriteSnapshot(to io.Writer, prefix string) error {
 		return m.mesos
 	}, func(pattern, *series) bool { return true })
 
-	o := object{to: to, wanted: prefix, gap: "\n"}
+	o := object{out: memory.out[:0], to: to, wanted: prefix, gap: "\n"}
 	if !strings.HasPrefix(prefix, frameworksPrefix) && !strings.HasPrefix(frameworksPrefix, prefix) {
 		n.published = nil
 	}
 	// Most keys are per framework. They stand together, so they are sorted a framework at a time.
 	at, _ := slices.BinarySearchFunc(cluster.members, frameworksPrefix, func(m member, key string) int { return strings.Compare(string(cluster.key(m)), key) })
-	o.write(nil, &cluster, cluster.members[:at])
+	o.write(nil, cluster, cluster.members[:at])
 	writeFrameworks(&o, n)
-	o.write(nil, &cluster, cluster.members[at:])
+	o.write(nil, cluster, cluster.members[at:])
 	o.out = o.close()
+	memory.out = o.out
 	return o.flush()
 }
 
@@ -53,7 +65,8 @@ func writeFrameworks(o *object, n *numbers) {
 	blocks := make([]block, len(n.published))
 	for i := range blocks {
 		f := &n.published[i]
-		blocks[i] = block{append(appendEncoded([]byte(frameworksPrefix), f.Name), "/"+f.ID+"/"...), f}
+		prefix := append(make([]byte, 0, len(frameworksPrefix)+len(f.Name)+len(f.ID)+2), frameworksPrefix...)
+		blocks[i] = block{append(append(append(appendEncoded(prefix, f.Name), '/'), f.ID...), '/'), f}
 	}
 	slices.SortFunc(blocks, func(a, b block) int { return bytes.Compare(a.prefix, b.prefix) })
 	keys := newFrameworkKeys()
@@ -83,7 +96,7 @@ func newFrameworkKeys() *frameworkKeys {
 }
 
 func (keys *frameworkKeys) read(n *numbers, f *store.FrameworkCensus) {
-	keys.keys, keys.members = keys.keys[:0], keys.members[:0]
+	keys.reset()
 	for i, m := range keys.metrics {
 		m.perFramework(n, f, keys.emitters[i])
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/allot/allot/internal/resources"
@@ -43,9 +44,16 @@ type FrameworkCensus struct {
 // Census copies the numbers. It takes time for each role and framework, but none for an agent or task.
 // Resource-seconds are counted up to the state's own time.
 func (s *State) Census() *Census {
-	c := &Census{
+	c := new(Census)
+	s.Recount(c)
+	return c
+}
+
+// Recount is [State.Census] in the memory of an earlier one.
+func (s *State) Recount(c *Census) {
+	*c = Census{
 		Total: s.total, Cluster: s.root.summary(), Counters: s.counters, Wakeups: s.wakeups.Count, OpenOffers: s.offers, Holds: s.holds,
-		Roles: make([]RoleCensus, 0, s.roles.Len()), Frameworks: make([]FrameworkCensus, 0, s.frameworks.Len()),
+		Roles: slices.Grow(c.Roles[:0], s.roles.Len()), Frameworks: slices.Grow(c.Frameworks[:0], s.frameworks.Len()),
 	}
 	c.Now, c.Guaranteed, c.Endings, c.Messages = s.now, s.root.childGuarantees, maps.Clone(c.Endings), maps.Clone(c.Messages)
 	s.roles.Scan(func(_ string, r *role) bool {
@@ -58,7 +66,6 @@ func (s *State) Census() *Census {
 		c.Frameworks = append(c.Frameworks, f.census())
 		return true
 	})
-	return c
 }
 
 // FrameworkCensus returns the numbers of one framework, which may be completed.
