@@ -116,4 +116,4 @@ func (c *cluster) offers(framework string) []*store.Offer {
 	return offers
 }
 
-func (c *cluster) explain(t *store.Task) Explanation { return c.planner.Explain(c.state, t)[0] }
+func (c *cluster) explain(t *store.Task) Explanation { return c.planner.Explain(c.state, t) }

@@ -63,15 +63,11 @@ func (t *Ticker) explain(ctx context.Context, find func(*store.State) error, exp
 	return result, t.store.View(ctx, func(*store.State) error { return err })
 }
 
-// Explain says why each of the given tasks waits, in a state that nothing else is using.
-func (p *Planner) Explain(s *store.State, tasks ...*store.Task) []Explanation {
+// Explain says why a task waits, in a state that nothing else is using.
+func (p *Planner) Explain(s *store.State, task *store.Task) Explanation {
 	s.Sync(&p.mirror)
 	p.absorb()
-	explanations := make([]Explanation, len(tasks))
-	for i, t := range tasks {
-		explanations[i] = p.explainTask(t)
-	}
-	return explanations
+	return p.explainTask(task)
 }
 
 // suppose returns a run that only looks, with claims charged as in a real one, and a function that ends it.
@@ -123,17 +119,23 @@ var nearestFirst = []code{
 }
 
 func (p *Planner) judge(verdict func(*agent) obstacle) (verdicts, []obstacle) {
-	v := verdicts{}
+	// There are few obstacles, so a search is quicker than a map.
 	var order []obstacle
+	var ruledOut [][]*agent
 	for _, a := range p.agents {
 		if a.Record == nil {
 			continue
 		}
 		o := verdict(a)
-		if v[o] == nil {
-			order = append(order, o)
+		i := slices.Index(order, o)
+		if i < 0 {
+			i, order, ruledOut = len(order), append(order, o), append(ruledOut, nil)
 		}
-		v[o] = append(v[o], a)
+		ruledOut[i] = append(ruledOut[i], a)
+	}
+	v := verdicts{}
+	for i, o := range order {
+		v[o] = ruledOut[i]
 	}
 	slices.SortStableFunc(order, func(a, b obstacle) int {
 		return slices.Index(nearestFirst, a.code) - slices.Index(nearestFirst, b.code)

@@ -111,6 +111,8 @@ type run struct {
 
 	firstAgent int
 	journal    []entry
+	// attempt is the latest try at placing a unit. Most fail, and should cost no memory.
+	attempt arrangement
 	takeback
 	holdBook
 }

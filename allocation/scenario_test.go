@@ -228,7 +228,8 @@ func (s *scenario) printExplanation(w words) {
 	} else {
 		f, err := s.state.Framework(w[0])
 		s.must(err)
-		s.planner.Explain(s.state)
+		s.state.Sync(&s.planner.mirror)
+		s.planner.absorb()
 		e = s.planner.explainFramework(f)
 	}
 	fmt.Fprintln(&s.out, e.Summary)

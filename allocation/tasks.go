@@ -161,13 +161,12 @@ type arrangement struct {
 
 // place places a unit if it fits now, or would without some offers.
 func (r *run) place(u *unit) bool {
-	mark := len(r.journal)
-	var ar arrangement
-	if !r.arrange(u, &ar) {
+	mark, ar := len(r.journal), &r.attempt
+	if *ar = (arrangement{}); !r.arrange(u, ar) {
 		return false
 	}
 	r.journal = r.journal[:mark]
-	r.commit(u, &ar)
+	r.commit(u, ar)
 	return true
 }
 

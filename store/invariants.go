@@ -75,8 +75,11 @@ func (c *audit) agent(a *agent) {
 		c.require(namesItsDevices(g), subject, "has a grant whose devices do not match its gpus")
 		free.Take(g)
 	}
+	yielding := 0
 	for i, t := range a.tasks {
-		take(&t.record.Grant)
+		if take(&t.record.Grant); t.record.yields() {
+			yielding++
+		}
 		allocated.Add(&t.record.Grant.Resources)
 		c.require(t.agent == a && t.position == i && t.record.AgentID == a.record.ID, subject, "lists a task of another agent")
 	}
@@ -88,6 +91,7 @@ func (c *audit) agent(a *agent) {
 		c.along(m.role, func(s *sums) { s.plainOffered.Add(&o.Resources.Unreserved.Scalars) })
 	}
 	c.require(free.Equal(&a.free) && allocated.Equal(&a.allocated), subject, "its parts do not add up to its resources")
+	c.require(yielding == a.yielding, subject, "its count of tasks that can yield is off")
 	c.offerCount += len(a.offers)
 	c.filterCount += len(a.filters)
 	c.holdCount += len(a.held)

@@ -214,8 +214,8 @@ func (a *agent) copyBooks(b *AgentBooks) {
 		b.Free = resources.Pool{}
 		return
 	}
-	for _, t := range a.tasks {
-		if t.record.yields() {
+	for i := 0; len(b.Yielding) < a.yielding; i++ {
+		if t := a.tasks[i]; t.record.yields() {
 			b.Yielding = append(b.Yielding, t.books())
 		}
 	}

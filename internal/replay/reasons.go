@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/allot/allot/allocation"
+	"github.com/allot/allot/store"
 )
 
 // The replay's own reasons, beside the allocator's.
@@ -54,19 +55,37 @@ func (r *replay) explainWaits(span time.Duration) {
 			continue
 		}
 		picks := int(min(role.unexplained*r.precision/base, r.precision, mostAtOnce, float64(n)))
-		first := r.random.IntN(n)
+		first, known := r.random.IntN(n), explanations{}
 		for pick := range picks {
 			i := role.waiting[(first+pick*n/picks)%n]
-			r.blame(i, r.explain(i).Reasons[0].Code, role.unexplained/float64(picks))
+			r.blame(i, r.explain(i, known).Reasons[0].Code, role.unexplained/float64(picks))
 		}
 		r.explained += role.unexplained
 		role.explained, role.unexplained = role.explained+role.unexplained, 0
 	}
 }
 
+// explanations remembers, for one moment, why each kind of task waits.
+type explanations map[kind]allocation.Explanation
+
+// kind is what tasks that wait for the same reason agree in.
+type kind struct {
+	role        *role
+	shape       *store.Shape
+	gang        int
+	preemptible bool
+}
+
 // explain says why a task waits. There is always a reason.
-func (r *replay) explain(i int32) allocation.Explanation {
+func (r *replay) explain(i int32, known explanations) allocation.Explanation {
 	// A task that is waiting is in the books.
 	status, _ := r.state.Task(r.jobOf(i).ID, r.idOf(i))
-	return r.planner.Explain(r.state, status.Task)[0]
+	k := kind{role: r.tasks[i].role, shape: status.Shape, preemptible: status.Preemptible}
+	if b := r.batchOf(i); b.Gang {
+		k.gang = b.Count
+	}
+	if _, ok := known[k]; !ok {
+		known[k] = r.planner.Explain(r.state, status.Task)
+	}
+	return known[k]
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/allot/allot/allocation"
 	"github.com/allot/allot/internal/trace"
-	"github.com/allot/allot/store"
 )
 
 // A replay stalls when tasks wait, and nothing is left that will end or arrive.
@@ -21,28 +20,13 @@ type stuck struct {
 }
 
 func (r *replay) listStuck() stuck {
-	// Tasks that agree in all this wait for the same reason, so one explanation does for them.
-	type kind struct {
-		role        *role
-		shape       *store.Shape
-		gang        int
-		preemptible bool
-	}
-	s, known := stuck{why: map[int32]allocation.Explanation{}}, map[kind]allocation.Explanation{}
+	s, known := stuck{why: map[int32]allocation.Explanation{}}, explanations{}
 	for _, role := range r.roles {
 		s.tasks = append(s.tasks, role.waiting...)
 	}
 	slices.Sort(s.tasks)
 	for _, i := range s.tasks {
-		b := r.batchOf(i)
-		k := kind{role: r.tasks[i].role, shape: b.Shape, preemptible: b.Preemptible}
-		if b.Gang {
-			k.gang = b.Count
-		}
-		if _, ok := known[k]; !ok {
-			known[k] = r.explain(i)
-		}
-		s.why[i] = known[k]
+		s.why[i] = r.explain(i, known)
 	}
 	return s
 }

@@ -1,0 +1,133 @@
+package store
+
+import "cmp"
+
+// This file enters tasks in the books and takes them out. It checks nothing: its callers have.
+
+func (s *State) newTask(f *framework, spec TaskSpec, role string) *Task {
+	spec.Role = role
+	return &Task{TaskSpec: spec, Seq: s.nextSeq(), FrameworkID: f.record.ID, State: TaskPending, SubmittedAt: s.stamp()}
+}
+
+// addTask links a new task, stores it and tells its framework.
+func (s *State) addTask(f *framework, record *Task) *task {
+	t := s.linkTask(f, record)
+	s.publish(t)
+	return t
+}
+
+// linkTask enters a task in the books. Its agent must have room for it.
+func (s *State) linkTask(f *framework, record *Task) *task {
+	t := &task{record: record, framework: f}
+	f.tasks.Set(record.ID, t)
+	s.tasks.Set(t.indexed())
+	if record.State.Ended() {
+		f.ended = append(f.ended, t)
+		return t
+	}
+	// The record of a snapshot is shared, but so is its shape already.
+	if shared := s.shapes.enter(record.Shape); shared != record.Shape {
+		record.Shape = shared
+	}
+	t.member = s.join(f, record.Role)
+	t.member.tasks++
+	s.renew(t)
+	s.awaitKill(t)
+	if record.State == TaskPending {
+		s.enqueue(t)
+	} else {
+		a, _ := s.agents.Get(record.AgentID)
+		s.occupy(t, a)
+	}
+	s.countTask(t, add)
+	return t
+}
+
+func (s *State) occupy(t *task, a *agent) {
+	t.agent, t.position = a, len(a.tasks)
+	a.tasks = append(a.tasks, t)
+	t.countYielding(add)
+	a.free.Take(&t.record.Grant)
+	a.allocated.Add(&t.record.Grant.Resources)
+	s.countAllocated(t, add)
+	s.countNotice(t, add)
+	s.meter(t.record, add)
+	s.changes.agents.touch(a.record.slot)
+}
+
+func (s *State) vacate(t *task) {
+	a := t.agent
+	t.countYielding(remove)
+	a.tasks = swapOut(a.tasks, t.position, func(moved *task) { moved.position = t.position })
+	a.free.Return(&t.record.Grant)
+	a.allocated.Sub(&t.record.Grant.Resources)
+	s.countAllocated(t, remove)
+	s.countNotice(t, remove)
+	s.meter(t.record, remove)
+	t.agent = nil
+	s.changes.agents.touch(a.record.slot)
+	s.changes.released++
+}
+
+func (t *task) countYielding(sign sign) {
+	if t.agent != nil && t.record.yields() {
+		t.agent.yielding += int(sign)
+	}
+}
+
+// publish stores a task's record and tells its framework.
+func (s *State) publish(t *task) {
+	s.save(t.record)
+	s.emit(t.framework, Event{Kind: EventUpdate, Task: s.status(t)})
+}
+
+// replaceTask gives t its next record.
+func (s *State) replaceTask(t *task, next Task) {
+	s.countTask(t, remove)
+	t.countYielding(remove)
+	t.record = &next
+	t.countYielding(add)
+	s.countTask(t, add)
+	if t.agent != nil && next.yields() {
+		s.changes.agents.touch(t.agent.record.slot)
+	}
+	s.publish(t)
+}
+
+// endTask frees a task's resources and moves it to its framework's history.
+func (s *State) endTask(t *task, state TaskState, reason Reason) {
+	s.countTask(t, remove)
+	if t.agent != nil {
+		s.vacate(t)
+	} else {
+		s.dequeue(t)
+	}
+	s.disarm(&t.leaseTimer)
+	s.disarm(&t.killTimer)
+	s.shapes.leave(t.record.Shape)
+	m := t.member
+	t.member = nil
+	m.tasks--
+	s.leaveIfDone(m)
+
+	next := *t.record
+	next.State, next.Reason, next.EndedAt, next.EndedSeq = state, cmp.Or(next.Reason, reason), s.stamp(), s.nextSeq()
+	t.record = &next
+	if s.countTask(t, add); next.Reason != "" {
+		s.counters.Endings[Ending{state, next.Reason}]++
+	}
+	s.publish(t)
+	t.framework.ended = append(t.framework.ended, t)
+	s.trimTasks(t.framework, s.options.MaxCompletedTasksPerFramework)
+	s.wake()
+}
+
+// trimTasks forgets a framework's oldest ended tasks until keep are left.
+func (s *State) trimTasks(f *framework, keep int) {
+	for ; len(f.ended) > keep; f.ended[0], f.ended = nil, f.ended[1:] {
+		t := f.ended[0]
+		f.tasks.Delete(t.record.ID)
+		s.tasks.Delete(t.indexed())
+		s.erase(t.record)
+	}
+}
