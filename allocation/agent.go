@@ -39,7 +39,7 @@ type agent struct {
 	indexedAs string
 
 	// The agent's parts of the planner's sums.
-	counted  bool
+	counted  *store.Agent
 	yielding int
 	gpus     *agentGPUs
 	withheld *resources.Scalars
@@ -86,13 +86,12 @@ func (p *Planner) syncAgents() {
 }
 
 func (p *Planner) recountAgent(a *agent) {
-	if exists := a.Record != nil; exists && !a.counted {
-		p.agentCount++
-	} else if !exists && a.counted {
-		p.agentCount--
+	if a.Record != a.counted {
+		p.agentCount += truth(a.Record != nil) - truth(a.counted != nil)
+		clear(p.directory)
 	}
 	p.yielding += len(a.Yielding) - a.yielding
-	a.counted, a.yielding = a.Record != nil, len(a.Yielding)
+	a.counted, a.yielding = a.Record, len(a.Yielding)
 	if a.gpus == nil && len(a.Free.Devices) > 0 {
 		a.gpus = &agentGPUs{}
 	}

@@ -15,7 +15,9 @@ import (
 type index struct {
 	byKey   map[string]*class
 	classes []*class
-	stale   []*agent
+	// free has all that is free in each class, side by side, so that a search need not fetch those that are too full.
+	free  []resources.Vector
+	stale []*agent
 	// log has the latest arrivals, and logStart counts those before it.
 	log      []arrival
 	logStart int
@@ -99,9 +101,9 @@ func (ix *index) leave(a *agent) {
 	c.agents, c.ids, a.class = slices.Delete(c.agents, i, i+1), slices.Delete(c.ids, i, i+1), nil
 	if len(c.agents) == 0 {
 		last := len(ix.classes) - 1
-		ix.classes[c.position] = ix.classes[last]
+		ix.classes[c.position], ix.free[c.position] = ix.classes[last], ix.free[last]
 		ix.classes[c.position].position = c.position
-		ix.classes[last], ix.classes = nil, ix.classes[:last]
+		ix.classes[last], ix.classes, ix.free = nil, ix.classes[:last], ix.free[:last]
 		delete(ix.byKey, c.key)
 	}
 }
@@ -130,7 +132,7 @@ func (ix *index) classOf(a *agent) *class {
 	if c == nil {
 		c = &class{key: string(key), position: len(ix.classes), total: total, kinds: max(total.Fraction(&total), 1)}
 		c.free = resources.Pool{Resources: *free, Devices: slices.Clone(ix.devices)}
-		ix.byKey[c.key], ix.classes = c, append(ix.classes, c)
+		ix.byKey[c.key], ix.classes, ix.free = c, append(ix.classes, c), append(ix.free, new(free.Scalars()).Vector())
 	}
 	return c
 }

@@ -22,8 +22,9 @@ type Planner struct {
 type view struct {
 	tree
 	backlog
-	index  index
-	agents []*agent // by slot
+	index     index
+	directory directory
+	agents    []*agent // by slot
 
 	agentCount int
 	yielding   int
@@ -66,7 +67,7 @@ func (p *Planner) Run(s *store.State) Result {
 func (p *Planner) absorb() {
 	m := &p.mirror
 	if m.Reset {
-		p.view = view{backlog: newBacklog(), index: newIndex(), epoch: 1}
+		p.view = view{backlog: newBacklog(), index: newIndex(), directory: directory{}, epoch: 1}
 	}
 	rebuilt := p.outdated(m)
 	if rebuilt {

@@ -108,8 +108,10 @@ func (w *world) withFramework(f func(store.FrameworkStatus)) {
 
 func (w *world) submit(f store.FrameworkStatus) {
 	spec := store.TaskSpec{Role: f.Roles[0], Shape: w.shape(pick(w.rt, someShapes)), Preemptible: !w.simple && w.oneIn(3), Priority: pick(w.rt, []int{0, 0, 1})}
-	if w.oneIn(10) {
-		spec.Shape.Constraints = w.constraint("rack", "r2")
+	if w.oneIn(5) {
+		rule, err := store.NewConstraint(pick(w.rt, []string{"rack", "id"}), pick(w.rt, []string{"in", "in", "not_in"}), []string{"r2", "m1", "m2", "m2"})
+		w.must(err)
+		spec.Shape.Constraints = store.Constraints{rule}
 	}
 	specs := make([]store.TaskSpec, pick(w.rt, []int{1, 2, 3, 12}))
 	for i := range specs {
@@ -132,13 +134,15 @@ func (w *world) answer(f store.FrameworkStatus) {
 }
 
 func (w *world) changeAgent(a store.AgentStatus) {
-	switch pick(w.rt, []string{"remove", "toggle", "resize", "reserve"}) {
+	switch pick(w.rt, []string{"remove", "toggle", "resize", "move", "reserve"}) {
 	case "remove":
 		_ = w.state.RemoveAgent(a.ID)
 	case "toggle":
 		_, _ = w.state.UpdateAgent(a.ID, store.AgentPatch{Active: new(!a.Active)})
 	case "resize":
 		_, _ = w.state.UpdateAgent(a.ID, store.AgentPatch{Resources: new(w.resources(pick(w.rt, someAgents)))})
+	case "move":
+		_, _ = w.state.UpdateAgent(a.ID, store.AgentPatch{Attributes: &map[string]string{"rack": pick(w.rt, []string{"r1", "r2"})}})
 	default:
 		_, _ = w.state.Reserve(a.ID, pick(w.rt, someRoles), w.resources("cpus:1").Unreserved)
 	}

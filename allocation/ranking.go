@@ -4,11 +4,16 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
 
-// rankingSize is how many agents a ranking remembers.
-const rankingSize = 16
+const (
+	// rankingSize is how many agents a ranking remembers.
+	rankingSize = 16
+	// classesPerRating is about how many full classes a search passes over in the time that it takes to rate one.
+	classesPerRating = 16
+)
 
 // score is how much a demand likes a class. Lower is better.
 type score struct {
@@ -20,6 +25,8 @@ type score struct {
 type criteria struct {
 	rate   func(*Planner, *demand, *class) (score, bool)
 	accept func(*Planner, *demand, *agent) bool
+	// mustFit says that rate passes only classes in which the demand fits now.
+	mustFit bool
 }
 
 type candidate struct {
@@ -63,11 +70,8 @@ func (rk *ranking) top(p *Planner, d *demand, by *criteria, mix *store.Mix) *can
 		rk.search(p, d, by)
 	} else {
 		for _, e := range ix.log[rk.read-ix.logStart:] {
-			if !e.current() {
-				continue
-			}
-			if s, ok := by.rate(p, d, e.agent.class); ok {
-				rk.consider(p, d, by, candidate{s, e.agent.indexedAs, e})
+			if e.current() {
+				rk.rateAgent(p, d, by, e.agent)
 			}
 		}
 	}
@@ -85,13 +89,43 @@ func (rk *ranking) top(p *Planner, d *demand, by *criteria, mix *store.Mix) *can
 }
 
 func (rk *ranking) search(p *Planner, d *demand, by *criteria) {
-	rk.best, rk.bounded, rk.cost = rk.best[:0], false, 1+len(p.index.classes)
-	for _, c := range p.index.classes {
-		s, ok := by.rate(p, d, c)
-		for i := len(c.agents) - 1; ok && i >= 0; i-- {
-			ok = rk.consider(p, d, by, candidate{s, c.ids[i], arrival{c.agents[i], c.agents[i].version}})
-			rk.cost++
+	ix := &p.index
+	rk.best, rk.bounded, rk.cost = rk.best[:0], false, 1
+	if named, ok := p.namedBy(slices.Concat(d.shape.Constraints, d.constraints)); ok {
+		for _, a := range named {
+			rk.rateAgent(p, d, by, a)
 		}
+		rk.cost += len(named)
+		return
+	}
+	var least resources.Vector
+	if by.mustFit {
+		least = d.size.Vector()
+	}
+	for position := range ix.free {
+		if ix.free[position].Contains(&least) {
+			rk.searchClass(p, d, by, ix.classes[position])
+		}
+	}
+	rk.cost += len(ix.free) / classesPerRating
+}
+
+func (rk *ranking) searchClass(p *Planner, d *demand, by *criteria, c *class) {
+	s, ok := by.rate(p, d, c)
+	rk.cost++
+	for i := len(c.agents) - 1; ok && i >= 0; i-- {
+		ok = rk.consider(p, d, by, candidate{s, c.ids[i], arrival{c.agents[i], c.agents[i].version}})
+		rk.cost++
+	}
+}
+
+// rateAgent considers one agent, if it is in the index.
+func (rk *ranking) rateAgent(p *Planner, d *demand, by *criteria, a *agent) {
+	if a.class == nil {
+		return
+	}
+	if s, ok := by.rate(p, d, a.class); ok {
+		rk.consider(p, d, by, candidate{s, a.indexedAs, arrival{a, a.version}})
 	}
 }
 

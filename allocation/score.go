@@ -8,8 +8,9 @@ import (
 var (
 	// byPlacement ranks the agents that a task fits now.
 	byPlacement = criteria{
-		rate:   (*Planner).ratePlacement,
-		accept: func(p *Planner, d *demand, a *agent) bool { return p.admitsTask(d, a) == "" && d.fits(&a.Free) },
+		rate:    (*Planner).ratePlacement,
+		accept:  func(p *Planner, d *demand, a *agent) bool { return p.admitsTask(d, a) == "" && d.fits(&a.Free) },
+		mustFit: true,
 	}
 	// byMissing ranks the agents that a task would fit if they were empty.
 	byMissing = criteria{

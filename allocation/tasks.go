@@ -285,7 +285,7 @@ func (p *Planner) findWithin(d *demand, al allowance) (*agent, resources.Grant) 
 		}
 		return p.ratePlacement(d, c)
 	}
-	if c := new(ranking).top(p, d, &criteria{cheaper, permitted}, nil); c != nil && permitted(p, d, c.agent) {
+	if c := new(ranking).top(p, d, &criteria{rate: cheaper, accept: permitted, mustFit: true}, nil); c != nil && permitted(p, d, c.agent) {
 		return c.agent, grant
 	}
 	return nil, resources.Grant{}

@@ -63,7 +63,7 @@ func NewConstraint(attribute, op string, values []string) (Constraint, error) {
 		if len(values) == 0 || len(values) > maxConstraintValues {
 			return c, fmt.Errorf("the op %q takes 1 to %d values", op, maxConstraintValues)
 		}
-		if c.sorted = slices.Sorted(slices.Values(values)); c.form.Op == opMatches {
+		if c.sorted = slices.Compact(slices.Sorted(slices.Values(values))); c.form.Op == opMatches {
 			c.pattern, err = sharedPattern(values)
 		}
 	default:
@@ -132,6 +132,14 @@ func (c *Constraint) Pattern() string {
 		return ""
 	}
 	return c.pattern.String()
+}
+
+// OneOf returns the attribute and its different values, if the constraint is that it has one of them.
+func (c *Constraint) OneOf() (attribute string, values []string) {
+	if c.form.Op != opIn {
+		return "", nil
+	}
+	return c.form.Attribute, c.sorted
 }
 
 func (c *Constraint) holds(a *Agent) bool {
