@@ -242,7 +242,7 @@ func (p *Planner) describeQuota(o obstacle, agents int, m *member, kind grantKin
 	if kind == kindTask && p.root.childKept.Get(name) < p.root.childOwed.Get(name) {
 		advice += "; a preemptible task may borrow them"
 	}
-	return found(o.code, agents, fmt.Sprintf("what is free of %s is kept for the guarantee of %q", name, owner.settings.Role), fmt.Sprintf(
+	return found(o.code, agents, fmt.Sprintf("the guarantee of %q keeps the free %s", owner.settings.Role, name), fmt.Sprintf(
 		"The cluster has %v %s free, but unmet guarantees add up to %v, with %v owed to %q. That leaves this role %v, and it takes %v%s. %s.",
 		free.Get(name), name, p.root.childOwed.Get(name), owner.owed.Get(name), owner.settings.Role, allowed, want, inDevices(name), advice)).about(owner.settings.Role, name)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/allot/allot/internal/resources"
@@ -227,9 +228,13 @@ func (r *run) describeFull(t *task, agents []*agent) finding {
 	ask := d.shape.Request.Resources.Whole()
 	want := ask.Counts()
 	if name := firstName(want.Minus(sum)); name != "" {
-		return found(codeClusterFull, len(agents), "the cluster has too little free of "+name, fmt.Sprintf(
-			"It needs %v %s, and the agents that it may use have %v free in all. It can start when tasks end or agents are added.",
-			want.Get(name), name, sum.Get(name))).about("", name)
+		where, remedy := "in the cluster", "agents are added"
+		if len(d.shape.Constraints)+len(d.constraints) > 0 {
+			where, remedy = "on the agents that meet its constraints", "more agents meet its constraints"
+		}
+		return found(codeClusterFull, len(agents), tooLittle(name)+" free "+where, fmt.Sprintf(
+			"It needs %v %s, and the agents that it may use have %v free in all. It can start when tasks end or %s.",
+			want.Get(name), name, sum.Get(name), remedy)).about("", name)
 	}
 	const brief, advice = "enough is free, but not in one place", "It can start when tasks end; a smaller task would fit sooner."
 	name, place := firstName(want.Minus(most)), "agent"
@@ -241,6 +246,13 @@ func (r *run) describeFull(t *task, agents []*agent) finding {
 	}
 	return found(codeFragmented, len(agents), brief, fmt.Sprintf("It needs %v %s on one %s. %v are free in all, but it could have at most %v on one. %s",
 		want.Get(name), name, place, sum.Get(name), most.Get(name), advice)).about("", name)
+}
+
+func tooLittle(name string) string {
+	if strings.HasSuffix(name, "s") {
+		return "too few " + name + " are"
+	}
+	return "too little " + name + " is"
 }
 
 func describeTooLarge(d *demand, agents []*agent) finding {

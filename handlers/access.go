@@ -54,9 +54,9 @@ func (a *api) guarded(rule rule, next handler) handler {
 			return err
 		}
 		if id := idOf(r); rule.owns != nil && v.caller.Level != access.Admin {
-			v.entitled = func(s *store.State) error { return rule.owns(s, v.caller, id) }
+			v.owns = func(s *store.State) error { return rule.owns(s, v.caller, id) }
 			// This only spares reading the body. The check that counts is the one in update.
-			if err := a.peek(v.entitled); err != nil {
+			if err := a.peek(v.owns); err != nil {
 				return err
 			}
 		}
@@ -110,12 +110,12 @@ func (a *api) peek(check func(*store.State) error) (err error) {
 // update is [store.Store.Update] for a request. It checks ownership under the
 // same lock as the change, since an id can pass to another principal at any time.
 func (a *api) update(ctx context.Context, change func(*store.State) error) error {
-	entitled := visitIn(ctx).entitled
-	if entitled == nil {
+	owns := visitIn(ctx).owns
+	if owns == nil {
 		return a.Store.Update(ctx, change)
 	}
 	return a.Store.Update(ctx, func(s *store.State) error {
-		if err := entitled(s); err != nil {
+		if err := owns(s); err != nil {
 			return err
 		}
 		return change(s)

@@ -19,7 +19,7 @@ const mesosVersion = "1.11.0"
 // mesosResources is Mesos's flat summary: the standard scalars even if they are zero, and ranges and sets as text.
 type mesosResources resources.Bundle
 
-var standardScalars = []string{resources.CPUs, resources.Mem, resources.Disk, resources.GPUs}
+var standardScalars = resources.StandardNames()
 
 func (m mesosResources) MarshalJSONTo(enc *jsontext.Encoder) error {
 	tokens := append(make([]jsontext.Token, 0, 12), jsontext.BeginObject)

@@ -24,8 +24,8 @@ import (
 // visit is what is known of a request while it is served.
 type visit struct {
 	caller access.Principal
-	// entitled, if set, refuses a change to something that is not the caller's.
-	entitled func(*store.State) error
+	// owns, if set, refuses a change to something that is not the caller's.
+	owns func(*store.State) error
 	// err goes into the request's line in the log.
 	err error
 

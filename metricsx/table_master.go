@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	standardResources = []string{resources.CPUs, resources.Mem, resources.Disk, resources.GPUs}
+	standardResources = resources.StandardNames()
 
 	liveStates   = []string{"killing", "running", "staging", "starting", "unreachable"}
 	endStates    = []string{"failed", "finished", "killed", "lost"}

@@ -36,10 +36,14 @@ check_setup() {
   [[ ${ALLOT_TOKEN:-} != *[[:cntrl:]]* ]] || fail "ALLOT_TOKEN has a line break or another control character"
 }
 
-# as_id TEXT: prints it with _ for each character that an id cannot have.
+# as_id TEXT: prints it with : for / and _ for any other character that an id cannot have.
+# If that could make two texts the same, a checksum keeps them apart.
 as_id() {
-  local LC_ALL=C
-  printf '%s' "${1//[^A-Za-z0-9._:@-]/_}"
+  local LC_ALL=C id sum
+  id=${1//[^A-Za-z0-9._@\/-]/_}
+  read -r sum _ < <(cksum <<<"$1")
+  [ "$id" = "$1" ] || id+=-$sum
+  printf '%s' "${id//\//:}"
 }
 
 # as_object [KEY=VALUE ...]
@@ -60,8 +64,8 @@ authorization() {
 # call METHOD PATH [BODY]: sets code and reply. Fails if the call is worth trying again.
 call() {
   local output
-  # -q skips ~/.curlrc, where "verbose" would print the secret.
-  exec {output}< <(no_proxy="localhost,127.0.0.1,${no_proxy:-${NO_PROXY:-}}" exec curl -q -sS --globoff --location-trusted \
+  # -q skips ~/.curlrc, where "verbose" would print the secret and "location-trusted" would hand it on.
+  exec {output}< <(no_proxy="localhost,127.0.0.1,${no_proxy:-${NO_PROXY:-}}" exec curl -q -sS --globoff \
     --connect-timeout 5 --max-time 20 -X "$1" -H @- ${3:+--data-raw "$3"} -w '%{http_code}' --url "$url$2" < <(authorization) 2>&1)
   curl_pid=$!
   IFS= read -r -d '' -u "$output" reply || true

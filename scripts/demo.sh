@@ -4,6 +4,8 @@
 # Usage: scripts/demo.sh [BINARY]     Without a binary it builds one.
 # With DEMO_ROUNDS=N it stops by itself after N rounds of about two seconds.
 set -euo pipefail
+# These would be settings of the scratch server, and could point it at real data.
+unset "${!ALLOT_@}"
 
 teams=(web data ml)
 weights=(1 2 3)

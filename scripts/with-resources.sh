@@ -45,6 +45,7 @@ stop_seconds=5  # from SIGTERM to SIGKILL, while the grant is still ours
 task_id=$(printf '%(%Y%m%d-%H%M%S)T-%s-%04x' -1 $$ "$RANDOM")
 command_pid=
 state=
+saw_interrupt=false
 
 parse_options() {
   while [ $# -gt 0 ]; do
@@ -73,7 +74,7 @@ register_framework() {
   local name id
   name=${USER:-$(id -un 2>/dev/null || true)}@$host
   [ "$role" = '*' ] || name+=-$role
-  id=$(as_id "${name//\//:}")
+  id=$(as_id "$name")
   framework=/v1/frameworks/$id task=/v1/frameworks/$id/tasks/$task_id
   insist POST /v1/frameworks "$(jq -nc --arg id "$id" --arg name "$name" --arg role "$role" '{id: $id, name: $name, roles: [$role], mode: "tasks"}')"
   # It may exist in another form, which the submission will put to the test.
@@ -87,6 +88,7 @@ submit() {
     {id: $id, role: $role, resources: {cpus: $cpus, mem: $mem, disk: $disk, gpus: $gpus}, labels: $labels,
      preemptible: $preemptible, priority: ($priority | tonumber), lease_seconds: $lease,
      constraints: [{attribute: "hostname", op: "in", values: [$host]}]}')"
+  [[ $reply != *'was not registered by'* ]] || say "to use a framework of your own, set USER to another name"
   expect "submit the task"
   state=$(jq -r '.tasks[0].state' <<<"$reply")
 }
@@ -115,10 +117,12 @@ await_grant() {
 
 # shellcheck disable=SC2317,SC2329 # A trap calls it.
 withdraw() {
+  local status=$?
   trap '' INT TERM HUP QUIT ALRM
   stop_timer
   abandon_call
   [ -z "${task:-}" ] || call DELETE "$task" || say "cannot withdraw the task, so it is left to its lease: $(cause)"
+  pass_on_interrupt "$status"
 }
 
 # The timer is a read on a pipe from this script, so it cannot outlive it.
@@ -228,6 +232,7 @@ in_foreground_of_terminal() {
 # forward SIGNAL
 forward() {
   interrupted=true
+  [ "$1" != INT ] || saw_interrupt=true
   # The terminal sends these two to the command itself, and many programs take a second one as "quit without saving".
   if [[ $1 == INT || $1 == QUIT ]] && in_foreground_of_terminal; then return 0; fi
   if [ -n "$command_pid" ]; then kill -s "$1" "$command_pid" 2>/dev/null || true; else early_signal=$1; fi
@@ -255,13 +260,24 @@ start_command() {
   [ -z "${early_signal:-}" ] || forward "$early_signal"
 }
 
+# Bash can lose a status if a signal cuts short the wait that collects it, so the wait comes only after the end.
 await_command() {
+  local silence
+  exec {silence}<> <(:)
+  while kill -0 "$command_pid"; do read -r -t 0.05 -u "$silence" _ || true; done 2>/dev/null
   interrupted=true
   while $interrupted; do
     interrupted=false status=0
     wait "$command_pid" 2>/dev/null || status=$?
   done
   command_pid=
+}
+
+# pass_on_interrupt: a shell stops a loop at Ctrl-C only if what it ran died of that signal.
+pass_on_interrupt() {
+  [[ $1 == 130 ]] && $saw_interrupt && in_foreground_of_terminal || return 0
+  trap - INT
+  kill -INT $$
 }
 
 try_report() {
@@ -287,7 +303,7 @@ parse_options "$@"
 check_setup
 trap withdraw EXIT
 trap 'exit 129' HUP
-trap 'exit 130' INT
+trap 'saw_interrupt=true; exit 130' INT
 trap 'exit 131' QUIT
 trap 'exit 143' TERM
 trap : PIPE
@@ -302,4 +318,5 @@ await_command
 stop_command "$stop_seconds"
 { echo >&"$lifeline"; } 2>/dev/null || true
 report_end
+pass_on_interrupt "$status"
 exit "$status"

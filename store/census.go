@@ -3,14 +3,12 @@ package store
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/allot/allot/internal/resources"
 )
 
 // Census is a copy of the numbers that metrics are made of.
 type Census struct {
-	Now   time.Time
 	Total resources.Scalars
 	// Guaranteed sums the guarantees. One within another counts once.
 	Guaranteed resources.Scalars
@@ -55,7 +53,7 @@ func (s *State) Recount(c *Census) {
 		Total: s.total, Cluster: s.root.summary(), Counters: s.counters, Wakeups: s.wakeups.Count, OpenOffers: s.offers, Holds: s.holds,
 		Roles: slices.Grow(c.Roles[:0], s.roles.Len()), Frameworks: slices.Grow(c.Frameworks[:0], s.frameworks.Len()),
 	}
-	c.Now, c.Guaranteed, c.Endings, c.Messages = s.now, s.root.childGuarantees, maps.Clone(c.Endings), maps.Clone(c.Messages)
+	c.Guaranteed, c.Endings, c.Messages = s.root.childGuarantees, maps.Clone(c.Endings), maps.Clone(c.Messages)
 	s.roles.Scan(func(_ string, r *role) bool {
 		seconds := r.seconds
 		seconds.Accrue(&r.Allocated, s.now.Sub(r.secondsAt))

@@ -19,7 +19,7 @@ var (
 
 // Error is a refusal, in words for the caller.
 type Error struct {
-	Kind   error
+	kind   error
 	Detail string
 	// Field names the bad input of an ErrInvalid, and Item is its position in the call's list, or -1.
 	Field string
@@ -33,9 +33,9 @@ func (e *Error) Error() string {
 	return e.Detail
 }
 
-func (e *Error) Unwrap() error { return e.Kind }
+func (e *Error) Unwrap() error { return e.kind }
 
-func refuse(kind error, detail string) error { return &Error{Kind: kind, Detail: detail, Item: -1} }
+func refuse(kind error, detail string) error { return &Error{kind: kind, Detail: detail, Item: -1} }
 
 func conflict(detail string) error { return refuse(ErrConflict, detail) }
 
@@ -44,7 +44,7 @@ func notFound(what, id string) error {
 }
 
 func invalid(field, detail string) error {
-	return &Error{Kind: ErrInvalid, Field: field, Detail: detail, Item: -1}
+	return &Error{kind: ErrInvalid, Field: field, Detail: detail, Item: -1}
 }
 
 // inField turns the result of a check into a refusal that names the field.

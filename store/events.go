@@ -21,10 +21,11 @@ const (
 // Event is something that a framework is told.
 type Event struct {
 	Kind         EventKind
-	FrameworkID  string
 	Offer        *Offer        // of EventOffer and EventRescind
 	InverseOffer *InverseOffer // of EventInverseOffer and EventRescindInverseOffer
 	Task         TaskStatus    // of EventUpdate
+
+	frameworkID string
 }
 
 // emit tells a framework of an event. Offers are counted apart, since those of one run make one event.
@@ -33,7 +34,7 @@ func (s *State) emit(f *framework, e Event) {
 		f.counters.Events[e.Kind]++
 	}
 	if s.listener != nil {
-		e.FrameworkID = f.record.ID
+		e.frameworkID = f.record.ID
 		s.listener(e)
 	}
 }

@@ -19,10 +19,10 @@ const (
 // Filter keeps declined resources of one agent from one member for a while.
 // It hides any offer that it contains.
 type Filter struct {
-	Member    int // slot
-	Resources resources.Resources
-	Until     time.Time
+	Until time.Time
 
+	member  int // slot
+	refused resources.Resources
 	agent   *agent
 	timer   timer
 	dropped bool
@@ -33,17 +33,17 @@ type Filters []*Filter
 
 // start returns where the filters of a member begin.
 func (fs Filters) start(member int) int {
-	i, _ := slices.BinarySearchFunc(fs, member, func(f *Filter, member int) int { return cmp.Compare(f.Member, member) })
+	i, _ := slices.BinarySearchFunc(fs, member, func(f *Filter, member int) int { return cmp.Compare(f.member, member) })
 	return i
 }
 
 // Hiding returns a filter of the member that contains the given resources, or nil.
 func (fs Filters) Hiding(member int, r *resources.Resources) *Filter {
 	for _, f := range fs[fs.start(member):] {
-		if f.Member != member {
+		if f.member != member {
 			break
 		}
-		if f.Resources.Contains(r) {
+		if f.refused.Contains(r) {
 			return f
 		}
 	}
@@ -63,13 +63,13 @@ func (s *State) addFilter(o *Offer, refused resources.Resources, refusal time.Du
 		s.dropFilters(a.filters[first : first+1])
 	}
 	if s.filters < maxFilters {
-		s.linkFilter(&Filter{Member: slot, Resources: refused, Until: s.now.Add(refusal), agent: a})
+		s.linkFilter(&Filter{member: slot, refused: refused, Until: s.now.Add(refusal), agent: a})
 	}
 }
 
 func (s *State) linkFilter(f *Filter) {
-	a, m := f.agent, s.changes.members.entries[f.Member]
-	a.filters = slices.Insert(slices.Clip(a.filters), a.filters.start(f.Member+1), f)
+	a, m := f.agent, s.changes.members.entries[f.member]
+	a.filters = slices.Insert(slices.Clip(a.filters), a.filters.start(f.member+1), f)
 	if m.filters == nil {
 		m.filters = map[*Filter]struct{}{}
 	}
@@ -85,7 +85,7 @@ func (s *State) linkFilter(f *Filter) {
 
 func (s *State) dropFilters(filters Filters) {
 	for _, f := range filters {
-		m := s.changes.members.entries[f.Member]
+		m := s.changes.members.entries[f.member]
 		delete(m.filters, f)
 		m.role.filters--
 		s.filters--

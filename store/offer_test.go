@@ -102,7 +102,7 @@ func TestFiltersAreCapped(t *testing.T) {
 	}
 	filters := must(s.agent("a")).filters
 	wantEqual(t, "filters", len(filters), 1+maxFiltersPerPair)
-	wantEqual(t, "the oldest that is left", filters[1].Resources.String(), fmt.Sprint("cpus:", 2*maxFiltersPerPair+1))
+	wantEqual(t, "the oldest that is left", filters[1].refused.String(), fmt.Sprint("cpus:", 2*maxFiltersPerPair+1))
 
 	// Filling the cluster's cap for real would take a gigabyte.
 	s.filters += maxFilters

@@ -125,8 +125,8 @@ func (snap *Snapshot) reopenOffers(s *State) {
 	for slot, ac := range snap.agents {
 		offers = append(offers, ac.offers...)
 		for _, f := range ac.filters {
-			m := s.memberLike(snap.members[f.Member].record)
-			s.linkFilter(&Filter{Member: m.record.slot, Resources: f.Resources, Until: f.Until, agent: s.changes.agents.entries[slot]})
+			m := s.memberLike(snap.members[f.member].record)
+			s.linkFilter(&Filter{member: m.record.slot, refused: f.refused, Until: f.Until, agent: s.changes.agents.entries[slot]})
 		}
 	}
 	slices.SortFunc(offers, func(a, b *Offer) int { return cmp.Compare(a.seq, b.seq) })

@@ -38,13 +38,13 @@ func (ws watchers) tell(e Event) {
 	if len(ws) == 0 {
 		return
 	}
-	for _, w := range ws[topic{framework: e.FrameworkID}] {
+	for _, w := range ws[topic{framework: e.frameworkID}] {
 		if w.streams || e.Kind != EventUpdate {
 			w.tell(e)
 		}
 	}
 	if e.Kind == EventUpdate {
-		for _, w := range ws[topic{e.FrameworkID, e.Task.ID}] {
+		for _, w := range ws[topic{e.frameworkID, e.Task.ID}] {
 			w.tell(e)
 		}
 	}

@@ -61,7 +61,7 @@ func TestAnOfferExpiresWithNoCallToPromptIt(t *testing.T) {
 		defer stream.Close()
 		wantEqual(t, "open offers", len(open), 1)
 		events := must(stream.Next(t.Context(), time.Hour))
-		wantEqual(t, "event", events[0], Event{Kind: EventRescind, FrameworkID: "f", Offer: o})
+		wantEqual(t, "event", events[0], Event{Kind: EventRescind, frameworkID: "f", Offer: o})
 		wantEqual(t, "time", time.Since(started), testOptions.OfferTimeout)
 	})
 }
@@ -98,7 +98,7 @@ func TestASlowReaderIsCutOffAlone(t *testing.T) {
 	for range 2 {
 		check(update(s, func(st *State) error {
 			for range maxQueuedEvents/2 + 1 {
-				st.listener(Event{Kind: EventOffer, FrameworkID: "f"})
+				st.listener(Event{Kind: EventOffer, frameworkID: "f"})
 			}
 			return nil
 		}))

@@ -66,7 +66,7 @@ func (f *replayFlags) prepare() (in replay.Input, notes []string, err error) {
 		if in.Roles, err = trace.ReadRoles(f.roles); err != nil {
 			return in, nil, err
 		}
-		notes = append(notes, strayRoles(in)...)
+		notes = slices.Concat(notes, strayRoles(in), strayLimits(in))
 	}
 	for name := range strings.SplitSeq(f.trackJobs, ",") {
 		if name = strings.TrimSpace(name); name != "" {
@@ -98,12 +98,26 @@ func strayRoles(in replay.Input) (notes []string) {
 	return notes
 }
 
+// strayLimits notes the limits on resources that no node has, such as "gpu" for "gpus".
+func strayLimits(in replay.Input) (notes []string) {
+	known := in.Cluster.ResourceNames()
+	for i, quota := range in.Roles.Quotas {
+		if quota.Limits == nil {
+			continue
+		}
+		for name := range quota.Limits.All() {
+			if !slices.Contains(known, name) {
+				notes = append(notes, fmt.Sprintf("%s: line %d: no node has %q, so its limit has no effect", in.Roles.File, in.Roles.QuotaLines[i], name))
+			}
+		}
+	}
+	return notes
+}
+
 func (f *replayFlags) rows(result *replay.Result) [][]string {
 	row := func(name string, t replay.Tally, reason string) []string {
-		return []string{
-			name, report.Count(t.Tasks), report.Count(t.Placed), report.Count(t.Preempted),
-			report.Span(t.Wait.P50), report.Span(t.Wait.P95), report.Span(t.Wait.Max), reason,
-		}
+		counts := []string{name, report.Count(t.Tasks), report.Count(t.Placed), report.Count(t.Preempted)}
+		return slices.Concat(counts, report.Waits(t), []string{reason})
 	}
 	rows := [][]string{{"ROLE", "TASKS", "PLACED", "EVICTED", "WAIT P50", "P95", "MAX", "MAIN REASON"}}
 	for _, role := range result.Roles {

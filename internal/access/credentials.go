@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
 
@@ -40,9 +41,7 @@ func (p Principal) Owns(owner string) bool {
 
 // MayUse reports whether the principal may give a role to a framework.
 func (p Principal) MayUse(role string) bool {
-	return p.Level == Admin || slices.ContainsFunc(p.Roles, func(root string) bool {
-		return role == root || strings.HasPrefix(role, root+"/")
-	})
+	return p.Level == Admin || slices.ContainsFunc(p.Roles, func(root string) bool { return resources.InSubtree(role, root) })
 }
 
 // Credentials are the principals of a server. They hold digests, so printing them reveals no secret.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/allot/allot/internal/replay"
 	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/internal/sheet"
 )
 
 // Report is a replay and its result, which must have samples.
@@ -57,17 +58,9 @@ func (r *Report) writeJobs(w io.Writer) error {
 	ms := func(at time.Duration) string { return strconv.FormatInt(at.Milliseconds(), 10) }
 	rows := [][]string{{"JobID", "real_start_time", "real_end_time", "simulate_start_time", "simulate_end_time"}}
 	for _, job := range r.Result.Jobs {
-		rows = append(rows, []string{asText(job.Name), ms(job.Start), ms(job.End), ms(job.Start), ms(job.Finished)})
+		rows = append(rows, []string{sheet.Text(job.Name), ms(job.Start), ms(job.End), ms(job.Start), ms(job.Finished)})
 	}
 	return csv.NewWriter(w).WriteAll(rows)
-}
-
-// asText keeps a spreadsheet from taking a name for a formula.
-func asText(name string) string {
-	if strings.IndexAny(name, "=+-@\t\r") == 0 {
-		return "'" + name
-	}
-	return name
 }
 
 func (r *Report) timeOf(s *replay.Sample) int64 { return r.Input.Trace.Origin.Add(s.At).UnixMilli() }

@@ -17,7 +17,7 @@ import (
 var pageSource string
 
 var pageTemplate = template.Must(template.New("report").Funcs(template.FuncMap{
-	"count": Count, "span": Span, "amounts": Amounts, "reason": Reason,
+	"count": Count, "span": Span, "waits": Waits, "amounts": Amounts, "reason": Reason,
 }).Parse(pageSource))
 
 // page is what the template shows.
@@ -110,7 +110,7 @@ func (r *Report) figures(resource string) []fact {
 	wait := fact{"Wait, 95th percentile", Span(res.Wait.P95), fmt.Sprintf("median %s, longest %s", Span(res.Wait.P50), Span(res.Wait.Max))}
 	// When few tasks wait, the percentile hides how long they do.
 	if res.Wait.P95 == 0 {
-		wait = fact{"Longest wait", Span(res.Wait.Max), percent(float64(res.Placed-res.Waited), float64(res.Placed)) + " started at once"}
+		wait = fact{"Longest wait", Waits(res.Tally)[2], percent(float64(res.Placed-res.Waited), float64(res.Tasks)) + " started at once"}
 	}
 	figures := []fact{
 		wait,

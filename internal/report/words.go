@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/allot/allot/internal/replay"
 	"github.com/allot/allot/internal/resources"
 )
 
@@ -48,6 +49,14 @@ func figure(n float64) string {
 func Span(seconds float64) string {
 	size, name := unitFor(seconds)
 	return figure(seconds/size) + " " + name
+}
+
+// Waits writes the median, the 95th percentile and the longest of some tasks' waits.
+func Waits(t replay.Tally) []string {
+	if t.Placed == 0 {
+		return []string{"-", "-", "-"}
+	}
+	return []string{Span(t.Wait.P50), Span(t.Wait.P95), Span(t.Wait.Max)}
 }
 
 func unitFor(seconds float64) (size float64, name string) {

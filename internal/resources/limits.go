@@ -1,9 +1,6 @@
 package resources
 
-import (
-	"iter"
-	"slices"
-)
+import "iter"
 
 // Limits caps scalar resources. Unlike in [Scalars], a name that is left out is
 // unlimited and zero is a real limit. The zero value limits nothing.
@@ -71,11 +68,6 @@ func (l Limits) All() iter.Seq2[string, Quantity] {
 // IsZero reports whether l limits nothing.
 func (l *Limits) IsZero() bool {
 	return l.slack[0]|l.slack[1]|l.slack[2]|l.slack[3] == 0 && len(l.custom) == 0
-}
-
-// Equal reports whether both set the same limits.
-func (l *Limits) Equal(o *Limits) bool {
-	return l.slack == o.slack && slices.Equal(l.custom, o.custom)
 }
 
 // Sub lowers each limit by used, stopping at zero.

@@ -3,6 +3,7 @@ package resources
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -34,6 +35,9 @@ const (
 )
 
 var standardNames = [standardCount]string{CPUs, Mem, Disk, GPUs}
+
+// StandardNames returns cpus, mem, disk and gpus.
+func StandardNames() []string { return slices.Clone(standardNames[:]) }
 
 // spellings maps what people type for a standard resource to its name. Taking
 // such a typo for a custom resource would leave a task waiting for ever.

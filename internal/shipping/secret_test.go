@@ -34,3 +34,13 @@ func TestTheSecretGoesOnlyToTheServer(t *testing.T) {
 		t.Errorf("the traces and the command lines are:\n%s", seen)
 	}
 }
+
+func TestARedirectIsNotFollowed(t *testing.T) {
+	h := newHost(t)
+	h.token = "hush"
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") }))
+	defer elsewhere.Close()
+	front := httptest.NewServer(http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect))
+	defer front.Close()
+	start(t, append(h.env(), "ALLOT_URL="+front.URL), script("with-resources.sh"), "id").exits(125, "status 307")
+}

@@ -92,6 +92,25 @@ func TestTheCommandHasTheTerminal(t *testing.T) {
 	p.send("typed\n").exits(0, "typed after 1")
 }
 
+func TestCtrlCStopsALoopOfCommands(t *testing.T) {
+	need(t, "script", "the package bsdutils")
+	h := newBox(t)
+	for role, c := range map[string]struct{ options, sign string }{"running": {"", "started"}, "waiting": {"--gpus 9", "waiting: "}} {
+		loop := "for i in 1 2; do " + script("with-resources.sh") + " --host box --role " + role + " " + c.options + " -- bash -c 'echo started; exec sleep 100'; done"
+		p := start(t, append(h.env(), "SHELL="+must(exec.LookPath("bash"))), "script", "-qec", loop, os.DevNull)
+		p.await(c.sign)
+		p.send("\x03").exits(130)
+		equal(t, "state", h.onlyTask(role).State, "TASK_KILLED")
+	}
+}
+
+func TestRolesThatLookAlikeInAnIDGetAFrameworkEach(t *testing.T) {
+	h := newBox(t)
+	for _, role := range []string{"研究", "视觉", "r&d", "r_d", "a/b", "a:b"} {
+		start(t, h.env(), script("with-resources.sh"), "--host=box", "--role", role, "true").exits(0)
+	}
+}
+
 func TestPreemption(t *testing.T) {
 	for name, c := range map[string]struct {
 		grace, line string

@@ -10,15 +10,16 @@ import (
 	"time"
 )
 
-// The orders of day and month, as [Options] names them.
+// The orders of a date's numbers, as [Options] names them.
 const (
 	dayFirst   = "dmy"
 	monthFirst = "mdy"
+	yearFirst  = "ymd"
 )
 
 var (
 	clockSyntax = regexp.MustCompile(`(?i)(?:T|,?\s+(?:at\s+)?)(\d\d?:\d\d)(:\d\d(?:[.,]\d+)?)?\s*(?:([ap])\.?m\.?)?\s*(?:Z|UTC|GMT)?\s*(?:([+-]\d\d):?(\d\d)?(?: UTC)?)?`)
-	eitherOrder = regexp.MustCompile(`^(\d\d?)[/-](\d\d?)[/-](\d\d|\d{4})\b`)
+	anyOrder    = regexp.MustCompile(`^(\d\d?)(?:[/-]|\. ?)(\d\d?)(?:[/-]|\. ?)(\d{4}|\d\d?)\b`)
 	weekday     = regexp.MustCompile(`(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+`)
 	ordinal     = regexp.MustCompile(`(?i)(\d)(st|nd|rd|th)\b`)
 	separators  = strings.NewReplacer("/", " ", "-", " ", ".", " ", ",", " ", "Sept ", "Sep ")
@@ -36,14 +37,13 @@ func (t *table) parseDate(text string, c column) (time.Time, error) {
 	}
 	day, clock, clockLayout := splitClock(strings.Join(strings.Fields(text), " "))
 	day = ordinal.ReplaceAllString(weekday.ReplaceAllString(day, ""), "$1")
-	if parts := eitherOrder.FindStringSubmatch(day); parts != nil {
+	if parts := anyOrder.FindStringSubmatch(day); parts != nil {
 		order, err := t.dateOrder(c)
 		if err != nil {
-			return time.Time{}, fmt.Errorf("%.40q is ambiguous: %w; give --date-order dmy or --date-order mdy, or write dates as 2030-12-31", text, err)
+			return time.Time{}, fmt.Errorf("%.40q is ambiguous: %w; give --date-order dmy, mdy or ymd, or write dates as 2030-12-31", text, err)
 		}
-		if order == monthFirst {
-			day = parts[2] + " " + parts[1] + " " + parts[3] + day[len(parts[0]):]
-		}
+		positions := map[string]string{dayFirst: "$1 $2 $3", monthFirst: "$2 $1 $3", yearFirst: "$3 $2 $1"}
+		day = anyOrder.ReplaceAllString(day, positions[order])
 	}
 	day = strings.Join(strings.Fields(separators.Replace(day)), " ")
 	for _, layout := range dayLayouts {
@@ -72,13 +72,17 @@ func (t *table) dateOrder(c column) (string, error) {
 	if t.options.DateOrder != "" {
 		return t.options.DateOrder, nil
 	}
-	var days, months, matters bool
+	var days, months, matters, yearIsLast bool
 	// A fault in the file is reported when the rows are read.
 	_ = t.scan(func(r *row) error {
-		if parts := eitherOrder.FindStringSubmatch(weekday.ReplaceAllString(r.text(c), "")); parts != nil {
+		if parts := anyOrder.FindStringSubmatch(weekday.ReplaceAllString(r.text(c), "")); parts != nil {
 			first, _ := strconv.Atoi(parts[1])
 			second, _ := strconv.Atoi(parts[2])
-			days, months, matters = days || first > 12, months || second > 12, matters || first != second
+			third, _ := strconv.Atoi(parts[3])
+			days, months = days || first > 12, months || second > 12
+			// Those who write dates with points put the day first.
+			matters = matters || first != second && !strings.Contains(parts[0], ".")
+			yearIsLast = yearIsLast || len(parts[1]) == 1 || second > 12 || third > 31
 		}
 		return nil
 	})
@@ -91,6 +95,9 @@ func (t *table) dateOrder(c column) (string, error) {
 		t.options.DateOrder = dayFirst
 	default:
 		return "", errors.New("no date in the column shows whether the day or the month comes first")
+	}
+	if !yearIsLast {
+		t.note("its dates are read as day, month and year; if the year comes first, give --date-order ymd")
 	}
 	return t.options.DateOrder, nil
 }

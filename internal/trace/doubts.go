@@ -3,12 +3,15 @@ package trace
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/allot/allot/internal/resources"
 )
 
 // This file notes what is valid, but more often a slip than meant.
@@ -39,5 +42,48 @@ func (b *builder) noteCompactDates() {
 	}
 	if !b.dated && !slices.ContainsFunc(b.Batches, isNoDate) {
 		b.note("its times are read as seconds, but look like dates without dashes; if they are, write them as 2030-12-31")
+	}
+}
+
+// noteRoundedTime is given a time as it is written. A spreadsheet saves a long number as it shows it: 1.9E+09.
+func (b *builder) noteRoundedTime(text string) {
+	if strings.Contains(text, "E+") {
+		b.note(`some of its times have an "E+", so a spreadsheet may have rounded them; if so, format them as whole numbers`)
+	}
+}
+
+// resourceWords matches the folded headings that people give to cpus, mem, disk and gpus, in that order.
+var resourceWords = regexp.MustCompile(`^(?:num|n|req)?(?:(v?cpu|v?core)|(mem|ram)|(disk|storage)|(gpu))(?:ory|s)?(?:count|[kmgt]i?b|[(\[].*)?$`)
+
+// resourceHint says how to rename an ignored column that seems to have a resource that the file lacks.
+func (t *table) resourceHint(heading string) string {
+	if parts := resourceWords.FindStringSubmatch(fold(heading)); parts != nil {
+		if name := resources.StandardNames()[slices.IndexFunc(parts[1:], isFilled)]; !t.has(name) {
+			return " (to count it, name it " + name + unitAdvice(name) + ")"
+		}
+	}
+	return ""
+}
+
+func unitAdvice(resource string) string {
+	if resource == resources.Mem || resource == resources.Disk {
+		return ", with values in MiB or with a unit"
+	}
+	return ""
+}
+
+func (r *nodeReader) noteSumRow() {
+	// A spreadsheet sums the rows, or the rows times their counts.
+	var rows, nodes resources.Scalars
+	last, above := &r.nodes[len(r.nodes)-1], 0
+	for ; r.nodes[above].Line != last.Line; above++ {
+		size := &r.nodes[above].Resources.Unreserved.Scalars
+		if nodes.Add(size); r.nodes[above].Line != r.nodes[above+1].Line {
+			rows.Add(size)
+		}
+	}
+	size := &last.Resources.Unreserved.Scalars
+	if above > 1 && (size.Equal(&nodes) || size.Equal(&rows) && r.nodes[0].Line != r.nodes[above-1].Line) {
+		r.note(fmt.Sprintf("line %d is read as a node, but is the sum of those above it; if it is a row of totals, remove it", last.Line))
 	}
 }

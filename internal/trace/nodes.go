@@ -73,6 +73,9 @@ func parseCluster(src *source, options Options) (c *Cluster, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if !src.isJSON() {
+		r.noteSumRow()
+	}
 	if r.morePages {
 		src.note(`has "next", so it lists only the first agents; append the other pages to it`)
 	}
@@ -175,9 +178,14 @@ func (r *nodeReader) readAgent(o *object) error {
 		Attributes map[string]string           `json:"attributes"`
 		Domain     store.Domain                `json:"domain"`
 		Active     *bool                       `json:"active"`
+		Reachable  *bool                       `json:"reachable"`
 	}
 	if err := decode(o.raw, &agent); err != nil {
 		return err
+	}
+	if agent.Reachable != nil && !*agent.Reachable {
+		r.note("its unreachable agents are left out, as they are from the server's totals")
+		return nil
 	}
 	whole, err := agent.Resources.Resources()
 	for _, role := range slices.Sorted(maps.Keys(agent.Reserved)) {

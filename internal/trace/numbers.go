@@ -77,8 +77,10 @@ func (t *table) decimalMark(text string) string {
 	case points && !commas:
 		t.options.Decimal = decimalPoint
 	case !commas && t.delimiter != ';' && strings.Contains(text, "."):
-		// Those who group thousands with points split their columns with semicolons.
-		t.options.Decimal = decimalPoint
+		// Those who group thousands with points mostly split their columns with semicolons, and never with commas.
+		if t.options.Decimal = decimalPoint; t.delimiter != ',' {
+			t.note(fmt.Sprintf("%.40q is read with a decimal point; if the point groups thousands, give --decimal comma", text))
+		}
 	}
 	return t.options.Decimal
 }

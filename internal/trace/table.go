@@ -151,7 +151,7 @@ func (t *table) read(visit func(*row) error) error {
 	var ignored []string
 	for i, name := range t.header {
 		if !t.asked[i] && name != "" {
-			ignored = append(ignored, fmt.Sprintf("%.40q", name))
+			ignored = append(ignored, fmt.Sprintf("%.40q%s", name, t.resourceHint(name)))
 		}
 	}
 	if len(ignored) > 0 {
@@ -160,6 +160,9 @@ func (t *table) read(visit func(*row) error) error {
 	return t.scan(func(r *row) error {
 		if err := r.checkWidth(); err != nil {
 			return err
+		}
+		if strings.HasPrefix(r.cells[0], "#") {
+			t.note(`some rows start with "#" and are read as data; a comment starts with "# "`)
 		}
 		if err := visit(r); r.fault == nil {
 			return err
@@ -180,8 +183,7 @@ func (t *table) scan(visit func(*row) error) error {
 			return t.at(t.headerLine+syntax.StartLine-1, syntax.Err)
 		}
 		trimAll(cells)
-		first := slices.IndexFunc(cells, isFilled)
-		if first < 0 || slices.Equal(cells, t.header) || strings.HasPrefix(cells[0], "#") && !slices.ContainsFunc(cells[1:], isFilled) {
+		if !slices.ContainsFunc(cells, isFilled) || slices.Equal(cells, t.header) || t.isComment(cells) {
 			continue
 		}
 		line, _ := reader.FieldPos(0)
@@ -190,6 +192,21 @@ func (t *table) scan(visit func(*row) error) error {
 			return t.at(r.line, err)
 		}
 	}
+}
+
+// isComment leaves a note if the row could be data too, since an id may start with "#".
+func (t *table) isComment(cells []string) bool {
+	if !strings.HasPrefix(cells[0], "#") {
+		return false
+	}
+	if !slices.ContainsFunc(cells[1:], isFilled) {
+		return true
+	}
+	if strings.HasPrefix(cells[0], "# ") {
+		t.note(`the rows that start with "# " are left out as comments`)
+		return true
+	}
+	return false
 }
 
 func isFilled(cell string) bool { return cell != "" }

@@ -79,6 +79,7 @@ func (b *builder) submitTime(r *row, c column) time.Duration {
 	_, err := parseNumber(r.decimal(c))
 	dated := err != nil
 	if r.filled(c) == "" || !dated && !b.dated {
+		b.noteRoundedTime(r.text(c))
 		return r.seconds(c)
 	}
 	var moment time.Time
@@ -107,7 +108,11 @@ func (b *builder) readPods(t *table) error {
 	t.pass("pod_phase", "scheduled_time")
 	return t.read(func(r *row) (err error) {
 		batch := Batch{ID: r.filled(name), Role: r.filled(role), Line: r.line, Submit: r.seconds(created), Count: 1}
-		batch.Duration, batch.Preemptible = max(r.seconds(deleted)-batch.Submit, time.Second), strings.EqualFold(r.text(qos), "BE")
+		life := r.seconds(deleted) - batch.Submit
+		if life < 0 {
+			b.note("some pods are deleted before they are created, and run for 1 s")
+		}
+		batch.Duration, batch.Preemptible = max(life, time.Second), strings.EqualFold(r.text(qos), "BE")
 		batch.Job = b.job(batch.Role)
 		size := resources.Scalars{}.With(resources.CPUs, r.thousandths(cpus)).With(resources.Mem, r.amount(mem, resources.Mem))
 		if devices := r.whole(gpus, 0, 0, resources.MaxDevices); devices > 0 {
@@ -157,7 +162,7 @@ func (t *table) sizeColumns() (columns sizeColumns) {
 		}
 		columns = append(columns, sizeColumn{t.numbers(c), resource})
 	}
-	for _, name := range []string{resources.CPUs, resources.Mem, resources.Disk, resources.GPUs} {
+	for _, name := range resources.StandardNames() {
 		if c := t.optional(name); c != absent {
 			add(c, name)
 		}

@@ -74,7 +74,7 @@ type Batch struct {
 type Options struct {
 	// RoleColumn names the CSV column that has the role, in place of the usual one.
 	RoleColumn string
-	// DateOrder is "dmy" or "mdy", and Decimal "point" or "comma". If empty, the file has to show it.
+	// DateOrder is "dmy", "mdy" or "ymd", and Decimal "point" or "comma". If empty, the file has to show it.
 	DateOrder, Decimal string
 	// Resources has the cluster's spelling of its resources, since a CSV header has no reliable letter case.
 	Resources []string

@@ -103,6 +103,20 @@ f: its times are read as seconds, but look like dates without dashes; if they ar
 		"id,role,submit_time,duration_seconds,cpus,owner,cpu\na,r,1900000000,1,1,x,y\n": `2030-03-17 17:46:40
 1x r/a in r at 0s for 1s: cpus:1
 f: these columns are ignored: "owner", "cpu"`,
+		"id,role,submit_time,duration_seconds,cpus,GPU,Mem (GB),member\n# a,r,0,1,1,,,\n#7,r,1.9E+09,1,1,2,3,x\n": `2030-03-17 17:46:40
+1x r/#7 in r at 0s for 1s: cpus:1
+f: these columns are ignored: "GPU" (to count it, name it gpus), "Mem (GB)" (to count it, name it mem, with values in MiB or with a unit), "member"
+f: the rows that start with "# " are left out as comments
+f: some rows start with "#" and are read as data; a comment starts with "# "
+f: some of its times have an "E+", so a spreadsheet may have rounded them; if so, format them as whole numbers`,
+		strings.ReplaceAll(header+"a,r,30-03-04,3.600,1\n", ",", "\t"): `2004-03-30 00:00:00
+1x r/a in r at 0s for 3.6s: cpus:1
+f: its dates are read as day, month and year; if the year comes first, give --date-order ymd
+f: "3.600" is read with a decimal point; if the point groups thousands, give --decimal comma`,
+		strings.Replace(pods, "8,18,8", "8,2,8", 1): `1970-01-01 00:00:00
+1x BE/p in BE at 7s for 1s: cpus:1.5;gpus:0.25 where model in A, B preemptible
+1x LS/q in LS at 8s for 1s: cpus:1;mem:64;gpus:2
+f: some pods are deleted before they are created, and run for 1 s`,
 	} {
 		wantText(t, text, describe(parse(text, Options{})), want)
 	}
@@ -138,6 +152,8 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"US dates":        dates("3/4/2030 9:00 AM", "3/14/30 3:30:00 pm"),
 		"British dates":   dates("04/03/2030 09:00", "14/03/2030 15:30"),
 		"German dates":    dates("4.3.2030 9:00", "14.03.2030 15:30:00"),
+		"spaced points":   dates("4. 3. 2030 9:00", "14. 3. 2030 15:30"),
+		"US with points":  dates("03.04.2030 9:00", "03.14.2030 15:30"),
 		"months by name":  dates(`"Monday, March 4th, 2030 at 9:00 am"`, "14-Mar-2030 15:30"),
 		"Unix dates":      dates("Mon Mar  4 09:00:00 UTC 2030", `"Thu, 14 Mar 2030 15:30:00 GMT"`),
 	} {
@@ -149,6 +165,15 @@ func TestOptionsSettleWhatIsAmbiguous(t *testing.T) {
 	const text = "id;team;submit_time;duration_seconds;resource:fpga\na;t;01/02/2030;1,500;1\n"
 	wantText(t, "dmy", describe(parse(text, Options{"team", dayFirst, decimalComma, nil})), "2030-02-01 00:00:00\n1x t/a in t at 0s for 1.5s: fpga:1")
 	wantText(t, "mdy", describe(parse(text, Options{"team", monthFirst, decimalPoint, []string{"FPGA"}})), "2030-01-02 00:00:00\n1x t/a in t at 0s for 25m0s: FPGA:1")
+}
+
+func TestDateOrderGoesForEverySeparator(t *testing.T) {
+	for _, date := range []string{"01/02/03", "01-02-03", "01.02.03"} {
+		for order, want := range map[string]string{dayFirst: "2003-02-01", monthFirst: "2003-01-02", yearFirst: "2001-02-03"} {
+			got := describe(parse(header+"a,r,"+date+",1,1", Options{DateOrder: order}))
+			wantText(t, date+" as "+order, got, want+" 00:00:00\n1x r/a in r at 0s for 1s: cpus:1")
+		}
+	}
 }
 
 func TestBadTracesNameTheLineAndTheCause(t *testing.T) {
@@ -206,6 +231,24 @@ func TestEachFormOfNodes(t *testing.T) {
 			}
 		}
 		wantText(t, text, strings.Join(nodes, ", "), want)
+	}
+}
+
+func TestDoubtfulNodesLeaveANote(t *testing.T) {
+	const sum = "f: line 4 is read as a node, but is the sum of those above it; if it is a row of totals, remove it"
+	for text, want := range map[string]string{
+		"id,cpus,mem\na,1,8\nb,2,8\nGesamt,3,16\n":                                           sum,
+		"id,count,cpus\na,2,1\nb,2,4\nAll,4,5\n":                                             sum,
+		"id,count,cpus\na,2,1\nb,2,4\nAll,,10\n":                                             sum,
+		"id,count,cpus\na,2,4\nb,1,4\n":                                                      "",
+		"id,cpus,mem\na,1,8\nb,2,8\nc,3,8\n":                                                 "",
+		`{"agents": [{"resources": "cpus:1"}, {"resources": "cpus:1", "reachable": false}]}`: "f: its unreachable agents are left out, as they are from the server's totals",
+	} {
+		cluster, err := parseNodes(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantText(t, text, strings.Join(cluster.Notes, "\n"), want)
 	}
 }
 

@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"encoding/csv"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/internal/sheet"
 )
 
 // TasksCSV renders the result of [OfTasks].
@@ -43,10 +43,10 @@ func table(headings []Dimension, unit string, lines []line) []byte {
 	var out bytes.Buffer
 	var row []string
 	for _, heading := range headings {
-		row = append(row, asText(string(heading)))
+		row = append(row, sheet.Text(string(heading)))
 	}
 	for _, name := range names {
-		row = append(row, asText(name+unit))
+		row = append(row, sheet.Text(name+unit))
 	}
 	// A buffer takes every write.
 	w := csv.NewWriter(&out)
@@ -54,7 +54,7 @@ func table(headings []Dimension, unit string, lines []line) []byte {
 	for _, l := range lines {
 		row = row[:0]
 		for _, cell := range l.cells {
-			row = append(row, asText(cell))
+			row = append(row, sheet.Text(cell))
 		}
 		for _, name := range names {
 			row = append(row, strconv.FormatFloat(l.amounts[name], 'f', -1, 64))
@@ -67,7 +67,7 @@ func table(headings []Dimension, unit string, lines []line) []byte {
 
 // resourceNames always has the standard names, so that their columns stay put from one report to the next.
 func resourceNames(lines []line) []string {
-	standard, others := []string{resources.CPUs, resources.Mem, resources.Disk, resources.GPUs}, map[string]float64{}
+	standard, others := resources.StandardNames(), map[string]float64{}
 	for _, l := range lines {
 		maps.Copy(others, l.amounts)
 	}
@@ -76,8 +76,3 @@ func resourceNames(lines []line) []string {
 	}
 	return append(standard, slices.Sorted(maps.Keys(others))...)
 }
-
-// formula matches where a spreadsheet could see one start. Some split cells at semicolons or tabs instead of commas.
-var formula = regexp.MustCompile(`(^|[;\t\r\n])([\s"]*[=+\-@])`)
-
-func asText(cell string) string { return formula.ReplaceAllString(cell, "$1'$2") }

@@ -7,8 +7,19 @@ import { h } from "../lib/dom.js";
 
 export const colours = 8;
 
-/** @param {number} index */
-export const colour = (index) => `var(--series-${index})`;
+/** A name keeps its colour from chart to chart, unless another has it there. @type {Map<string, number>} */
+const remembered = new Map();
+
+/** A different colour for each of a chart's series. @param {string[]} names */
+export function coloursOf(names) {
+  const free = new Set(Array(colours).keys());
+  return names.map((name) => {
+    const usual = remembered.get(name) ?? remembered.size % colours, index = free.has(usual) ? usual : [...free][0];
+    remembered.set(name, usual);
+    free.delete(index);
+    return `var(--series-${index})`;
+  });
+}
 
 /** The least round number that is at least value, and whose half is round too. @param {number} value */
 export function roundUp(value) {
@@ -38,9 +49,9 @@ export function plot(content, scale, axis) {
   return h("div.plot", { "aria-hidden": "true" }, h("div.scale", {}, labels(scale)), h("div.field", {}, content), h("div.axis", {}, labels(axis)));
 }
 
-/** @param {{name: string, value?: string}[]} series in the order of their colours */
-export const legend = (series) => h("ul.legend", {}, series.map(({ name, value }, i) =>
-  h("li", {}, h("i.swatch", { "--colour": colour(i) }), h("span.name", {}, name), value && h("b", {}, value))));
+/** @param {{name: string, value?: string}[]} series @param {string[]} palette */
+export const legend = (series, palette) => h("ul.legend", {}, series.map(({ name, value }, i) =>
+  h("li", {}, h("i.swatch", { "--colour": palette[i] }), h("span.name", {}, name), value && h("b", {}, value))));
 
 /**
  * A bar of what is allocated and offered, with marks for a guarantee and a limit.

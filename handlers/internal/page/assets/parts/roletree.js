@@ -4,7 +4,7 @@ import { parentOf } from "../lib/cluster.js";
 import { h } from "../lib/dom.js";
 import { amount, amountIn, clock, number, percent, scalar, title } from "../lib/format.js";
 import { href } from "../lib/route.js";
-import { canvas, colour, colours, legend, meter, plot, roundUp, trace } from "./charts.js";
+import { canvas, colours, coloursOf, legend, meter, plot, roundUp, trace } from "./charts.js";
 import { nothing } from "./layout.js";
 
 /** @import {Cluster, Resource} from "../lib/cluster.js" */
@@ -24,7 +24,7 @@ export const roleLayout = (resources, flat) => ({
     { name: "Role", kind: "name", cell: ({ role }) => branch(role, flat) },
     ...resources.map((resource) => ({ name: title(resource.name), kind: "metered", cell: (/** @type {Role} */ role) => use(role, resource) })),
     { name: "Weight", kind: "number", cell: (role) => String(role.weight) },
-    { name: "Share", kind: "number", cell: (role) => percent(role.dominant_share) },
+    { name: "Share ÷ weight", kind: "number", cell: (role) => percent(role.dominant_share) },
     { name: "Waiting", kind: "number", cell: waiting },
   ],
 });
@@ -54,8 +54,9 @@ export function shares({ roles, samples }, parent) {
   const shown = siblings.filter((role) => largest.has(role));
   if (shown.length === 0) return nothing("No shares yet", "A role appears with its first framework, quota or weight.");
   const top = roundUp(Math.max(...shown.flatMap(({ role }) => samples.map((sample) => sample.shares.get(role) ?? 0))));
-  const lines = shown.map(({ role }, i) => h("path.line", { "--colour": colour(i), d: trace(samples, (sample) => (sample.shares.get(role) ?? 0) / top) }));
+  const palette = coloursOf(shown.map(({ role }) => role));
+  const lines = shown.map(({ role }, i) => h("path.line", { "--colour": palette[i], d: trace(samples, (sample) => (sample.shares.get(role) ?? 0) / top) }));
   return h("div.body", {},
     plot(canvas(lines), [top, top / 2, 0].map((share) => `${number(share * 100)}%`), [clock(samples[0].time), "now"]),
-    legend(shown.map((role) => ({ name: role.role, value: percent(role.dominant_share) }))));
+    legend(shown.map((role) => ({ name: role.role, value: percent(role.dominant_share) })), palette));
 }

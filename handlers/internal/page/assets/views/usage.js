@@ -5,7 +5,7 @@ import { sum } from "../lib/cluster.js";
 import { h } from "../lib/dom.js";
 import { amountIn, inOrder, isBytes, number, percent, title } from "../lib/format.js";
 import { param } from "../lib/route.js";
-import { colour, colours, legend, meter, plot, roundUp } from "../parts/charts.js";
+import { colours, coloursOf, legend, meter, plot, roundUp } from "../parts/charts.js";
 import { card, choice, heading, nothing, paged } from "../parts/layout.js";
 
 /** @import {UsageGroup} from "../lib/wire.js" */
@@ -29,7 +29,7 @@ export async function usage() {
   }
   const { groups } = kept, names = inOrder(groups.flatMap((group) => Object.keys(group.resource_seconds)));
   return () => [
-    heading("Usage", "What tasks held, by role and UTC day.", choice("days", "Period", periods),
+    heading("Usage", "What tasks held, by role and UTC day. A role's children are counted apart.", choice("days", "Period", periods),
       h("a.button", { href: urlOf("v1/usage/history", { ...query, format: "csv" }), download: `usage-${query.from}-${query.to}.csv` }, "Download CSV")),
     names.length > 0 ? report(groups, names, days) : h("section.card", {}, nothing("No usage yet", "No task held resources in this period.")),
   ];
@@ -64,8 +64,9 @@ function chart(rows, name, days) {
   const series = rows.length <= colours ? rows : [...rows.slice(0, colours - 1), ["all others", rows.slice(colours - 1).flatMap(([, own]) => own)]];
   const stacks = days.map((day) => series.map(([, own]) => hours(own.filter((group) => group.key.day === day), name)));
   const top = roundUp(Math.max(...stacks.map((stack) => sum(stack, Number))));
+  const palette = coloursOf(series.map(([role]) => role));
   const bars = stacks.map((stack, d) => h("div.day", {},
-    stack.map((value, i) => h("i", { "--at": value / top, "--colour": colour(i), title: `${days[d]}, ${series[i][0]}: ${number(value)}` }))));
+    stack.map((value, i) => h("i", { "--at": value / top, "--colour": palette[i], title: `${days[d]}, ${series[i][0]}: ${number(value)}` }))));
   return h("div.body", {},
-    plot(h("div.days", {}, bars), [top, top / 2, 0].map(number), [days[0], "today"]), legend(series.map(([role]) => ({ name: role }))));
+    plot(h("div.days", {}, bars), [top, top / 2, 0].map(number), [days[0], "today"]), legend(series.map(([role]) => ({ name: role })), palette));
 }
