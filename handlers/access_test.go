@@ -223,11 +223,11 @@ func TestReadersKeepNothingAlive(t *testing.T) {
 		s.get("/v1/frameworks/g").ok(`{"active": true}`)
 
 		s.pass(9 * time.Second)
+		s.as = "viewer"
 		for _, principal := range []string{"viewer", "web", "rack1"} {
 			s.in(0, func() { s.do("GET", "/v1/frameworks/g/offers?wait=2s", "", by(principal)).is(200) })
 			s.in(0, func() { s.do("GET", tasks+"/leased?wait=2s", "", by(principal)).ok(`{"state": "TASK_LOST"}`) })
 		}
-		s.as = "viewer"
 		s.events("g").next().has(`[{"subscribed": {}}]`)
 		s.do("GET", tasks+"/t?wait=2s", "", by("viewer")).took(2 * time.Second).is(200)
 		s.get("/v1/frameworks/g").ok(`{"active": false}`)

@@ -39,9 +39,12 @@ check_setup() {
 # as_id TEXT: prints it with : for / and _ for any other character that an id cannot have.
 # If that could make two texts the same, a checksum keeps them apart.
 as_id() {
-  local LC_ALL=C id sum
+  local LC_ALL=C id i byte sum=0
   id=${1//[^A-Za-z0-9._@\/-]/_}
-  read -r sum _ < <(cksum <<<"$1")
+  for ((i = 0; i < ${#1}; i++)); do
+    printf -v byte %d "'${1:i:1}"
+    sum=$(((sum * 257 + (byte & 255)) % 4294967291))
+  done
   [ "$id" = "$1" ] || id+=-$sum
   printf '%s' "${id//\//:}"
 }
@@ -68,10 +71,12 @@ call() {
   exec {output}< <(no_proxy="localhost,127.0.0.1,${no_proxy:-${NO_PROXY:-}}" exec curl -q -sS --globoff \
     --connect-timeout 5 --max-time 20 -X "$1" -H @- ${3:+--data-raw "$3"} -w '%{http_code}' --url "$url$2" < <(authorization) 2>&1)
   curl_pid=$!
-  IFS= read -r -d '' -u "$output" reply || true
+  # REPLY keeps white space without an empty IFS, which a trap that runs meanwhile would inherit.
+  REPLY=
+  read -r -d '' -u "$output" || true
   exec {output}<&-
   curl_pid=
-  code=${reply: -3} reply=${reply%???}
+  code=${REPLY: -3} reply=${REPLY%???}
   [[ $code == [234]?? && $code != 429 && $reply != *'curl: ('*$'\n' ]]
 }
 
@@ -90,7 +95,7 @@ insist() {
 # cause: prints why the last call did not succeed.
 cause() {
   local text=${reply%$'\n'}
-  jq -er '.detail // empty' <<<"$text" 2>/dev/null || printf '%.200s' "${text:-status $code}"
+  jq -er '.detail // empty' <<<"${text:-null}" 2>/dev/null || printf '%.200s' "${text:-status $code}"
   [ "$code" != 401 ] || printf '(The secret goes in ALLOT_TOKEN.)'
 }
 

@@ -155,9 +155,6 @@ for program in curl jq; do
   command -v "$program" >/dev/null || fail "$program is not installed"
 done
 trap clean_up EXIT
-trap 'exit 129' HUP
-trap 'exit 130' INT
-trap 'exit 143' TERM
 scratch=$(mktemp -d "${TMPDIR:-/tmp}/allot-demo.XXXXXX")
 start_server "$@"
 echo "Allot runs as process $server at $url."

@@ -131,7 +131,6 @@ agent=$(describe_agent)
 if [ "$timeout" = 0 ]; then
   register call
 else
-  trap 'exit 0' INT TERM
   register insist
   keep_heartbeat
 fi

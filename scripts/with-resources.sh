@@ -117,12 +117,10 @@ await_grant() {
 
 # shellcheck disable=SC2317,SC2329 # A trap calls it.
 withdraw() {
-  local status=$?
   trap '' INT TERM HUP QUIT ALRM
   stop_timer
   abandon_call
   [ -z "${task:-}" ] || call DELETE "$task" || say "cannot withdraw the task, so it is left to its lease: $(cause)"
-  pass_on_interrupt "$status"
 }
 
 # The timer is a read on a pipe from this script, so it cannot outlive it.
@@ -222,11 +220,10 @@ guard() {
 
 # Running
 
+# A trap calls this, so it must not use read: that would cancel the timeout of a read that the trap interrupts.
 in_foreground_of_terminal() {
-  local stat fields
-  read -r stat </proc/$$/stat
-  read -ra fields <<<"${stat##*) }"
-  [ "${fields[2]}" = "${fields[5]}" ]
+  local groups='^.*\) . [0-9]+ ([0-9]+) [0-9]+ -?[0-9]+ (-?[0-9]+) '
+  [[ $(</proc/$$/stat) =~ $groups && ${BASH_REMATCH[1]} == "${BASH_REMATCH[2]}" ]]
 }
 
 # forward SIGNAL
@@ -275,7 +272,7 @@ await_command() {
 
 # pass_on_interrupt: a shell stops a loop at Ctrl-C only if what it ran died of that signal.
 pass_on_interrupt() {
-  [[ $1 == 130 ]] && $saw_interrupt && in_foreground_of_terminal || return 0
+  [[ $status == 130 ]] && $saw_interrupt && in_foreground_of_terminal || return 0
   trap - INT
   kill -INT $$
 }
@@ -301,11 +298,9 @@ report_end() {
 
 parse_options "$@"
 check_setup
+# Bash runs this for SIGHUP, SIGINT and SIGTERM too, and then dies of the signal.
 trap withdraw EXIT
-trap 'exit 129' HUP
-trap 'saw_interrupt=true; exit 130' INT
 trap 'exit 131' QUIT
-trap 'exit 143' TERM
 trap : PIPE
 start_timer
 register_framework
@@ -318,5 +313,5 @@ await_command
 stop_command "$stop_seconds"
 { echo >&"$lifeline"; } 2>/dev/null || true
 report_end
-pass_on_interrupt "$status"
+pass_on_interrupt
 exit "$status"

@@ -137,12 +137,16 @@ func (p *process) await(pattern string) string {
 	}
 }
 
+// status is the exit status as a shell gives it.
 func (p *process) status() int {
 	p.t.Helper()
 	select {
 	case <-p.ended:
 	case <-time.After(patience):
 		p.t.Fatalf("%s, or something that it started, did not end:\n%s", p.cmd, p.output())
+	}
+	if status, ok := p.cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal())
 	}
 	return p.cmd.ProcessState.ExitCode()
 }

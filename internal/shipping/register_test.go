@@ -91,7 +91,7 @@ func TestRegisterKeepsTheHeartbeat(t *testing.T) {
 	beating.signal(syscall.SIGCONT)
 	equal(t, "with them", get[task](h.server, path+"?wait=1m&state=TASK_UNREACHABLE").State, "TASK_RUNNING")
 	user.send("\n").exits(0)
-	beating.signal(syscall.SIGTERM).exits(0)
+	beating.signal(syscall.SIGTERM).exits(143)
 }
 
 func TestScriptsRefuseBadInput(t *testing.T) {

@@ -107,7 +107,7 @@ func TestCtrlCStopsALoopOfCommands(t *testing.T) {
 func TestRolesThatLookAlikeInAnIDGetAFrameworkEach(t *testing.T) {
 	h := newBox(t)
 	for _, role := range []string{"研究", "视觉", "r&d", "r_d", "a/b", "a:b"} {
-		start(t, h.env(), script("with-resources.sh"), "--host=box", "--role", role, "true").exits(0)
+		start(t, h.env(), script("with-resources.sh"), "--host=box", "--role", role, "id").exits(0)
 	}
 }
 
@@ -177,5 +177,5 @@ func TestLeaseOutlastsSuspensionButNotAKill(t *testing.T) {
 		t.Errorf("the GPU was granted again while the command still ran:\n%s", next.output())
 	}
 	h.taskIs("killed", "TASK_LOST lease_expired")
-	p.exits(-1, "the script was killed")
+	p.exits(137, "the script was killed")
 }
