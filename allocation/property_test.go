@@ -107,6 +107,10 @@ func (w *world) withFramework(f func(store.FrameworkStatus)) {
 }
 
 func (w *world) submit(f store.FrameworkStatus) {
+	_, _, _ = w.state.Submit(f.ID, w.someTasks(f), !w.simple && w.oneIn(4))
+}
+
+func (w *world) someTasks(f store.FrameworkStatus) []store.TaskSpec {
 	spec := store.TaskSpec{Role: f.Roles[0], Shape: w.shape(pick(w.rt, someShapes)), Preemptible: !w.simple && w.oneIn(3), Priority: pick(w.rt, []int{0, 0, 1})}
 	if w.oneIn(5) {
 		rule, err := store.NewConstraint(pick(w.rt, []string{"rack", "id"}), pick(w.rt, []string{"in", "in", "not_in"}), []string{"r2", "m1", "m2", "m2"})
@@ -120,7 +124,7 @@ func (w *world) submit(f store.FrameworkStatus) {
 		}
 		specs[i].ID = w.id("t")
 	}
-	_, _, _ = w.state.Submit(f.ID, specs, !w.simple && w.oneIn(4))
+	return specs
 }
 
 func (w *world) answer(f store.FrameworkStatus) {

@@ -11,6 +11,47 @@ import (
 	"github.com/allot/allot/store"
 )
 
+// proposal returns a random change, of the kinds that a what-if takes, that can be made on any copy of the state.
+func (w *world) proposal() func(*store.State, bool) error {
+	var steps []func(*store.State) error
+	maybe := func(step func(*store.State) error) {
+		if w.oneIn(2) {
+			steps = append(steps, step)
+		}
+	}
+	agents, _ := w.state.Agents(everything)
+	withOne(w, agents, func(a store.AgentStatus) {
+		maybe(func(s *store.State) error { return s.RemoveAgent(a.ID) })
+	})
+	agent := store.AgentSpec{ID: "new", Resources: w.resources(pick(w.rt, someAgents))}
+	maybe(func(s *store.State) error {
+		_, _, err := s.AddAgents([]store.AgentSpec{agent})
+		return err
+	})
+	quota := w.quota(pick(w.rt, someRoles), pick(w.rt, someGuarantees), pick(w.rt, someLimits))
+	maybe(func(s *store.State) error {
+		_, err := s.SetQuotas([]store.Quota{quota}, true)
+		return err
+	})
+	weight := store.Weight{Role: pick(w.rt, someRoles), Weight: 4}
+	maybe(func(s *store.State) error { return s.SetWeights([]store.Weight{weight}) })
+	w.withFramework(func(f store.FrameworkStatus) {
+		specs, gang := w.someTasks(f), w.oneIn(4)
+		maybe(func(s *store.State) error {
+			_, _, err := s.Submit(f.ID, specs, gang)
+			return err
+		})
+	})
+	return func(s *store.State, _ bool) error {
+		for _, step := range steps {
+			if err := step(s); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
 func TestNextRunIsWhatReallyHappens(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t, false)
@@ -19,12 +60,7 @@ func TestNextRunIsWhatReallyHappens(t *testing.T) {
 				w.run()
 			}
 		}
-		quota, agent := w.quota(pick(t, someRoles), pick(t, someGuarantees), pick(t, someLimits)), store.AgentSpec{ID: "new", Resources: w.resources(pick(t, someAgents))}
-		change := func(s *store.State, _ bool) error {
-			_, _, agentErr := s.AddAgents([]store.AgentSpec{agent})
-			_, quotaErr := s.SetQuotas([]store.Quota{quota}, true)
-			return errors.Join(agentErr, quotaErr)
-		}
+		change := w.proposal()
 		before := fmt.Sprint(standings(w.state, &w.planner.options))
 		forecast, forecastErr := WhatIf(t.Context(), w.state.Snapshot(), w.planner.options, change)
 		if after := fmt.Sprint(standings(w.state, &w.planner.options)); after != before {

@@ -214,6 +214,16 @@ func TestFrameworksStayWithinTheirSubtrees(t *testing.T) {
 	})
 }
 
+func TestCallsAreCountedByPrincipal(t *testing.T) {
+	secured(t, func(s *server) {
+		s.get(snapshot).ok(`{"frameworks/etl/messages_received": 2, "frameworks/etl/messages_processed": 2}`)
+		s.do("POST", "/v1/frameworks", `{"id": "g", "name": "g", "roles": ["eng"]}`, by("etl")).is(201)
+		s.do("POST", "/v1/frameworks/g/revive", "", by("etl")).is(200)
+		s.do("POST", "/v1/frameworks", `{"name": "h"}`, by("web")).is(201)
+		s.get(snapshot).ok(`{"frameworks/etl/messages_received": 4, "frameworks/web/messages_received": 1}`)
+	})
+}
+
 func TestReadersKeepNothingAlive(t *testing.T) {
 	secured(t, func(s *server) {
 		s.do("POST", "/v1/frameworks", `{"id": "g", "name": "g", "roles": ["eng"], "heartbeat_timeout_seconds": 10}`, by("etl")).is(201)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -88,6 +89,20 @@ func TestPortInUse(t *testing.T) {
 	code, message := refusedStart(t, allot(t, "--port="+taken.Port()))
 	equal(t, "exit code", code, 1)
 	mentions(t, message, taken.Host, "--port")
+}
+
+func TestHeadersAreLimited(t *testing.T) {
+	t.Parallel()
+	server := startInProcess(t)
+	for size, want := range map[int]int{maxHeaderBytes - 1000: http.StatusOK, 2 * maxHeaderBytes: http.StatusRequestHeaderFieldsTooLarge} {
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, server.url+"/health", nil)
+		check(t, err)
+		request.Header.Set("Padding", strings.Repeat("x", size))
+		reply, err := http.DefaultClient.Do(request)
+		check(t, err)
+		check(t, reply.Body.Close())
+		equal(t, "the status", reply.StatusCode, want)
+	}
 }
 
 func TestEachRequestLogsOneLine(t *testing.T) {

@@ -27,6 +27,12 @@ func BenchmarkReplay(b *testing.B) {
 	}
 }
 
+func BenchmarkReplayOfAlibaba(b *testing.B) {
+	for b.Loop() {
+		summarise(b, "--trace", published(b, alibabaPods), "--nodes", published(b, alibabaNodes), "--out", b.TempDir())
+	}
+}
+
 func largeTrace(tasks int) string {
 	sizes := []string{"1,2048,0", "1,4096,0", "2,4096,0", "2,8192,0", "4,8192,0", "4,16384,0", "8,32768,0", "16,65536,0", "4,16384,0.5", "8,65536,2"}
 	random := rand.New(rand.NewPCG(1, 0))

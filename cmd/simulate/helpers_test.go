@@ -49,7 +49,7 @@ func read(t *testing.T, path ...string) string {
 }
 
 // published returns the path of a published trace, which is not part of the repository.
-func published(t *testing.T, name string) string {
+func published(t testing.TB, name string) string {
 	path := filepath.Join(repository, "../shared/data", name)
 	if _, err := os.Stat(path); err != nil && os.Getenv("CI") == "true" {
 		t.Fatal(err)

@@ -98,7 +98,7 @@ func strayRoles(in replay.Input) (notes []string) {
 	return notes
 }
 
-// strayLimits notes the limits on resources that no node has, such as "gpu" for "gpus".
+// strayLimits notes the limits on resources that no node has, which may be misspelt.
 func strayLimits(in replay.Input) (notes []string) {
 	known := in.Cluster.ResourceNames()
 	for i, quota := range in.Roles.Quotas {

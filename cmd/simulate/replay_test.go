@@ -193,6 +193,17 @@ func TestBadInputNamesItsCause(t *testing.T) {
 	}
 }
 
+func TestTheTableDoesNotMislead(t *testing.T) {
+	var stdout, stderr strings.Builder
+	equal(t, "exit code", run(t.Context(), []string{
+		"replay", "--nodes", file(t, "nodes.csv", "id,cpus,gpus\nn,1,1\n"),
+		"--trace", file(t, "trace.csv", "id,role,submit_time,duration_seconds,cpus\nx,large,0,5,2\n"),
+		"--roles", file(t, "roles.yaml", "quotas:\n- {role: large, limits: {fpga: 1}}"),
+	}, &stdout, &stderr), 0)
+	contains(t, stderr.String(), `roles.yaml: line 2: no node has "fpga", so its limit has no effect`, `never placed: 1 of the role "large" (too_large)`)
+	contains(t, strings.Join(strings.Fields(stdout.String()), " "), "large 1 0 0 - - -")
+}
+
 // TestTheManual runs the manual's commands on the examples, and compares their output with what it shows.
 func TestTheManual(t *testing.T) {
 	page := read(t, repository, "docs/simulator.md")
