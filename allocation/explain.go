@@ -227,24 +227,36 @@ func (p *Planner) describeQuota(o obstacle, agents int, m *member, kind grantKin
 		if left := limit - used; left > room {
 			kept = fmt.Sprintf(", and %v is kept for the guarantees of roles under it", left-room)
 		}
+		remedy := "wait for its tasks to end"
+		if want > limit {
+			remedy = "ask for less"
+		}
 		return found(o.code, agents, fmt.Sprintf("the limit of the role %q, %v %s, leaves too little", r.settings.Role, limit, name), fmt.Sprintf(
-			"The role %q is limited to %v %s. It has %v in tasks, offers and reservations%s. That leaves %v, and it takes %v. Raise the limit, or wait for its tasks to end.",
-			r.settings.Role, limit, name, used, kept, room, want)).about(r.settings.Role, name)
+			"The role %q is limited to %v %s. It has %v in tasks, offers and reservations%s. That leaves %v, and it takes %v. Raise the limit, or %s.",
+			r.settings.Role, limit, name, used, kept, room, want, remedy)).about(r.settings.Role, name)
 	}
+	return p.describeHeadroom(name, agents, m, kind, want)
+}
+
+func (p *Planner) describeHeadroom(name string, agents int, m *member, kind grantKind, want resources.Quantity) finding {
 	spare, _ := p.spare(nil)
 	free := spare.free
-	al, owner := p.allowance(m.role, kind, nil), p.mostOwed(name, m.role)
+	al, owner := p.allowance(m.role, kind, nil), p.mostOwed(name, m.role, kind)
 	allowed, _ := al.headroom.Get(name)
 	if name == resources.GPUs && want < resources.One && allowed >= want {
 		want = resources.One
 	}
-	advice := "Lower that guarantee, add agents, or give this role a guarantee"
-	if kind == kindTask && p.root.childKept.Get(name) < p.root.childOwed.Get(name) {
+	which, advice := "", "Lower that guarantee, add agents, or give this role a guarantee"
+	if kind == kindPreemptible {
+		which, advice = " that cannot be lent", "A guarantee is not lent while a framework under it takes offers. Suppress that framework, lower the guarantee, or add agents"
+	} else if kind == kindTask && p.root.childKept.Get(name) < p.root.childOwed.Get(name) {
 		advice += "; a preemptible task may borrow them"
 	}
-	return found(o.code, agents, fmt.Sprintf("the guarantee of %q keeps the free %s", owner.settings.Role, name), fmt.Sprintf(
-		"The cluster has %v %s free, but unmet guarantees add up to %v, with %v owed to %q. That leaves this role %v, and it takes %v%s. %s.",
-		free.Get(name), name, p.root.childOwed.Get(name), owner.owed.Get(name), owner.settings.Role, allowed, want, inDevices(name), advice)).about(owner.settings.Role, name)
+	_, inAll := p.root.binding(kind)
+	owed, _ := owner.binding(kind)
+	return found(codeHeadroom, agents, fmt.Sprintf("the guarantee of %q keeps the free %s", owner.settings.Role, name), fmt.Sprintf(
+		"The cluster has %v %s free, but unmet guarantees%s add up to %v, with %v owed to %q. That leaves this role %v, and it takes %v%s. %s.",
+		free.Get(name), name, which, inAll.Get(name), owed.Get(name), owner.settings.Role, allowed, want, inDevices(name), advice)).about(owner.settings.Role, name)
 }
 
 func inDevices(name string) string {
@@ -255,11 +267,12 @@ func inDevices(name string) string {
 }
 
 // mostOwed returns the role that is itself owed the most of a resource, if possible one that asker is not under.
-func (p *Planner) mostOwed(name string, asker *role) *role {
+func (p *Planner) mostOwed(name string, asker *role, kind grantKind) *role {
 	best, most := asker, resources.Quantity(0)
 	for i := range p.roles {
 		r := &p.roles[i]
-		if owed := r.owed.Get(name) - r.childOwed.Get(name); owed > most && !resources.InSubtree(asker.settings.Role, r.settings.Role) {
+		all, children := r.binding(kind)
+		if owed := all.Get(name) - children.Get(name); owed > most && !resources.InSubtree(asker.settings.Role, r.settings.Role) {
 			best, most = r, owed
 		}
 	}

@@ -133,7 +133,7 @@ func (r *run) describeNoOffer(o obstacle, agents []*agent, m *member, al *allowa
 		r.checkOffer(m, first, al, &offer)
 		until := first.Filters.Hiding(m.record.Slot(), &offer.Resources).Until
 		return found(o.code, n, "it has declined what is free", fmt.Sprintf(
-			"It has declined what is free on %s, on %q until %s. Revive it to clear its filters.", some(agents), first.Record.ID, until.UTC().Format(time.RFC3339)))
+			"It has declined, or left unanswered, offers of what is free on %s. The filter on %q lasts until %s. Revive it to clear its filters.", some(agents), first.Record.ID, until.UTC().Format(time.RFC3339)))
 	case codeQuotaLimit, codeHeadroom:
 		least := resources.Quantity(1)
 		for _, alternative := range m.minimum {

@@ -57,7 +57,7 @@ func (r *run) whyWaiting(t *task) []finding {
 	switch {
 	case gang == nil:
 		return findings
-	case findings[0].Code == string(codeBehind):
+	case findings[0].Code == string(codeBehind), r.fitsSomeAgent(t.demand) && !r.gangCouldFit(u):
 		return gang
 	}
 	return append(findings, gang[0])
@@ -216,16 +216,23 @@ func (r *run) describeTurn(t *task, agents []*agent, offered bool) finding {
 func (r *run) describeFull(t *task, agents []*agent) finding {
 	var sum, most resources.Scalars
 	d := t.demand
+	ask := d.shape.Request.Resources.Whole()
+	taken := resources.Bundle{Items: ask.Items}
 	for _, a := range r.agents {
 		if a.Record != nil && r.admitsTask(d, a) == "" && (!a.isHeld() || a.heldOnlyBy(t.unit)) {
 			usable := resources.Resources{Unreserved: a.Free.Resources.Unreserved, Reserved: a.Free.Resources.ReservedFor(d.reservedTo)}
-			free := usable.Whole().Counts()
+			whole := usable.Whole()
+			taken.Sub(&resources.Bundle{Items: whole.Items})
+			free := whole.Counts()
 			sum.Add(&free)
 			free.SetGPUs(min(free.GPUs(), d.largestOnDevices(&a.Free)))
 			most = most.Max(free)
 		}
 	}
-	ask := d.shape.Request.Resources.Whole()
+	if len(taken.Items) > 0 {
+		return found(codeClusterFull, len(agents), fmt.Sprintf("the %s that it names are taken", taken.Items[0].Name), fmt.Sprintf(
+			"It needs %v, which no agent that it may use has free. It can start when the tasks that have that end, or ask for others.", taken)).about("", taken.Items[0].Name)
+	}
 	want := ask.Counts()
 	if name := firstName(want.Minus(sum)); name != "" {
 		where, remedy := "in the cluster", "agents are added"

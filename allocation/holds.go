@@ -176,10 +176,7 @@ func (p *Planner) withinQuota(u *unit) bool {
 			ask.Sub(&r.Reserved)
 		}
 	}
-	need := &p.root.childOwed
-	if u.kind == kindPreemptible {
-		need = &p.root.childKept
-	}
+	_, need := p.root.binding(u.kind)
 	most := p.mirror.Total.Minus(*need).Plus(al.entitled)
 	headroom := resources.LimitsOn(need, &most)
 	return al.room.Allows(&ask) && headroom.Allows(&ask)

@@ -41,6 +41,14 @@ const (
 	kindPreemptible
 )
 
+// binding returns the debts that a grant of a kind has to leave room for: the subtree's, and the children's part of that.
+func (d *debts) binding(kind grantKind) (all, children *resources.Scalars) {
+	if kind == kindPreemptible {
+		return &d.kept, &d.childKept
+	}
+	return &d.owed, &d.childOwed
+}
+
 // allowance is how many more unreserved scalars a role may be granted.
 type allowance struct {
 	// entitled is what the role is guaranteed and does not have yet.
@@ -105,10 +113,7 @@ func (p *Planner) spare(own *resources.Scalars) (inWholeGPUs, withScraps spare) 
 }
 
 func (p *Planner) setHeadroom(al *allowance, kind grantKind, ownKept resources.Scalars, own *resources.Scalars) {
-	need := &p.root.childOwed
-	if kind == kindPreemptible {
-		need = &p.root.childKept
-	}
+	_, need := p.root.binding(kind)
 	whole, scraps := p.spare(own)
 	most := p.leaving(&whole, kind, al.entitled, ownKept)
 	if al.headroom = resources.LimitsOn(need, &most); need.GPUs() > 0 {

@@ -94,6 +94,8 @@ func (s *scenario) do(line []string) {
 		s.addAgents(w)
 	case "deactivate":
 		_, err = s.state.UpdateAgent(w[0], store.AgentPatch{Active: new(false)})
+	case "heartbeat":
+		_, err = s.state.AgentHeartbeat(w[0])
 	case "quota":
 		_, err = s.state.SetQuotas([]store.Quota{s.quota(w[0], w.option("guarantee"), w.option("limit"))}, true)
 	case "weight":
@@ -130,7 +132,9 @@ func (s *scenario) do(line []string) {
 
 func (s *scenario) addAgents(w words) {
 	for _, id := range w.ids(w[0]) {
-		_, _, err := s.state.AddAgents([]store.AgentSpec{{ID: id, Hostname: id, Resources: s.resources(w[1]), Domain: store.Domain{Region: w.option("region")}}})
+		_, _, err := s.state.AddAgents([]store.AgentSpec{{
+			ID: id, Hostname: id, Resources: s.resources(w[1]), Domain: store.Domain{Region: w.option("region")}, HeartbeatTimeout: s.span(w.option("timeout")),
+		}})
 		s.must(err)
 	}
 }

@@ -35,6 +35,8 @@ type Agent struct {
 	Active       bool      `json:"active"`
 	RegisteredAt time.Time `json:"registered_at"`
 	Maintenance  *Window   `json:"maintenance,omitzero"`
+	// Unreachable says that it has missed its heartbeats.
+	Unreachable bool `json:"unreachable,omitzero"`
 	// Original is the spec as it was registered, if it has changed since. A retry is compared with it.
 	Original *AgentSpec `json:"original,omitempty"`
 
@@ -89,9 +91,9 @@ type agent struct {
 	// unswept says that filters still has dropped ones, so that many are taken out in one go.
 	unswept bool
 
-	unreachable, inWindow, unlisted bool
-	heartbeatTimer, windowTimer     timer
-	notices                         map[*framework]*notice
+	inWindow, unlisted          bool
+	heartbeatTimer, windowTimer timer
+	notices                     map[*framework]*notice
 }
 
 // Closure is why an agent takes no new grants.
@@ -107,7 +109,7 @@ const (
 
 func (a *agent) closure() Closure {
 	switch {
-	case a.unreachable:
+	case a.record.Unreachable:
 		return ClosedUnreachable
 	case !a.record.Active:
 		return ClosedInactive
@@ -195,7 +197,7 @@ func (s *State) AddAgents(specs []AgentSpec) (added []AgentStatus, created bool,
 			s.save(a.record)
 			s.counters.AgentRegistrations++
 		} else {
-			if !a.unreachable {
+			if !a.record.Unreachable {
 				s.counters.AgentReregistrations++
 			}
 			s.heardFromAgent(a)
@@ -238,20 +240,20 @@ func (s *State) linkAgent(record *Agent) *agent {
 	a := &agent{record: record, free: resources.NewPool(record.Resources), unlisted: s.whitelist.leavesOut(record)}
 	record.slot = s.changes.agents.add(a)
 	s.agents.Set(record.ID, a)
-	s.countAgent(record, false, add)
-	s.heardFromAgent(a)
+	s.countAgent(record, add)
+	s.watchAgent(a)
 	s.followWindow(a)
 	return a
 }
 
 // countAgent enters an agent's record in the cluster's sums, or takes it out. When one record
 // replaces another it is entered first, so that a role which only its reservations keep is not pruned.
-func (s *State) countAgent(a *Agent, unreachable bool, sign sign) {
+func (s *State) countAgent(a *Agent, sign sign) {
 	s.changes.loosened++
 	for i := range a.Resources.Reserved {
-		s.countReservation(&a.Resources.Reserved[i], unreachable, sign)
+		s.countReservation(&a.Resources.Reserved[i], a.Unreachable, sign)
 	}
-	if unreachable {
+	if a.Unreachable {
 		s.counters.AgentsUnreachable += int(sign)
 		return
 	}

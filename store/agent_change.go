@@ -93,8 +93,8 @@ func (s *State) replaceAgent(a *agent, next Agent) {
 		next.Original = &old.AgentSpec
 	}
 	a.record, a.free = &next, a.pool(next.Resources)
-	s.countAgent(&next, a.unreachable, add)
-	s.countAgent(old, a.unreachable, remove)
+	s.countAgent(&next, add)
+	s.countAgent(old, remove)
 	s.changes.agents.touch(next.slot)
 	s.save(a.record)
 	s.wake()
@@ -124,7 +124,7 @@ func (s *State) RemoveAgent(id string) error {
 	for _, t := range slices.Clone(a.tasks) {
 		s.endTask(t, TaskLost, ReasonAgentRemoved)
 	}
-	s.countAgent(a.record, a.unreachable, remove)
+	s.countAgent(a.record, remove)
 	s.counters.AgentRemovals++
 	s.disarm(&a.heartbeatTimer)
 	s.disarm(&a.windowTimer)

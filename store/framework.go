@@ -57,6 +57,8 @@ type Framework struct {
 	Active       bool      `json:"active"`
 	RegisteredAt time.Time `json:"registered_at"`
 	CompletedAt  time.Time `json:"completed_at,omitzero"`
+	// Silent says that it has missed its heartbeats.
+	Silent bool `json:"silent,omitzero"`
 	// CompletedSeq orders the history. It is zero while the framework is registered.
 	CompletedSeq uint64 `json:"completed_seq,omitzero"`
 	// Original is the spec as it was registered, if it has changed since. A retry is compared with it.
@@ -83,8 +85,7 @@ type framework struct {
 	idleTimer  timer
 	offerTimer timer
 
-	// silent says that it has missed its heartbeats, and watchers counts its open waits and streams.
-	silent         bool
+	// watchers counts its open waits and streams.
 	watchers       int
 	heartbeatTimer timer
 
@@ -96,10 +97,10 @@ type framework struct {
 
 func (f *framework) isCompleted() bool { return f.record.CompletedSeq != 0 }
 
-func (f *framework) isActive() bool { return f.record.Active && !f.silent }
+func (f *framework) isActive() bool { return f.record.Active && !f.record.Silent }
 
 func (f *framework) status() FrameworkStatus {
-	status := FrameworkStatus{Framework: f.record, Connected: !f.silent && !f.isCompleted(), Active: f.isActive()}
+	status := FrameworkStatus{Framework: f.record, Connected: !f.record.Silent && !f.isCompleted(), Active: f.isActive()}
 	for _, m := range f.members {
 		status.Allocated.Add(&m.Allocated)
 		status.Offered.Add(&m.Offered)
@@ -254,6 +255,8 @@ func (s *State) linkFramework(record *Framework) *framework {
 	f := &framework{record: record, members: map[string]*member{}}
 	s.frameworks.Set(record.ID, f)
 	s.updateMembers(f)
-	s.expectHeartbeat(f)
+	if !record.Silent {
+		s.expectHeartbeat(f)
+	}
 	return f
 }

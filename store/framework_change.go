@@ -65,7 +65,7 @@ func (f *framework) checkWaiting(mode Mode, roles map[string]bool) error {
 func (s *State) replaceFramework(f *framework, next Framework) {
 	old := f.record
 	sameSpec := next.equal(&old.FrameworkSpec)
-	if sameSpec && next.Active == old.Active && next.CompletedSeq == old.CompletedSeq {
+	if sameSpec && next.Active == old.Active && next.Silent == old.Silent && next.CompletedSeq == old.CompletedSeq {
 		return
 	}
 	if next.Original == nil && !sameSpec {

@@ -1,6 +1,7 @@
 package store
 
-// Heartbeats are not stored. After a load every agent and framework has its whole timeout again.
+// Heartbeats are not stored, so a load starts each timeout afresh. That one has run out is
+// stored, or every restart would grant tasks to machines and clients that are known to be gone.
 
 // AgentHeartbeat records a sign of life from an agent, and restores it if it was unreachable.
 func (s *State) AgentHeartbeat(id string) (AgentStatus, error) {
@@ -13,11 +14,15 @@ func (s *State) AgentHeartbeat(id string) (AgentStatus, error) {
 }
 
 func (s *State) heardFromAgent(a *agent) {
-	if a.unreachable {
+	if a.record.Unreachable {
 		s.counters.AgentReregistrations++
 		s.setUnreachable(a, false)
 	}
-	if timeout := a.record.HeartbeatTimeout; timeout > 0 {
+	s.watchAgent(a)
+}
+
+func (s *State) watchAgent(a *agent) {
+	if timeout := a.record.HeartbeatTimeout; timeout > 0 && !a.record.Unreachable {
 		s.arm(&a.heartbeatTimer, s.now.Add(timeout), func() {
 			s.counters.AgentTimeouts++
 			s.setUnreachable(a, true)
@@ -31,14 +36,16 @@ func (s *State) setUnreachable(a *agent, unreachable bool) {
 	s.rescindAll(a.offers)
 	s.releaseHolds(a)
 	// Roles that only this agent's reservations keep must not be pruned in between.
-	before := a.unreachable
-	s.countAgent(a.record, unreachable, add)
-	s.countAgent(a.record, before, remove)
+	next := *a.record
+	next.Unreachable = unreachable
+	s.countAgent(&next, add)
+	s.countAgent(a.record, remove)
 	for _, t := range a.tasks {
 		s.countTask(t, remove)
 		s.countAllocated(t, remove)
 	}
-	a.unreachable = unreachable
+	a.record = &next
+	s.save(a.record)
 	for _, t := range a.tasks {
 		s.countTask(t, add)
 		s.countAllocated(t, add)
@@ -82,15 +89,16 @@ func (s *State) expectHeartbeat(f *framework) {
 }
 
 func (s *State) setSilent(f *framework, silent bool) {
-	if f.silent == silent {
+	if f.record.Silent == silent {
 		return
 	}
-	if f.silent = silent; silent {
+	if silent {
 		s.rescindAll(f.offers.after(0))
 		for _, m := range f.members {
 			s.clearFilters(m)
 		}
 	}
-	s.updateMembers(f)
-	s.wake()
+	next := *f.record
+	next.Silent = silent
+	s.replaceFramework(f, next)
 }

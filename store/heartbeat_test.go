@@ -96,12 +96,30 @@ func TestARestartGivesAnAgentItsWholeTimeout(t *testing.T) {
 	atSite(t, func(_ *testing.T, s *site) {
 		s.expectHeartbeats()
 		s.launch("ops", "t", "cpus:1")
-		pass(heartbeatTimeout)
+		pass(heartbeatTimeout - 1)
 		s.restartAfter(time.Hour)
 		pass(heartbeatTimeout - 1)
 		s.wantState("t", TaskStaging)
 		pass(1)
 		s.wantState("t", TaskUnreachable)
+	})
+}
+
+func TestARestartRevivesNobody(t *testing.T) {
+	atSite(t, func(_ *testing.T, s *site) {
+		s.expectHeartbeats()
+		s.expectFrameworkHeartbeats()
+		pass(heartbeatTimeout)
+		s.restartAfter(time.Second)
+		s.wantState("t", TaskUnreachable)
+		s.wantActive(false)
+		s.do(func(st *State) {
+			must(st.AgentHeartbeat("a"))
+			must(st.FrameworkHeartbeat("f"))
+		})
+		s.restartAfter(time.Second)
+		s.wantState("t", TaskStaging)
+		s.wantActive(true)
 	})
 }
 

@@ -86,7 +86,7 @@ func (c *audit) agent(a *agent) {
 	for _, o := range a.offers {
 		take(&o.Grant)
 		_, m := c.parties(o)
-		c.require(a.record.Active && !a.unreachable && !a.inWindow && m.record.Subscribed && c.findOffer(m.framework, o.ID()) == o, subject, "has an offer that should be gone")
+		c.require(a.record.Active && !a.record.Unreachable && !a.inWindow && m.record.Subscribed && c.findOffer(m.framework, o.ID()) == o, subject, "has an offer that should be gone")
 		c.charge(m, func(u *Usage) { u.Offered = u.Offered.Plus(o.Resources.Scalars()) })
 		c.along(m.role, func(s *sums) { s.plainOffered.Add(&o.Resources.Unreserved.Scalars) })
 	}
@@ -95,7 +95,7 @@ func (c *audit) agent(a *agent) {
 	c.offerCount += len(a.offers)
 	c.filterCount += len(a.filters)
 	c.holdCount += len(a.held)
-	if !a.unreachable {
+	if !a.record.Unreachable {
 		c.sum = c.sum.Plus(a.record.Resources.Scalars())
 		c.agentCount++
 	}
@@ -103,7 +103,7 @@ func (c *audit) agent(a *agent) {
 		owner, ok := c.roles.Get(part.Role)
 		c.require(ok && owner.reservations > 0, subject, "has a reservation that its role does not know")
 		c.along(owner, func(s *sums) {
-			if a.unreachable {
+			if a.record.Unreachable {
 				s.stranded.Add(&part.Bundle.Scalars)
 			} else {
 				s.reserved.Add(&part.Bundle.Scalars)
@@ -148,7 +148,7 @@ func (c *audit) task(t *task) {
 		})
 		return
 	}
-	if t.agent != nil && t.agent.unreachable {
+	if t.agent != nil && t.agent.record.Unreachable {
 		c.along(m.role, func(s *sums) { s.stranded.Add(&r.Grant.Resources.Unreserved.Scalars) })
 		return
 	}

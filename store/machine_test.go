@@ -107,7 +107,7 @@ func (m *machine) note(s *State) {
 	m.seen["stranded"] += s.counters.Tasks.Of(TaskUnreachable)
 	m.seen["day stored"] += len(s.meters.pastDays)
 	for _, f := range s.frameworks.Values() {
-		if m.seen["asked"] += len(f.notices); f.silent {
+		if m.seen["asked"] += len(f.notices); f.record.Silent {
 			m.seen["silent"]++
 		}
 	}

@@ -138,7 +138,7 @@ func (s *State) countAllocated(t *task, sign sign) {
 	m, granted := t.member, &t.record.Grant.Resources
 	all, plain := granted.Scalars(), &granted.Unreserved.Scalars
 	s.touch(m)
-	if t.agent.unreachable {
+	if t.agent.record.Unreachable {
 		for r := m.role; r != nil; r = r.parent {
 			sign.Apply(&r.stranded, plain)
 		}

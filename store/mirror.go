@@ -210,7 +210,7 @@ func (s *State) fill(m *Mirror, all bool) {
 
 func (a *agent) copyBooks(b *AgentBooks) {
 	b.Record, b.Closed, b.Free, b.Offers, b.Filters, b.Yielding = a.record, a.closure(), a.free, a.offers, a.filters, nil
-	if b.Open = b.Closed == 0; a.unreachable {
+	if b.Open = b.Closed == 0; a.record.Unreachable {
 		b.Free = resources.Pool{}
 		return
 	}

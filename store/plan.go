@@ -204,11 +204,30 @@ func (h *HoldChange) apply(s *State, p *Plan) int {
 		s.wake()
 		return len(h.Tasks)
 	}
-	for _, victim := range h.Evict {
-		if victim.entry.record.State != TaskKilling {
+	for _, victim := range s.withStrandedMates(h.Evict) {
+		if victim.record.State != TaskKilling {
 			s.counters.Evictions++
 		}
-		s.kill(victim.entry, ReasonPreempted, h.Grace)
+		s.kill(victim, ReasonPreempted, h.Grace)
 	}
 	return len(h.Tasks) + len(h.Evict)
+}
+
+// withStrandedMates adds the members of the victims' gangs that are on unreachable agents, which a run does not see.
+func (s *State) withStrandedMates(victims []*TaskBooks) (all []*task) {
+	seen := map[uint64]bool{}
+	for _, victim := range victims {
+		all = append(all, victim.entry)
+		if gang := victim.Record.Gang; gang != 0 && !seen[gang] {
+			seen[gang] = true
+			// A gang's tasks are numbered in a row, from the gang's own number.
+			s.strandedMates.Ascend(gang, func(_ uint64, t *task) bool {
+				if t.record.Gang == gang {
+					all = append(all, t)
+				}
+				return t.record.Gang == gang
+			})
+		}
+	}
+	return all
 }

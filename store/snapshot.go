@@ -25,10 +25,9 @@ type Snapshot struct {
 }
 
 type agentCopy struct {
-	record      *Agent
-	unreachable bool
-	offers      []*Offer
-	filters     Filters
+	record  *Agent
+	offers  []*Offer
+	filters Filters
 }
 
 type roleCopy struct {
@@ -37,8 +36,8 @@ type roleCopy struct {
 }
 
 type frameworkCopy struct {
-	record       *Framework
-	idle, silent bool
+	record *Framework
+	idle   bool
 }
 
 type memberCopy struct {
@@ -62,7 +61,7 @@ func (s *State) Snapshot() *Snapshot {
 	}
 	for slot, a := range c.agents.entries {
 		if a != nil {
-			snap.agents[slot] = agentCopy{a.record, a.unreachable, a.offers, a.filters}
+			snap.agents[slot] = agentCopy{a.record, a.offers, a.filters}
 		}
 	}
 	for slot, m := range c.members.entries {
@@ -74,7 +73,7 @@ func (s *State) Snapshot() *Snapshot {
 		snap.roles = append(snap.roles, roleCopy{r.settings, r.grants, r.ownGrants})
 	}
 	for _, f := range s.frameworks.Values() {
-		snap.frameworks = append(snap.frameworks, frameworkCopy{f.record, f.idle, f.silent})
+		snap.frameworks = append(snap.frameworks, frameworkCopy{f.record, f.idle})
 	}
 	s.tasks.from("", func(t *task) bool {
 		snap.tasks = append(snap.tasks, taskCopy{t.record, t.hold, t.noHoldUntil})
@@ -87,9 +86,7 @@ func (s *State) Snapshot() *Snapshot {
 func (snap *Snapshot) State() *State {
 	s := snap.cluster()
 	for _, fc := range snap.frameworks {
-		f := s.linkFramework(fc.record)
-		f.idle = fc.idle
-		s.setSilent(f, fc.silent)
+		s.linkFramework(fc.record).idle = fc.idle
 	}
 	for _, tc := range snap.tasks {
 		f, _ := s.frameworks.Get(tc.record.FrameworkID)
@@ -143,8 +140,8 @@ func (snap *Snapshot) cluster() *State {
 	for _, ac := range snap.agents {
 		if ac.record == nil {
 			s.changes.agents.add(nil)
-		} else if a := s.linkAgent(new(*ac.record)); ac.unreachable {
-			s.setUnreachable(a, true)
+		} else {
+			s.linkAgent(new(*ac.record))
 		}
 	}
 	s.changes.agents.vacant = slices.Clone(snap.vacantSlots)
@@ -161,7 +158,7 @@ func (snap *Snapshot) Afresh() *State {
 	for _, fc := range snap.frameworks {
 		// Tasks that were launched on offers, or whose framework is inactive now, take part like all others.
 		record := *fc.record
-		record.Mode, record.Active = ModeTasks, true
+		record.Mode, record.Active, record.Silent = ModeTasks, true, false
 		s.linkFramework(&record)
 	}
 	for _, tc := range snap.tasks {

@@ -53,6 +53,8 @@ type State struct {
 	offers     int
 	holds      int
 	shapes     shapes
+	// strandedMates has the members of gangs that are on unreachable agents, by Seq.
+	strandedMates btree.Map[uint64, *task]
 
 	whitelist Whitelist
 	counters  Counters

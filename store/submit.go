@@ -98,7 +98,7 @@ func (f *framework) checkGang(specs []TaskSpec, existing []*task, gang bool) err
 	}
 	for i, t := range existing {
 		if t != nil && (gangOf(t) != 0) != gang || gang && gangOf(t) != gangOf(existing[0]) {
-			return conflict(fmt.Sprintf("the framework %q already has some of these tasks, but not grouped like this (see %q); choose other ids",
+			return conflict(fmt.Sprintf("the framework %q already has some of these tasks, but not all grouped like this (see %q); look them up if this is a retry, or else choose other ids",
 				f.record.ID, specs[i].ID))
 		}
 		first, spec := &specs[0], &specs[i]

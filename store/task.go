@@ -143,7 +143,7 @@ type task struct {
 // state returns the state that the task's client sees. Being unreachable is not
 // in the record, so that the agent's return restores the task as it was.
 func (t *task) state() TaskState {
-	if t.agent != nil && t.agent.unreachable {
+	if t.agent != nil && t.agent.record.Unreachable {
 		return TaskUnreachable
 	}
 	return t.record.State
