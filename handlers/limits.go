@@ -14,7 +14,7 @@ import (
 type limits struct {
 	// readTimeout is how long a client has to send a body.
 	readTimeout time.Duration
-	// writeTimeout is how long a client has to read a reply, or one batch of events.
+	// writeTimeout is how long a client has to take each write of a reply.
 	writeTimeout time.Duration
 
 	waits, streams, backups, bodyBytes int64

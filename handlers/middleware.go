@@ -58,12 +58,7 @@ func (a *api) observe(next http.Handler) http.Handler {
 			}
 			method, route := labelsOf(r)
 			a.Metrics.Recorder().Served(method, route, cmp.Or(reply.Status(), http.StatusOK), time.Since(started))
-			level := zerolog.InfoLevel
-			// A client that leaves is no fault of the server's.
-			if reply.Status() >= http.StatusInternalServerError && !errors.Is(result.err, context.Canceled) {
-				level = zerolog.ErrorLevel
-			}
-			line := a.Log.WithLevel(level)
+			line := a.logLine(r, reply.Status())
 			if result.caller.Name != "" {
 				line.Str("principal", result.caller.Name)
 			}
@@ -73,6 +68,19 @@ func (a *api) observe(next http.Handler) http.Handler {
 		}()
 		next.ServeHTTP(reply, r)
 	})
+}
+
+// logLine starts the line of a request that has ended, at its level.
+func (a *api) logLine(r *http.Request, status int) *zerolog.Event {
+	switch v := visitOf(r); {
+	// A client that leaves is no fault of the server's, and neither is being a standby.
+	case status >= http.StatusInternalServerError && !errors.Is(v.err, context.Canceled) && r.URL.Path != "/ready":
+		return a.Log.Error()
+	// An admin's writes are on record whatever log_level is, since an admin can change that.
+	case v.caller.Name != "" && v.caller.Level == access.Admin && r.Method != http.MethodGet && r.Method != http.MethodHead:
+		return a.Log.Log().Stringer(zerolog.LevelFieldName, zerolog.InfoLevel)
+	}
+	return a.Log.Info()
 }
 
 var methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}

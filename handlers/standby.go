@@ -9,6 +9,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/rs/zerolog"
 
@@ -23,17 +24,19 @@ const forwardedHeader = "Allot-Forwarded"
 var standbyRoutes = []string{"/health", "/version", "/metrics", "/metrics/snapshot", "/metrics/yarn", "/vars", "/vars.json"}
 
 // Leader returns the URL of the leading server, or "" while there is none.
-// changed ends when that no longer holds, or when this server shuts down.
+// changed ends when that no longer holds.
 type Leader func() (url string, changed context.Context)
 
 // Standby returns the API of a server that does not lead. It answers what is about
-// itself, and forwards the rest to the leader. A nil guard is open, and a nil transport is the default one.
-func Standby(metrics *metricsx.Exporter, guard *access.Guard, log zerolog.Logger, leader Leader, transport http.RoundTripper) http.Handler {
-	a := newAPI(context.Background(), Parts{Metrics: metrics, Guard: guard, Log: log})
+// itself, and forwards the rest to the leader. Forwarded waits and streams end with serving.
+// A nil guard is open, and a nil transport is the default one.
+func Standby(serving context.Context, metrics *metricsx.Exporter, guard *access.Guard, log zerolog.Logger, leader Leader, transport http.RoundTripper) http.Handler {
+	a := newAPI(serving, Parts{Metrics: metrics, Guard: guard, Log: log})
 	own := slices.DeleteFunc(a.routes(), func(r route) bool { return !slices.Contains(standbyRoutes, r.pattern) })
-	router := a.router(append(own, route{http.MethodGet, "/ready", notLeading, withQuery, anyone}))
+	f := forwarder{serving, leader, transport, stdlog.New(log, "", 0)}
+	router := a.router(append(own, route{http.MethodGet, "/ready", f.notReady, withQuery, anyone}))
 	// The leader applies the route's rule and the rate limits.
-	forward := a.identified(forwarder{leader, transport, stdlog.New(log, "", 0)}.forward)
+	forward := a.identified(f.forward)
 	router.NotFound(forward.ServeHTTP)
 	router.MethodNotAllowed(forward.ServeHTTP)
 	return router
@@ -43,14 +46,18 @@ func unavailable(detail string) *problem {
 	return &problem{Status: http.StatusServiceUnavailable, Code: "unavailable", Detail: detail}
 }
 
-func notLeading(http.ResponseWriter, *http.Request) error {
-	return unavailable("this server is a standby; it forwards calls to the leader, while there is one")
-}
-
 type forwarder struct {
+	serving   context.Context
 	leader    Leader
 	transport http.RoundTripper
 	log       *stdlog.Logger
+}
+
+func (f forwarder) notReady(http.ResponseWriter, *http.Request) error {
+	if address, _ := f.leader(); address == "" {
+		return unavailable("this server is a standby, and no server leads at present; if that lasts, look at etcd")
+	}
+	return unavailable("this server is a standby; it forwards calls to the leader")
 }
 
 func (f forwarder) forward(w http.ResponseWriter, r *http.Request) error {
@@ -70,6 +77,9 @@ func (f forwarder) forward(w http.ResponseWriter, r *http.Request) error {
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(changed, cancel)()
+	if r.URL.Query().Has("wait") || strings.HasSuffix(r.URL.Path, "/events") {
+		defer context.AfterFunc(f.serving, cancel)()
+	}
 	proxy := &httputil.ReverseProxy{
 		Rewrite: func(hop *httputil.ProxyRequest) { rewrite(hop, target) }, ModifyResponse: adapt,
 		Transport: f.transport, FlushInterval: -1, ErrorLog: f.log,
@@ -84,7 +94,6 @@ func (f forwarder) forward(w http.ResponseWriter, r *http.Request) error {
 
 func rewrite(hop *httputil.ProxyRequest, leader *url.URL) {
 	hop.SetURL(leader)
-	hop.SetXForwarded()
 	// The leader compares the Origin with the Host that the client used.
 	hop.Out.Host = hop.In.Host
 	// The proxy drops parameters that it cannot parse, and a dropped filter would select everything.

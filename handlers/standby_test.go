@@ -20,7 +20,7 @@ func (s *server) standby(changed context.Context, url string, guard *access.Guar
 	exporter := metricsx.NewExporter(nil, s.parts.Ticker.Options(), metricsx.NewRecorder())
 	transport := &http.Transport{}
 	s.Cleanup(transport.CloseIdleConnections)
-	return listen(s.T, handlers.Standby(exporter, guard, zerolog.Nop(), func() (string, context.Context) { return url, changed }, transport))
+	return listen(s.T, handlers.Standby(s.Context(), exporter, guard, zerolog.Nop(), func() (string, context.Context) { return url, changed }, transport))
 }
 
 func TestStandbyAnswersForItselfAndForwardsTheRest(t *testing.T) {
@@ -44,6 +44,7 @@ func TestStandbyAnswersForItselfAndForwardsTheRest(t *testing.T) {
 func TestStandbyWithoutALeaderIsUnavailable(t *testing.T) {
 	s, leader := listening(t, handlers.Lowered{})
 	s.standby(t.Context(), "", nil).do("GET", "/v1/agents", "").fails(503, "unavailable", "no server leads").withHeader("Retry-After", "1")
+	s.standby(t.Context(), "", nil).do("GET", "/ready", "").fails(503, "unavailable", "etcd")
 	first := s.standby(t.Context(), leader.URL, nil)
 	s.standby(t.Context(), first.URL, nil).do("GET", "/v1/agents", "").fails(503, "unavailable", "forwarded")
 	leader.Close()

@@ -54,7 +54,7 @@ func (s *Store) commitLoop(ctx context.Context) {
 		if b == nil {
 			continue
 		}
-		if b.spoilt || s.commit(ctx, writes) != nil {
+		if b.spoilt || s.observed(func() error { return s.commit(ctx, writes) }) != nil {
 			s.recover(ctx, b)
 		} else {
 			b.finish(nil)
@@ -74,11 +74,16 @@ func (s *Store) takeBatch() (*batch, []write) {
 }
 
 func (s *Store) commit(ctx context.Context, writes []write) error {
-	started := time.Now()
 	entries, err := encode(writes)
-	if err == nil {
-		err = s.storage.Commit(ctx, entries)
+	if err != nil {
+		return err
 	}
+	return s.storage.Commit(ctx, entries)
+}
+
+func (s *Store) observed(attempt func() error) error {
+	started := time.Now()
+	err := attempt()
 	s.observer.Committed(time.Since(started), err)
 	return err
 }
@@ -107,11 +112,18 @@ func (s *Store) recover(ctx context.Context, failed *batch) {
 			return
 		case <-time.After(retryEvery):
 		}
-		// Starting afresh also restarts the leases, which nobody could renew meanwhile.
-		if s.commit(ctx, []write{{record: epochRecord{s.state.epoch, strings.Repeat(" ", probeBytes)}}}) == nil && s.start(ctx) == nil {
+		if s.observed(func() error { return s.resume(ctx) }) == nil {
 			return
 		}
 	}
+}
+
+// resume starts afresh if storage takes a probe. That also restarts the leases, which nobody could renew meanwhile.
+func (s *Store) resume(ctx context.Context) error {
+	if err := s.commit(ctx, []write{{record: epochRecord{s.state.epoch, strings.Repeat(" ", probeBytes)}}}); err != nil {
+		return err
+	}
+	return s.start(ctx)
 }
 
 // refuseFor sets or lifts the refusal of writes. That of a closed store is final.

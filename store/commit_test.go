@@ -217,3 +217,29 @@ func TestRecordsThatMakeNoSenseStopTheStart(t *testing.T) {
 		})
 	}
 }
+
+func TestWritersWaitWhileTheQueueIsFull(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, disk := openStore(t)
+		gate := make(chan struct{})
+		disk.set(faults{gate: gate})
+		begin(func() error { return register(s, "first") })
+		synctest.Wait()
+		begin(func() error {
+			return update(s, func(st *State) error {
+				for range maxQueuedWrites + 1 {
+					st.save(epochRecord{Epoch: st.epoch})
+				}
+				return nil
+			})
+		})
+		synctest.Wait()
+		late := begin(func() error { return register(s, "late") })
+		synctest.Wait()
+		var early error
+		s.Peek(func(st *State) { _, early = st.Agent("late") })
+		close(gate)
+		wantError(t, early, ErrNotFound, "")
+		wantError(t, <-late, nil, "")
+	})
+}

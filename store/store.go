@@ -18,7 +18,7 @@ const (
 
 // Observer is told how storage is doing. It is never called under the mutex.
 type Observer interface {
-	// Committed reports each commit, whether it failed or not.
+	// Committed reports each commit, whether it failed or not. After a failure it reports each attempt to recover, load included.
 	Committed(took time.Duration, err error)
 }
 
@@ -34,7 +34,7 @@ type Store struct {
 	open, latest *batch
 	// refusal is why writes are refused, or nil.
 	refusal  error
-	watchers watchers
+	watchers *watchers
 	alarm    *time.Timer
 	alarmAt  time.Time
 
@@ -47,7 +47,7 @@ type Store struct {
 // Open loads the state from storage, and takes charge of closing it.
 func Open(ctx context.Context, from storage.Storage, options Options, observer Observer) (*Store, error) {
 	s := &Store{
-		storage: from, options: options, observer: observer, watchers: watchers{},
+		storage: from, options: options, observer: observer, watchers: newWatchers(),
 		commits: make(chan struct{}, 1), wakes: make(chan struct{}, 1),
 		closing: make(chan struct{}), closed: make(chan struct{}),
 	}
@@ -140,8 +140,9 @@ func (s *Store) change(f func(*State) error) (*batch, error) {
 
 var errSpoilt = refuse(ErrUnavailable, "the state is being reloaded after an internal error; retry")
 
-// announce tells the store's goroutines what a change has left for them.
+// announce tells the streams and the store's goroutines what a change has left for them.
 func (s *Store) announce(before Wakeups) {
+	s.watchers.deliver()
 	if s.open.spoilt {
 		s.latest = s.open
 	}

@@ -18,7 +18,7 @@ func (s *Store) Subscribe(ctx context.Context, frameworkID string) (*Stream, []*
 	var offers []*Offer
 	var refusal error
 	var b *batch
-	stream := &Stream{s, s.watch(topic{framework: frameworkID}, true, func(st *State) {
+	stream := &Stream{s, s.watch(topic{framework: frameworkID, stream: true}, func(st *State) {
 		offers, refusal = st.Offers(frameworkID, "")
 		if !isPassive(ctx) {
 			st.countEvent(frameworkID, EventSubscribed)
@@ -52,7 +52,7 @@ func (st *Stream) Next(ctx context.Context, timeout time.Duration) (events []Eve
 
 func (st *Stream) take(ctx context.Context) (events []Event, err error) {
 	var b *batch
-	// The read lock keeps the events of one change together, and pairs them with their batch.
+	// The read lock pairs the events with their batch.
 	st.store.Peek(func(*State) {
 		events, err = st.watcher.take()
 		b = st.store.latest

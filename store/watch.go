@@ -1,69 +1,90 @@
 package store
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"sync"
 )
 
-// maxQueuedEvents is how far the reader of a stream may fall behind. It is
-// above what one run can offer a framework on the largest cluster.
-const maxQueuedEvents = 200_000
+const (
+	// maxQueuedEvents is how far the reader of a stream may fall behind. It is
+	// above what one run can offer a framework on the largest cluster.
+	maxQueuedEvents = 200_000
+	// eventsAtOnce bounds what is encoded for a reader that may never take it.
+	eventsAtOnce = 1024
+)
 
 var (
 	errBehind  = refuse(ErrUnavailable, "the reader of the event stream fell too far behind")
 	errRestart = refuse(ErrUnavailable, "the state is being reloaded, or the server is shutting down; retry")
 )
 
-// topic is a framework, or with task set one of its tasks.
-type topic struct{ framework, task string }
+// topic is a framework's offers, or with task set one of its tasks, or with stream set all its events.
+type topic struct {
+	framework, task string
+	stream          bool
+}
 
 // watcher is signalled when something happens on its topic.
 type watcher struct {
 	topic   topic
 	changed chan struct{}
-	// streams says that the watcher wants the events themselves.
-	streams bool
 
-	mu     sync.Mutex
-	events []Event
+	mu sync.Mutex
+	// queue has the events of a stream, change by change. All streams of a framework share those slices.
+	queue  [][]Event
+	queued int
 	ended  error
 }
 
 // watchers is guarded by the store's mutex.
-type watchers map[topic][]*watcher
+type watchers struct {
+	byTopic map[topic][]*watcher
+	// fresh has the events of the change under way, for each topic that is streamed.
+	fresh map[topic][]Event
+}
 
-func (ws watchers) tell(e Event) {
-	if len(ws) == 0 {
+func newWatchers() *watchers { return &watchers{map[topic][]*watcher{}, map[topic][]Event{}} }
+
+func (ws *watchers) tell(e Event) {
+	if len(ws.byTopic) == 0 {
 		return
 	}
-	for _, w := range ws[topic{framework: e.frameworkID}] {
-		if w.streams || e.Kind != EventUpdate {
-			w.tell(e)
-		}
+	if all := (topic{framework: e.frameworkID, stream: true}); ws.byTopic[all] != nil {
+		ws.fresh[all] = append(ws.fresh[all], e)
 	}
+	t := topic{framework: e.frameworkID}
 	if e.Kind == EventUpdate {
-		for _, w := range ws[topic{e.frameworkID, e.Task.ID}] {
-			w.tell(e)
-		}
+		t.task = e.Task.ID
+	}
+	for _, w := range ws.byTopic[t] {
+		signal(w.changed)
 	}
 }
 
-func (w *watcher) tell(e Event) {
+// deliver hands each stream the events of a change, at a cost that does not grow with their number.
+func (ws *watchers) deliver() {
+	for t, events := range ws.fresh {
+		for _, w := range ws.byTopic[t] {
+			w.add(events)
+		}
+	}
+	clear(ws.fresh)
+}
+
+func (w *watcher) add(events []Event) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	switch {
-	case len(w.events) == maxQueuedEvents:
-		w.events, w.ended = nil, errBehind
-	case w.streams && w.ended == nil:
-		w.events = append(w.events, e)
+	if w.queued += len(events); w.queued > maxQueuedEvents {
+		w.queue, w.ended = nil, errBehind
+	} else if w.ended == nil {
+		w.queue = append(w.queue, events)
 	}
 	signal(w.changed)
 }
 
-func (ws watchers) endAll() {
-	for _, list := range ws {
+func (ws *watchers) endAll() {
+	for _, list := range ws.byTopic {
 		for _, w := range list {
 			w.end()
 		}
@@ -73,24 +94,33 @@ func (ws watchers) endAll() {
 func (w *watcher) end() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.events, w.ended = nil, errRestart
+	w.queue, w.ended = nil, errRestart
 	signal(w.changed)
 }
 
-func (w *watcher) take() ([]Event, error) {
+// take returns the next events, and leaves a signal if there are more.
+func (w *watcher) take() (events []Event, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	events := w.events
-	w.events = nil
+	for len(w.queue) > 0 && len(events) < eventsAtOnce {
+		n := min(len(w.queue[0]), eventsAtOnce-len(events))
+		events, w.queue[0], w.queued = append(events, w.queue[0][:n]...), w.queue[0][n:], w.queued-n
+		if len(w.queue[0]) == 0 {
+			w.queue[0], w.queue = nil, w.queue[1:]
+		}
+	}
+	if len(w.queue) > 0 {
+		signal(w.changed)
+	}
 	return events, w.ended
 }
 
 // watch starts a watcher, and calls first with the state that its events follow on.
-func (s *Store) watch(t topic, streams bool, first func(*State)) *watcher {
-	w := &watcher{topic: t, changed: make(chan struct{}, 1), streams: streams}
+func (s *Store) watch(t topic, first func(*State)) *watcher {
+	w := &watcher{topic: t, changed: make(chan struct{}, 1)}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.watchers[t] = append(s.watchers[t], w)
+	s.watchers.byTopic[t] = append(s.watchers.byTopic[t], w)
 	if first(s.state); errors.Is(s.refusal, errClosed) {
 		w.end()
 	}
@@ -100,57 +130,8 @@ func (s *Store) watch(t topic, streams bool, first func(*State)) *watcher {
 func (s *Store) unwatch(w *watcher) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.watchers[w.topic] = slices.DeleteFunc(s.watchers[w.topic], func(other *watcher) bool { return other == w })
-	if len(s.watchers[w.topic]) == 0 {
-		delete(s.watchers, w.topic)
+	all := s.watchers.byTopic
+	if all[w.topic] = slices.DeleteFunc(all[w.topic], func(other *watcher) bool { return other == w }); len(all[w.topic]) == 0 {
+		delete(all, w.topic)
 	}
-}
-
-// await returns when done says so or patience ends. It looks at the state ahead of
-// what is durable, so the caller reads its answer with [Store.View] afterwards.
-func (s *Store) await(patience context.Context, t topic, done func(*State) bool) error {
-	var finished bool
-	w := s.watch(t, false, func(st *State) { finished = done(st) })
-	defer s.unwatch(w)
-	for !finished {
-		select {
-		case <-patience.Done():
-			return nil
-		case <-w.changed:
-		}
-		if _, err := w.take(); err != nil {
-			return err
-		}
-		s.Peek(func(st *State) { finished = done(st) })
-	}
-	return nil
-}
-
-// AwaitOffers returns when [State.Offers] has something to say, or patience ends.
-func (s *Store) AwaitOffers(patience context.Context, frameworkID, after string) error {
-	defer s.keepAlive(patience, frameworkID, nil)()
-	return s.await(patience, topic{framework: frameworkID}, func(st *State) bool {
-		offers, err := st.Offers(frameworkID, after)
-		return err != nil || len(offers) > 0
-	})
-}
-
-// AwaitTasks returns when none of a framework's tasks with the given ids is in
-// the given state, or patience ends. Meanwhile their leases do not run.
-func (s *Store) AwaitTasks(patience context.Context, frameworkID string, ids []string, state TaskState) error {
-	defer s.keepAlive(patience, frameworkID, ids)()
-	for len(ids) > 0 && patience.Err() == nil {
-		first := ids[0]
-		if err := s.await(patience, topic{frameworkID, first}, func(st *State) bool {
-			for ; len(ids) > 0; ids = ids[1:] {
-				if t, err := st.task(frameworkID, ids[0]); err == nil && t.state() == state {
-					break
-				}
-			}
-			return len(ids) == 0 || ids[0] != first
-		}); err != nil {
-			return err
-		}
-	}
-	return nil
 }

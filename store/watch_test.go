@@ -48,7 +48,7 @@ func TestAwaitOffersWaitsForANewerOne(t *testing.T) {
 		wantEqual(t, "replies after a rescind", len(result), 0)
 		offerCPU(s)
 		wantError(t, <-result, nil, "")
-		wantEqual(t, "watchers left", len(s.watchers), 0)
+		wantEqual(t, "watchers left", len(s.watchers.byTopic), 0)
 	})
 }
 
@@ -94,15 +94,20 @@ func TestEventsWaitForTheDisk(t *testing.T) {
 
 func TestASlowReaderIsCutOffAlone(t *testing.T) {
 	s, _ := openCluster(t)
+	const count = maxQueuedEvents/2 + 1
 	slow, quick := subscribe(t, s, "f"), subscribe(t, s, "f")
 	for range 2 {
 		check(update(s, func(st *State) error {
-			for range maxQueuedEvents/2 + 1 {
+			for range count {
 				st.listener(Event{Kind: EventOffer, frameworkID: "f"})
 			}
 			return nil
 		}))
-		wantEqual(t, "events", len(must(quick.Next(t.Context(), time.Hour))), maxQueuedEvents/2+1)
+		for read := 0; read < count; {
+			events := must(quick.Next(t.Context(), time.Hour))
+			wantEqual(t, "events", len(events), min(count-read, eventsAtOnce))
+			read += len(events)
+		}
 	}
 	_, err := slow.Next(t.Context(), time.Hour)
 	wantError(t, err, ErrUnavailable, "too far behind")

@@ -3,15 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,9 +17,10 @@ import (
 )
 
 const (
-	dialTimeout = 2 * time.Second
 	// standAgainAfter lets another server have a turn when this one could not load the state.
 	standAgainAfter = time.Second
+	// handOverAfter bounds how long a leader that is shutting down keeps its place for the requests in flight.
+	handOverAfter = time.Second
 )
 
 // candidate is a server that leads when it is elected, and is a standby meanwhile.
@@ -66,15 +63,16 @@ func (s *server) serveWithFailover(ctx context.Context) (err error) {
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	c.standby = handlers.Standby(s.exporter, s.guard, s.log, c.followLeader(ctx), s.transportToLeader())
-	drained, campaigned := make(chan struct{}), make(chan error, 1)
+	draining, drained := context.WithCancel(context.WithoutCancel(ctx))
+	c.standby = handlers.Standby(ctx, s.exporter, s.guard, s.log, c.followLeader(draining), s.transportToLeader())
+	campaigned := make(chan error, 1)
 	go func() {
 		defer cancel()
-		campaigned <- c.campaign(ctx, drained)
+		campaigned <- c.campaign(ctx, draining.Done())
 	}()
 	err = s.serveHTTP(ctx, listener, c)
 	cancel()
-	close(drained)
+	drained()
 	return errors.Join(err, <-campaigned)
 }
 
@@ -91,7 +89,7 @@ func (s *server) dialEtcd(ctx context.Context, url string) (*etcd.Client, error)
 	return etcd.Dial(ctx, config)
 }
 
-// campaign leads whenever it can, until ctx ends. A leader resigns only when its requests have drained.
+// campaign leads whenever it can, until ctx ends.
 func (c *candidate) campaign(ctx context.Context, drained <-chan struct{}) error {
 	for ctx.Err() == nil {
 		term, err := c.etcd.Campaign(ctx)
@@ -126,65 +124,15 @@ func (c *candidate) serveTerm(ctx context.Context, term *etcd.Term, drained <-ch
 	select {
 	case <-term.Lost():
 		c.log.Warn().Msg("no longer leading")
-	case <-drained:
+	case <-ctx.Done():
+		// It takes no new requests, so the whole cluster waits for as long as this does.
+		select {
+		case <-drained:
+		case <-time.After(handOverAfter):
+		}
 	}
 	c.elected.Store(nil)
 	// Closing a term never fails.
 	_ = leader.stop()
 	return nil
-}
-
-// followLeader returns a function that says where to forward to, which is nowhere while etcd names this very server.
-func (c *candidate) followLeader(ctx context.Context) handlers.Leader {
-	var mu sync.Mutex
-	var known <-chan struct{}
-	var term context.Context
-	return func() (string, context.Context) {
-		mu.Lock()
-		defer mu.Unlock()
-		url, changed := c.etcd.Leader()
-		if changed != known {
-			var end context.CancelFunc
-			term, end = context.WithCancel(ctx)
-			known = changed
-			go func() {
-				defer end()
-				select {
-				case <-changed:
-				case <-ctx.Done():
-				}
-			}()
-		}
-		if url == c.url {
-			url = ""
-		}
-		return url, term
-	}
-}
-
-// transportToLeader trusts the system's authorities, and the certificates in this server's own tls_cert.
-func (s *server) transportToLeader() http.RoundTripper {
-	dialer := &net.Dialer{Timeout: dialTimeout}
-	return &http.Transport{
-		DialContext: dialer.DialContext, MaxIdleConnsPerHost: 256, IdleConnTimeout: idleTimeout / 2, DisableCompression: true,
-		// The trust is worked out for each connection, since a reload can change the certificate.
-		DialTLSContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			return (&tls.Dialer{NetDialer: dialer, Config: &tls.Config{RootCAs: s.trusted(), MinVersion: tls.VersionTLS12}}).DialContext(ctx, network, address)
-		},
-	}
-}
-
-func (s *server) trusted() *x509.CertPool {
-	roots, err := x509.SystemCertPool()
-	if err != nil {
-		roots = x509.NewCertPool()
-	}
-	if own := s.certificate.Load(); own != nil {
-		for _, der := range own.Certificate {
-			if certificate, err := x509.ParseCertificate(der); err == nil {
-				roots.AddCert(certificate)
-			}
-		}
-	}
-	return roots
 }

@@ -82,6 +82,26 @@ func TestChangeOfLeaderEndsForwardedCalls(t *testing.T) {
 	equal(t, "the placed task's state", get[task](standby.client, "/v1/frameworks/f/tasks/t-0").State, "TASK_STAGING")
 }
 
+func TestALeaderHandsOverWithoutWaitingForASlowClient(t *testing.T) {
+	t.Parallel()
+	leader, standby := startPair(t, etcdtest.New(t))
+	startUpload(leader.client, "/v1/weights")
+	leader.signal(syscall.SIGTERM)
+	standby.awaitStatus("GET /ready", http.StatusOK)
+	equal(t, "the leader gave up on the client first", strings.Contains(leader.log.String(), "did not finish in time"), false)
+}
+
+func TestAStandbyDrainsForwardedCalls(t *testing.T) {
+	t.Parallel()
+	leader, standby := startPair(t, etcdtest.New(t))
+	checkEnded, upload := openWait(standby), startUpload(standby.client, "/v1/weights")
+	standby.signal(syscall.SIGTERM)
+	checkEnded()
+	upload(`{"role": "late", "weight": 2}`)
+	equal(t, "exit code", standby.exitCode(), 0)
+	mentions(t, string(leader.do("GET /v1/weights", "")), `"late"`)
+}
+
 func TestLeaderPausedPastItsLease(t *testing.T) {
 	t.Parallel()
 	old, successor := startPair(t, etcdtest.New(t))

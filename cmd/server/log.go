@@ -24,21 +24,23 @@ func newLogger(settings *config.Settings) zerolog.Logger {
 	return zerolog.New(out).With().Timestamp().Logger()
 }
 
-// commitLog logs when commits start to fail and when they stop. The store reports them one at a time.
+// commitLog logs when commits start to fail, when the cause changes and when they stop. The store reports them one at a time.
 type commitLog struct {
 	*metricsx.Recorder
 	log     zerolog.Logger
-	failing bool
+	failure string
 }
 
 func (c *commitLog) Committed(took time.Duration, err error) {
 	c.Recorder.Committed(took, err)
-	if err != nil && !c.failing {
+	switch {
+	case err != nil && err.Error() != c.failure:
+		c.failure = err.Error()
 		c.log.Error().Err(err).Msg("a commit failed; changes are refused until storage recovers")
-	} else if err == nil && c.failing {
+	case err == nil && c.failure != "":
+		c.failure = ""
 		c.log.Info().Msg("storage has recovered")
 	}
-	c.failing = err != nil
 }
 
 // warnings logs each line that net/http writes, such as about a failed handshake, as a warning.

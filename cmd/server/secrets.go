@@ -12,11 +12,11 @@ import (
 
 func (s *server) prepareCredentials(next *config.Settings) (func(), error) {
 	if next.Credentials == "" {
-		// The server goes on listening where it started, whatever the file says now.
-		if !s.guard.Loopback && !s.settings.Insecure {
-			return nil, errors.New("cannot be taken away while the server listens beyond loopback")
+		// A file that is read while it is being saved must not open the server.
+		if s.guard.HasCredentials() {
+			return nil, errors.New("taking them away takes a restart")
 		}
-		return func() { s.guard.SetCredentials(nil) }, nil
+		return func() {}, nil
 	}
 	text, err := os.ReadFile(next.Credentials)
 	if err != nil {

@@ -104,6 +104,27 @@ func TestStandbyForwardsOverTLSWithCredentials(t *testing.T) {
 	leader.asAdmin(secret).do("GET /v1/agents/a1", "")
 }
 
+func TestAReloadCannotOpenTheServer(t *testing.T) {
+	t.Parallel()
+	const secret = "a-rather-long-secret"
+	credentials, settings := filepath.Join(t.TempDir(), "credentials.json"), filepath.Join(t.TempDir(), "allot.yaml")
+	writeFile(t, credentials, adminFile(secret))
+	writeFile(t, settings, "credentials: "+credentials)
+	server := startProcess(t, "--config="+settings)
+	writeFile(t, settings, "")
+	server.signal(syscall.SIGHUP)
+	mentions(t, server.log.await(t, "reload failed"), "credentials", "restart")
+	equal(t, "status without a secret", statusOf(server.try("GET /v1/backup", "")), http.StatusUnauthorized)
+
+	// Nor can an admin cover their tracks.
+	server.asAdmin(secret).do("PATCH /v1/config", `{"log_level": "error"}`)
+	server.asAdmin(secret).do("GET /v1/quotas", "")
+	server.asAdmin(secret).do("POST /v1/weights", `{"role": "a", "weight": 2}`)
+	mentions(t, server.log.await(t, "/v1/config"), `"principal":"ops"`)
+	mentions(t, server.log.await(t, "/v1/weights"), `"principal":"ops"`, `"level":"info"`)
+	equal(t, "the read is logged", strings.Contains(server.log.String(), "/v1/quotas"), false)
+}
+
 func TestCredentialsAreReloadedAndStaySecret(t *testing.T) {
 	t.Parallel()
 	const first, second, mistyped = "the-first-long-secret", "the-second-long-secret", "the-mistyped-long-secret"

@@ -22,6 +22,9 @@ type Guard struct {
 // SetCredentials replaces the credentials. With nil, everything is open.
 func (g *Guard) SetCredentials(c *Credentials) { g.credentials.Store(c) }
 
+// HasCredentials reports whether callers have to say who they are.
+func (g *Guard) HasCredentials() bool { return g.credentials.Load() != nil }
+
 // SetRateLimits replaces the rate limits. With nil, there are none.
 func (g *Guard) SetRateLimits(l *RateLimits) { g.limits.Store(l) }
 

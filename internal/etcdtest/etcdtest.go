@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -35,44 +37,61 @@ type Server struct {
 // New starts the etcd that is on PATH with any further flags, or skips the test if there is none.
 func New(t testing.TB, flags ...string) *Server {
 	t.Helper()
-	return start(t, "http", flags)
+	return startMembers(t, 1, "http", flags)[0]
 }
 
 // NewTLS is New for an etcd that speaks TLS and demands a client certificate.
 func NewTLS(t testing.TB, flags ...string) *Server {
 	t.Helper()
 	files := NewCertificates(t)
-	s := start(t, "https", append(flags, "--client-cert-auth", "--trusted-ca-file="+files.CA, "--cert-file="+files.Cert, "--key-file="+files.Key))
+	s := startMembers(t, 1, "https", append(flags, "--client-cert-auth", "--trusted-ca-file="+files.CA, "--cert-file="+files.Cert, "--key-file="+files.Key))[0]
 	s.Certificates = files
 	return s
 }
 
-func start(t testing.TB, scheme string, flags []string) *Server {
+// NewCluster starts the members of one etcd.
+func NewCluster(t testing.TB, size int) []*Server {
+	t.Helper()
+	return startMembers(t, size, "http", nil)
+}
+
+func startMembers(t testing.TB, size int, scheme string, flags []string) []*Server {
 	t.Helper()
 	if _, err := exec.LookPath("etcd"); err != nil {
 		t.Skip("etcd is not on PATH; install the package etcd-server, or run this under scripts/etcd.sh")
 	}
-	s := &Server{t: t}
 	var err error
 	// Another process may take a port between its choice and its use.
 	for range 3 {
-		s.dir = t.TempDir()
-		t.Cleanup(s.Stop)
-		addresses := freeAddresses(t, 3)
-		peer := "http://" + addresses[1]
-		s.URL, s.health = scheme+"://"+addresses[0], "http://"+addresses[2]
-		s.flags = append([]string{
-			"--name=test", "--data-dir=" + filepath.Join(s.dir, "data"), "--heartbeat-interval=20", "--election-timeout=200",
-			"--listen-client-urls=" + s.URL, "--advertise-client-urls=" + s.URL, "--listen-metrics-urls=" + s.health,
-			"--listen-peer-urls=" + peer, "--initial-advertise-peer-urls=" + peer, "--initial-cluster=test=" + peer,
-		}, flags...)
-		if err = s.launch(); err == nil {
-			return s
+		members := newMembers(t, size, scheme, flags)
+		if err = launch(members...); err == nil {
+			return members
 		}
-		s.Stop()
+		for _, s := range members {
+			s.Stop()
+		}
 	}
 	t.Fatal(err)
 	return nil
+}
+
+func newMembers(t testing.TB, size int, scheme string, flags []string) (members []*Server) {
+	var peers []string
+	for addresses := range slices.Chunk(freeAddresses(t, 3*size), 3) {
+		s := &Server{URL: scheme + "://" + addresses[0], t: t, dir: t.TempDir(), health: "http://" + addresses[2]}
+		t.Cleanup(s.Stop)
+		name, peer := fmt.Sprint("m", len(members)), "http://"+addresses[1]
+		s.flags = append([]string{
+			"--name=" + name, "--data-dir=" + filepath.Join(s.dir, "data"), "--heartbeat-interval=20", "--election-timeout=200",
+			"--listen-client-urls=" + s.URL, "--advertise-client-urls=" + s.URL, "--listen-metrics-urls=" + s.health,
+			"--listen-peer-urls=" + peer, "--initial-advertise-peer-urls=" + peer,
+		}, flags...)
+		members, peers = append(members, s), append(peers, name+"="+peer)
+	}
+	for _, s := range members {
+		s.flags = append(s.flags, "--initial-cluster="+strings.Join(peers, ","))
+	}
+	return members
 }
 
 func freeAddresses(t testing.TB, n int) (addresses []string) {
@@ -88,10 +107,26 @@ func freeAddresses(t testing.TB, n int) (addresses []string) {
 // Start starts a stopped etcd on the same data and ports, and waits until it serves.
 func (s *Server) Start() {
 	s.t.Helper()
-	must(s.t, s.launch())
+	must(s.t, launch(s))
 }
 
-func (s *Server) launch() error {
+// launch starts all the members before it waits for any, since none is healthy without a quorum.
+func launch(members ...*Server) error {
+	for _, s := range members {
+		if err := s.spawn(); err != nil {
+			return err
+		}
+	}
+	for _, s := range members {
+		if err := s.awaitHealth(); err != nil {
+			output, _ := os.ReadFile(filepath.Join(s.dir, "log"))
+			return fmt.Errorf("%w:\n%s", err, output)
+		}
+	}
+	return nil
+}
+
+func (s *Server) spawn() error {
 	log, err := os.Create(filepath.Join(s.dir, "log"))
 	if err != nil {
 		return err
@@ -108,10 +143,6 @@ func (s *Server) launch() error {
 		_ = process.Wait() // It ends by being killed.
 		close(exited)
 	}()
-	if err := s.awaitHealth(); err != nil {
-		output, _ := os.ReadFile(log.Name())
-		return fmt.Errorf("%w:\n%s", err, output)
-	}
 	return nil
 }
 

@@ -21,10 +21,10 @@ var ErrNotEmpty = errors.New("it holds data already, and a backup is restored on
 
 // Backup returns a consistent copy of all records, for the caller to read and close.
 //
-// The copy is finished first, so a slow reader holds nothing up. It lies in dir,
-// or in the system's temporary folder if dir is empty, in a file that has no name.
-func Backup(ctx context.Context, from Storage, dir string) (*os.File, error) {
-	file, err := os.CreateTemp(dir, "allot-backup-*")
+// The copy is finished first, so a slow reader holds nothing up. It lies
+// in the system's temporary folder, in a file that has no name.
+func Backup(ctx context.Context, from Storage) (*os.File, error) {
+	file, err := os.CreateTemp("", "allot-backup-*")
 	if err != nil {
 		return nil, err
 	}

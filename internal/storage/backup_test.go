@@ -27,7 +27,8 @@ const soundBackup = "allot backup 1\n" + "\x01a\x04one" + "\x02bb\x01" + "\x00\x
 func TestABackupIsFixedOnceTaken(t *testing.T) {
 	b, scratch := open(t, t.TempDir()), t.TempDir()
 	check(t, b.Commit(t.Context(), []Entry{{"a", []byte("one")}, {"bb", []byte{}}}))
-	backup, err := Backup(t.Context(), b, scratch)
+	t.Setenv("TMPDIR", scratch)
+	backup, err := Backup(t.Context(), b)
 	check(t, err)
 	// Close would wait for a read transaction.
 	check(t, errors.Join(b.Commit(t.Context(), []Entry{{"a", nil}}), b.Close()))

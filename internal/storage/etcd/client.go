@@ -64,9 +64,10 @@ type Config struct {
 
 // Client is one server's connection to etcd. It reconnects by itself.
 type Client struct {
-	config Config
-	etcd   *clientv3.Client
-	kv     clientv3.KV
+	config  Config
+	etcd    *clientv3.Client
+	kv      clientv3.KV
+	members *members
 
 	stopFollowing context.CancelFunc
 	following     sync.WaitGroup
@@ -86,8 +87,8 @@ func Dial(ctx context.Context, config Config) (*Client, error) {
 	if err != nil {
 		return nil, failure.explain(config, err)
 	}
-	c := &Client{config: config, etcd: connection, kv: connection.KV, changed: make(chan struct{})}
-	if c.leader, err = c.readLeader(ctx); err != nil {
+	c := &Client{config: config, etcd: connection, kv: connection.KV, members: newMembers(connection, config.Endpoints), changed: make(chan struct{})}
+	if err := c.findMember(ctx); err != nil {
 		return nil, errors.Join(failure.explain(config, err), connection.Close())
 	}
 	if err := c.checkFormat(ctx); err != nil {
@@ -167,13 +168,21 @@ func (c *Client) do(ctx context.Context, op clientv3.Op) (clientv3.OpResponse, e
 	return c.kv.Do(ctx, op)
 }
 
+func (c *Client) get(ctx context.Context, name string, options ...clientv3.OpOption) (*clientv3.GetResponse, error) {
+	reply, err := c.do(ctx, clientv3.OpGet(c.key(name), options...))
+	if err != nil {
+		return nil, fmt.Errorf("etcd: %w", err)
+	}
+	return reply.Get(), nil
+}
+
 // checkFormat keeps a server that could not read the data from standing for election.
 func (c *Client) checkFormat(ctx context.Context) error {
-	reply, err := c.do(ctx, clientv3.OpGet(c.key(formatKey)))
-	if err != nil || len(reply.Get().Kvs) == 0 {
+	reply, err := c.get(ctx, formatKey)
+	if err != nil || len(reply.Kvs) == 0 {
 		return err
 	}
-	return c.refusal(storage.CheckFormat(reply.Get().Kvs[0].Value))
+	return c.refusal(storage.CheckFormat(reply.Kvs[0].Value))
 }
 
 // refusal words an error about the stored data for an operator, and passes any other on.

@@ -124,7 +124,7 @@ func testReadersSeeWholeBatches(t *testing.T, open opener) {
 
 func backup(t *testing.T, s storage.Storage) []byte {
 	t.Helper()
-	file, err := storage.Backup(t.Context(), s, t.TempDir())
+	file, err := storage.Backup(t.Context(), s)
 	check(t, err)
 	content, err := io.ReadAll(file)
 	check(t, errors.Join(err, file.Close()))
@@ -138,7 +138,7 @@ func TestABackupMovesBetweenKinds(t *testing.T) {
 
 	wantError(t, c.Restore(t.Context(), bytes.NewReader(whole[:len(whole)-1])), storage.ErrDamaged)
 	wire := tap(c)
-	wire.cutAfter(8)
+	wire.cutAfter(5)
 	wantError(t, c.Restore(t.Context(), bytes.NewReader(whole)), errCut)
 	wire.mend()
 	if stored(t, c, logFolder) == 0 {

@@ -1,6 +1,7 @@
 package etcd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.etcd.io/etcd/api/v3/mvccpb"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
@@ -19,8 +21,8 @@ const resignTimeout = time.Second
 
 const renewalsPerLease = 6
 
-// ErrLost is the error of every use of a term that is over.
-var ErrLost = errors.New("this server no longer leads")
+// errLost is the error of every use of a term that is over.
+var errLost = errors.New("this server no longer leads")
 
 // Term is one spell of leadership, and the [storage.Storage] that goes with it.
 // etcd itself refuses its writes once it is over, whether or not this server has noticed.
@@ -113,6 +115,7 @@ func (t *Term) hold(lease clientv3.LeaseID) {
 func (t *Term) renew(lease clientv3.LeaseID) {
 	ctx, cancel := context.WithDeadline(t.ctx, *t.leadsUntil.Load())
 	defer cancel()
+	defer context.AfterFunc(t.client.members.present(), cancel)()
 	// etcd starts the lease afresh no earlier than this, however late its answer is read.
 	until := time.Now().Add(t.client.config.Lease)
 	_, err := t.client.etcd.KeepAliveOnce(ctx, lease)
@@ -147,24 +150,36 @@ func (t *Term) Close() error {
 	return nil
 }
 
-// fenced runs ops as one transaction, and only if this term still holds the leader key.
-func (t *Term) fenced(ctx context.Context, ops ...clientv3.Op) (*clientv3.TxnResponse, error) {
+// fenced runs ops as one transaction, and only if this term still holds the leader key and the other conditions hold too.
+// It is flat, because etcd counts only the puts at the top against its quota.
+func (t *Term) fenced(ctx context.Context, conditions []clientv3.Cmp, ops ...clientv3.Op) (*clientv3.TxnResponse, error) {
 	if t.ctx.Err() != nil {
-		return nil, ErrLost
+		return nil, errLost
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(t.ctx, cancel)()
-	leading := clientv3.Compare(clientv3.CreateRevision(t.client.key(leaderKey)), "=", t.created)
-	reply, err := t.client.do(ctx, clientv3.OpTxn([]clientv3.Cmp{leading}, ops, nil))
+	key := t.client.key(leaderKey)
+	conditions = append(conditions, clientv3.Compare(clientv3.CreateRevision(key), "=", t.created))
+	reply, err := t.client.do(ctx, clientv3.OpTxn(conditions, ops, []clientv3.Op{clientv3.OpGet(key)}))
 	switch {
 	case err != nil && t.ctx.Err() != nil:
-		return nil, ErrLost
+		return nil, errLost
 	case err != nil:
 		return nil, fmt.Errorf("etcd: %w", err)
 	case !reply.Txn().Succeeded:
-		t.end()
-		return nil, ErrLost
+		return nil, cmp.Or(t.checkHeld(reply.Txn().Responses[0].GetResponseRange().Kvs), errReplaced)
 	}
 	return reply.Txn(), nil
+}
+
+// checkHeld ends the term unless what was found at the leader key is its own.
+func (t *Term) checkHeld(found []*mvccpb.KeyValue) error {
+	if len(found) == 0 || found[0].CreateRevision != t.created {
+		t.end()
+	}
+	if t.ctx.Err() != nil {
+		return errLost
+	}
+	return nil
 }

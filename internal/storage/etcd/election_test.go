@@ -39,7 +39,7 @@ func TestOneLeadsUntilItResigns(t *testing.T) {
 
 	check(t, first.Close())
 	await(t, first.Lost())
-	wantError(t, first.Commit(t.Context(), noise(2, 3, 10)), ErrLost)
+	wantError(t, first.Commit(t.Context(), noise(2, 3, 10)), errLost)
 	second, err := b.stand(t.Context())
 	if second == nil {
 		t.Fatalf("the place is not free at once: %v", err)
@@ -80,9 +80,9 @@ func TestAPausedLeaderIsReplacedAndCommitsNothing(t *testing.T) {
 	if old.Leads() || !successor.Leads() {
 		t.Errorf("the old leader leads: %v, and the new: %v", old.Leads(), successor.Leads())
 	}
-	wantError(t, old.Commit(t.Context(), noise(2, 4, 10)), ErrLost)
+	wantError(t, old.Commit(t.Context(), noise(2, 4, 10)), errLost)
 	await(t, old.Lost())
-	wantError(t, old.Load(t.Context(), nil), ErrLost)
+	wantError(t, old.Load(t.Context(), nil), errLost)
 	close(resumed)
 	check(t, old.Close())
 	want.commit(t, successor, noise(3, 1, 10)).want(t, successor)

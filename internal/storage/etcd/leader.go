@@ -28,7 +28,7 @@ func (c *Client) Leader() (url string, changed <-chan struct{}) {
 
 func (c *Client) follow(ctx context.Context) {
 	for answered := time.Now(); pause(ctx) == nil; {
-		now, err := c.readLeader(ctx)
+		now, err := c.probe(ctx)
 		if err == nil {
 			answered = time.Now()
 		}
@@ -48,7 +48,7 @@ func (c *Client) setLeader(now leader) {
 }
 
 func (c *Client) readLeader(ctx context.Context) (leader, error) {
-	// Calls take turns among etcd's members, so giving up early gets past one that hangs.
+	// Giving up this early leaves time to renew a lease at the next member.
 	ctx, cancel := context.WithTimeout(ctx, c.config.Lease/2)
 	defer cancel()
 	reply, err := c.etcd.Do(ctx, clientv3.OpGet(c.key(leaderKey)))

@@ -48,7 +48,9 @@ func await(t *testing.T, done <-chan struct{}) {
 
 func dial(t *testing.T, server *etcdtest.Server, config Config) *Client {
 	t.Helper()
-	config.Endpoints, config.Log = []string{server.URL}, zerolog.New(t.Output())
+	if config.Log = zerolog.New(t.Output()); config.Endpoints == nil {
+		config.Endpoints = []string{server.URL}
+	}
 	c, err := Dial(t.Context(), config)
 	check(t, err)
 	t.Cleanup(func() { check(t, c.Close()) })
@@ -111,7 +113,7 @@ func noise(seed byte, count, size int) (batch []storage.Entry) {
 
 var errCut = errors.New("the connection was cut")
 
-// wire lies between a client and the real etcd. It counts transactions, and can hold them back.
+// wire lies between a client and the real etcd. It counts calls, and can hold transactions back.
 type wire struct {
 	clientv3.KV
 	mu       sync.Mutex
@@ -144,11 +146,14 @@ func (w *wire) mend() (heldBack []clientv3.Op) {
 func (w *wire) Do(ctx context.Context, op clientv3.Op) (clientv3.OpResponse, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.sent++; op.IsGet() {
+		return w.KV.Do(ctx, op)
+	}
 	if w.cut && w.passing == 0 {
 		w.heldBack = append(w.heldBack, op)
 		return clientv3.OpResponse{}, errCut
 	}
-	w.sent, w.passing = w.sent+1, w.passing-1
+	w.passing--
 	return w.KV.Do(ctx, op)
 }
 

@@ -2,17 +2,14 @@ package etcd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
-	"github.com/tidwall/btree"
-	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 
 	"github.com/allot/allot/internal/storage"
 )
-
-// records is the leader's copy of what is committed. Copying it is cheap, and values are never changed in place.
-type records = btree.Map[string, []byte]
 
 // Load implements [storage.Storage].
 func (t *Term) Load(ctx context.Context, visit func(key string, value []byte) error) error {
@@ -44,15 +41,23 @@ func (t *Term) Range(ctx context.Context, first, end string, visit func(key stri
 
 func (t *Term) committed(ctx context.Context) (*records, error) {
 	// A leader that was deposed without noticing must not pass off old records as current.
-	if _, err := t.fenced(ctx, clientv3.OpGet(t.client.key(endKey))); err != nil {
+	found, err := t.client.get(ctx, leaderKey)
+	if err == nil {
+		err = t.checkHeld(found.Kvs)
+	}
+	if err != nil {
 		return nil, err
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if err := t.settle(ctx); err != nil {
-		return nil, err
+	if err = t.settle(ctx); err == nil {
+		return t.writer.records.Copy(), nil
 	}
-	return t.writer.records.Copy(), nil
+	// A full etcd admits no new writer, but reads should go on. Nothing can be built on them until it does.
+	if all := new(contents); errors.Is(err, rpctypes.ErrNoSpace) && all.load(ctx, t.client) == nil {
+		return &all.records, nil
+	}
+	return nil, err
 }
 
 // Commit implements [storage.Storage]. A batch of up to 512 KiB takes one round trip.
@@ -79,11 +84,11 @@ func (t *Term) settle(ctx context.Context) error {
 // It leads while it does so, and resigns after.
 func (c *Client) Restore(ctx context.Context, backup io.Reader) error {
 	// Asking first refuses at once, where a campaign would wait for the leader.
-	reply, err := c.do(ctx, clientv3.OpGet(c.key(endKey)))
+	reply, err := c.get(ctx, endKey)
 	if err != nil {
-		return fmt.Errorf("etcd: %w", err)
+		return err
 	}
-	if end := reply.Get().Kvs; len(end) > 0 && string(end[0].Value) != "0" {
+	if end := reply.Kvs; len(end) > 0 && string(end[0].Value) != "0" {
 		return storage.ErrNotEmpty
 	}
 	// The lease of a restore that was killed has to run out first.

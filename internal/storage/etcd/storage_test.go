@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"testing"
 
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/allot/allot/internal/etcdtest"
@@ -103,6 +104,24 @@ func TestStoredDataIsBounded(t *testing.T) {
 	if got := stored(t, c, ""); got > 3*minLogWeight {
 		t.Errorf("%d bytes are stored", got)
 	}
+}
+
+func TestAFullEtcdRefusesWritesAndStillReads(t *testing.T) {
+	const quota = 2 << 20
+	server := etcdtest.New(t, fmt.Sprint("--quota-backend-bytes=", quota), "--backend-batch-limit=1")
+	c := dial(t, server, Config{})
+	term, want := lead(t, c), model{}
+	var err error
+	// The batches are alike, so it does not matter whether the one that is refused has landed.
+	batch := noise(1, 1, quota/20)
+	for round := 0; err == nil && round < 30; round++ {
+		err = term.Commit(t.Context(), batch)
+	}
+	wantError(t, err, rpctypes.ErrNoSpace)
+	want = want.with(batch)
+	want.want(t, term)
+	wantError(t, term.Commit(t.Context(), noise(2, 1, 10)), rpctypes.ErrNoSpace)
+	want.want(t, term)
 }
 
 func TestForeignContentIsRefused(t *testing.T) {

@@ -1,7 +1,7 @@
 package etcd
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,26 +30,52 @@ type writer struct {
 	claimed int64 // the revision at which it wrote the writer key
 	failed  atomic.Bool
 
-	records     records
-	recordBytes int
-	end         int64
-	logWeight   int
-	snapshot    sync.WaitGroup
+	contents
+	snapshot sync.WaitGroup
+}
+
+// openWriter shuts out every earlier writer, loads what they committed and deletes what they left unfinished.
+func openWriter(ctx context.Context, t *Term) (*writer, error) {
+	c := t.client
+	claim, err := t.fenced(ctx, nil, clientv3.OpPut(c.key(writerKey), ""))
+	if err != nil {
+		return nil, err
+	}
+	w := &writer{term: t, claimed: claim.Header.Revision}
+	err = w.load(ctx, c)
+	// What the load found, damage included, counts only if no other writer came meanwhile.
+	if _, replaced := w.do(ctx); replaced != nil || err != nil {
+		return nil, cmp.Or(replaced, err)
+	}
+	if w.blank {
+		_, err = w.do(ctx, clientv3.OpPut(c.key(formatKey), fmt.Sprint(storage.Format)), clientv3.OpPut(c.key(baseKey), "0 0"), clientv3.OpPut(c.key(endKey), "0"))
+	} else {
+		err = w.discardUnfinished(ctx)
+	}
+	return w, err
+}
+
+func (w *writer) discardUnfinished(ctx context.Context) error {
+	c := w.term.client
+	reply, err := w.do(ctx, c.deleteFrom(logFolder, w.end), c.deleteFrom(snapshotRoot, w.base+1))
+	if err != nil || reply.Responses[0].GetResponseDeleteRange().Deleted+reply.Responses[1].GetResponseDeleteRange().Deleted == 0 {
+		return err
+	}
+	// A large batch that fails again and again would otherwise fill etcd with its history.
+	if err := c.compact(ctx, reply.Header.Revision); err != nil {
+		c.config.Log.Warn().Err(err).Msg("cannot free space in etcd")
+	}
+	return nil
 }
 
 // do runs ops as one transaction, and only if both the term and this writer are current.
 func (w *writer) do(ctx context.Context, ops ...clientv3.Op) (*clientv3.TxnResponse, error) {
 	current := clientv3.Compare(clientv3.ModRevision(w.term.client.key(writerKey)), "=", w.claimed)
-	reply, err := w.term.fenced(ctx, clientv3.OpTxn([]clientv3.Cmp{current}, ops, nil))
-	if err == nil && !reply.Responses[0].GetResponseTxn().Succeeded {
-		err = errReplaced
-	}
+	reply, err := w.term.fenced(ctx, []clientv3.Cmp{current}, ops...)
 	if err != nil {
 		w.failed.Store(true)
-		return nil, err
 	}
-	reply.Responses = reply.Responses[0].GetResponseTxn().Responses
-	return reply, nil
+	return reply, err
 }
 
 func (w *writer) commit(ctx context.Context, batch []storage.Entry) error {
@@ -70,18 +96,6 @@ func (w *writer) commit(ctx context.Context, batch []storage.Entry) error {
 		w.startSnapshot()
 	}
 	return nil
-}
-
-func (w *writer) apply(e storage.Entry) {
-	if old, had := w.records.Get(e.Key); had {
-		w.recordBytes -= len(e.Key) + len(old)
-	}
-	if e.Value == nil {
-		w.records.Delete(e.Key)
-		return
-	}
-	w.records.Set(e.Key, bytes.Clone(e.Value))
-	w.recordBytes += len(e.Key) + len(e.Value)
 }
 
 // startSnapshot replaces the log so far, while commits go on.
