@@ -123,6 +123,17 @@ func TestARestartRevivesNobody(t *testing.T) {
 	})
 }
 
+// The records are spelled out, since later releases have to read them.
+func TestStoredSilenceOpens(t *testing.T) {
+	var stored records
+	check(stored.decode("agent/a", []byte(`{"id":"a","hostname":"a","resources":{"*":{"cpus":1}},"heartbeat_timeout_ns":1000000000,"active":true,"registered_at":"2030-01-01T00:00:00Z","unreachable":true}`)))
+	check(stored.decode("framework/f", []byte(`{"id":"f","name":"f","roles":["ops"],"mode":"tasks","heartbeat_timeout_ns":1000000000,"active":true,"registered_at":"2030-01-01T00:00:00Z","silent":true}`)))
+	s := must(stored.restore(testOptions, time.Now()))
+	check(s.Check())
+	wantEqual(t, "why the agent is closed", must(s.Agent("a")).Closed, ClosedUnreachable)
+	wantEqual(t, "the framework is connected", must(s.Framework("f")).Connected, false)
+}
+
 // expectFrameworkHeartbeats registers the framework "f" afresh, with a timeout and the task "t".
 func (s *site) expectFrameworkHeartbeats() {
 	s.do(func(st *State) {

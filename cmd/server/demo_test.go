@@ -61,7 +61,8 @@ func TestDemoCleansUpWhenInterrupted(t *testing.T) {
 			script.log.await(t, "stalled")
 			script.signal(signal)
 			check(t, input.Close())
-			equal(t, "exit code", script.exitCode(), 128+int(signal))
+			script.exitCode()
+			equal(t, "how it ended", cmd.ProcessState.String(), "signal: "+signal.String())
 			checkCleanedUp(script.log.String())
 		})
 	}
