@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Measures the workloads of docs/performance.md, each REPEATS times (default 5) in
 # a fresh process, and prints the medians beside their targets and the peers' figures.
-# Run it on a machine that has nothing else to do. It takes about four minutes.
+# Run it on a machine that has nothing else to do. It takes about five minutes.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
