@@ -85,7 +85,7 @@ func TestChangeOfLeaderEndsForwardedCalls(t *testing.T) {
 func TestALeaderHandsOverWithoutWaitingForASlowClient(t *testing.T) {
 	t.Parallel()
 	leader, standby := startPair(t, etcdtest.New(t))
-	startUpload(leader.client, "/v1/weights")
+	startUpload(leader.client)
 	leader.signal(syscall.SIGTERM)
 	standby.awaitStatus("GET /ready", http.StatusOK)
 	equal(t, "the leader gave up on the client first", strings.Contains(leader.log.String(), "did not finish in time"), false)
@@ -94,7 +94,7 @@ func TestALeaderHandsOverWithoutWaitingForASlowClient(t *testing.T) {
 func TestAStandbyDrainsForwardedCalls(t *testing.T) {
 	t.Parallel()
 	leader, standby := startPair(t, etcdtest.New(t))
-	checkEnded, upload := openWait(standby), startUpload(standby.client, "/v1/weights")
+	checkEnded, upload := openWait(standby), startUpload(standby.client)
 	standby.signal(syscall.SIGTERM)
 	checkEnded()
 	upload(`{"role": "late", "weight": 2}`)

@@ -28,10 +28,10 @@ func inBackground(t *testing.T, call func() ([]byte, error)) func() []byte {
 	}
 }
 
-// startUpload returns once a handler is reading the body of a POST. The function sends that body and waits for the reply.
-func startUpload(c *client, path string) func(body string) {
+// startUpload returns once a handler is reading the body of a POST of weights. The function sends that body and waits for the reply.
+func startUpload(c *client) func(body string) {
 	reader, writer := io.Pipe()
-	req, err := http.NewRequestWithContext(c.t.Context(), http.MethodPost, c.url+path, reader)
+	req, err := http.NewRequestWithContext(c.t.Context(), http.MethodPost, c.url+"/v1/weights", reader)
 	check(c.t, err)
 	req.Header.Set("Expect", "100-continue")
 	replied := inBackground(c.t, func() ([]byte, error) { return c.send(req) })
@@ -60,7 +60,7 @@ func TestSignalDrainsRequests(t *testing.T) {
 			for decode[task](t, stream.await("update")).State != "TASK_STAGING" {
 				continue
 			}
-			upload := startUpload(server.client, "/v1/weights")
+			upload := startUpload(server.client)
 
 			server.signal(signal)
 			server.log.await(t, "shutting down")
@@ -82,7 +82,7 @@ func TestSignalDrainsRequests(t *testing.T) {
 func TestSecondSignalEndsTheDrain(t *testing.T) {
 	t.Parallel()
 	server := startProcess(t)
-	startUpload(server.client, "/v1/weights")
+	startUpload(server.client)
 	server.signal(syscall.SIGTERM)
 	server.log.await(t, "shutting down")
 	// The first signal's handler is removed a moment after it fires, so one more may be swallowed.
