@@ -235,11 +235,19 @@ forward() {
   if [ -n "$command_pid" ]; then kill -s "$1" "$command_pid" 2>/dev/null || true; else early_signal=$1; fi
 }
 
+# await_end PID: stands in for wait, which can miss the end of a process substitution,
+# and can lose a status if a signal cuts it short.
+await_end() {
+  while kill -0 "$1"; do read -r -t 0.05 -u "$silence" _ || true; done 2>/dev/null
+}
+
 start_command() {
   local signal
+  # This comes first, since a subshell that inherited the lifeline and was suspended would keep it open.
+  exec {silence}<> <(:)
   exec {lifeline}> >(set -m; guard <&0 >/dev/null &)
   # Until the guard has its own group, whatever hits the command would hit it too.
-  wait $!
+  await_end $!
   for signal in INT TERM HUP QUIT USR1 USR2; do
     # shellcheck disable=SC2064 # The name is to be expanded now.
     trap "forward $signal" "$signal"
@@ -250,18 +258,15 @@ start_command() {
     echo "$BASHPID" >&"$lifeline"
     # By default CUDA numbers the fastest device first, and not as nvidia-smi does.
     export CUDA_VISIBLE_DEVICES=$devices CUDA_DEVICE_ORDER=PCI_BUS_ID ALLOT_TASK_ID=$task_id
-    exec -- "${command[@]}" {lifeline}>&-
+    exec -- "${command[@]}" {lifeline}>&- {silence}>&-
   ) <&0 &
   command_pid=$!
   trap - EXIT
   [ -z "${early_signal:-}" ] || forward "$early_signal"
 }
 
-# Bash can lose a status if a signal cuts short the wait that collects it, so the wait comes only after the end.
 await_command() {
-  local silence
-  exec {silence}<> <(:)
-  while kill -0 "$command_pid"; do read -r -t 0.05 -u "$silence" _ || true; done 2>/dev/null
+  await_end "$command_pid"
   interrupted=true
   while $interrupted; do
     interrupted=false status=0

@@ -130,6 +130,7 @@ func (p *process) await(pattern string) string {
 		select {
 		case <-p.wrote:
 		case <-p.ended:
+			p.t.Logf("%s has ended: %s", p.cmd, p.cmd.ProcessState)
 			last = true
 		case <-deadline:
 			last = true
