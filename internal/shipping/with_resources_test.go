@@ -44,7 +44,11 @@ func TestCommandRunsAsIfTyped(t *testing.T) {
 
 	h.with("--role web", `echo "[${CUDA_VISIBLE_DEVICES-unset}]"; sleep 100 & exit 3`).exits(3, "[]")
 	h.taskIs("web", "TASK_FAILED")
-	equal(t, "open files", h.with("--role files", "ls /proc/$$/fd; true").exits(0).output(), "0\n1\n2\n")
+
+	// Whatever started the tests may have left files open, which a typed command inherits too.
+	const openFiles = "for fd in {0..255}; do [ ! -e /dev/fd/$fd ] || echo $fd; done"
+	typed := start(t, h.env(), "bash", "-c", openFiles).exits(0, "0\n1\n2\n")
+	equal(t, "open files", h.with("--role files", openFiles).exits(0).output(), typed.output())
 
 	const odd = `"$(id)"\任务`
 	start(t, h.env(), script("with-resources.sh"), "--host=box", "--role", "odd/"+odd, "--label", "k=a b="+odd, "bash", "-c", `echo "<$1>"`, "-", " * "+odd).exits(0, "< * "+odd+">")
