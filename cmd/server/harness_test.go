@@ -17,6 +17,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/allot/allot/internal/config"
+	"github.com/allot/allot/internal/testport"
 )
 
 const (
@@ -55,8 +56,9 @@ func exitWithParent(parent int) {
 }
 
 // scratchFlags returns flags for a free port and a new data folder. Those given go over them.
+// The port stays the test's own, since its clients go on calling a server that it has killed.
 func scratchFlags(t *testing.T, flags []string) []string {
-	return append([]string{"--port=0", "--work_dir=" + t.TempDir()}, flags...)
+	return append([]string{"--port=" + testport.Reserve(t), "--work_dir=" + t.TempDir()}, flags...)
 }
 
 // startInProcess runs a server inside the test, until the test ends. It is cheaper than [startProcess].

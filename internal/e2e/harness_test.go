@@ -2,10 +2,8 @@ package e2e
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -24,6 +22,7 @@ import (
 	"github.com/allot/allot/allocation"
 	"github.com/allot/allot/handlers"
 	"github.com/allot/allot/internal/storage"
+	"github.com/allot/allot/internal/testport"
 	"github.com/allot/allot/metricsx"
 	"github.com/allot/allot/store"
 )
@@ -85,10 +84,9 @@ type prometheus string
 func startPrometheus(t *testing.T, target string) prometheus {
 	need(t, "prometheus")
 	// Prometheus does not say which port it got, so one is found for it.
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	address, dir := listener.Addr().String(), t.TempDir()
+	address, dir := "127.0.0.1:"+testport.Reserve(t), t.TempDir()
 	settings := fmt.Sprintf("scrape_configs: [{job_name: allot, scrape_interval: 1s, static_configs: [{targets: [%q]}]}]", must(url.Parse(target)).Host)
-	if err := errors.Join(listener.Close(), os.WriteFile(filepath.Join(dir, "prometheus.yml"), []byte(settings), 0o600)); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "prometheus.yml"), []byte(settings), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	cmd := exec.CommandContext(t.Context(), "prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address="+address)

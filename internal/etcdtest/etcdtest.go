@@ -5,16 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/allot/allot/internal/testport"
 )
 
 const startTimeout = time.Minute
@@ -55,53 +55,37 @@ func NewCluster(t testing.TB, size int) []*Server {
 	return startMembers(t, size, "http", nil)
 }
 
-func startMembers(t testing.TB, size int, scheme string, flags []string) []*Server {
+func startMembers(t testing.TB, size int, scheme string, flags []string) (members []*Server) {
 	t.Helper()
 	if _, err := exec.LookPath("etcd"); err != nil {
 		t.Skip("etcd is not on PATH; install the package etcd-server, or run this under scripts/etcd.sh")
 	}
-	var err error
-	// Another process may take a port between its choice and its use.
-	for range 3 {
-		members := newMembers(t, size, scheme, flags)
-		if err = launch(members...); err == nil {
-			return members
-		}
-		for _, s := range members {
-			s.Stop()
-		}
-	}
-	t.Fatal(err)
-	return nil
-}
-
-func newMembers(t testing.TB, size int, scheme string, flags []string) (members []*Server) {
 	var peers []string
-	for addresses := range slices.Chunk(freeAddresses(t, 3*size), 3) {
-		s := &Server{URL: scheme + "://" + addresses[0], t: t, dir: t.TempDir(), health: "http://" + addresses[2]}
+	for i := range size {
+		s := &Server{URL: freeURL(t, scheme), t: t, dir: t.TempDir(), health: freeURL(t, "http")}
 		t.Cleanup(s.Stop)
-		name, peer := fmt.Sprint("m", len(members)), "http://"+addresses[1]
+		name, peer := fmt.Sprint("m", i), freeURL(t, "http")
 		s.flags = append([]string{
-			"--name=" + name, "--data-dir=" + filepath.Join(s.dir, "data"), "--heartbeat-interval=20", "--election-timeout=200",
+			// What a killed process wrote is kept without fsync, and waiting for a busy disk could outlast a lease.
+			"--name=" + name, "--data-dir=" + filepath.Join(s.dir, "data"), "--unsafe-no-fsync",
 			"--listen-client-urls=" + s.URL, "--advertise-client-urls=" + s.URL, "--listen-metrics-urls=" + s.health,
 			"--listen-peer-urls=" + peer, "--initial-advertise-peer-urls=" + peer,
 		}, flags...)
+		if size == 1 {
+			// This makes the start quick. Among several members on a busy machine it would set off elections.
+			s.flags = append(s.flags, "--heartbeat-interval=20", "--election-timeout=200")
+		}
 		members, peers = append(members, s), append(peers, name+"="+peer)
 	}
 	for _, s := range members {
 		s.flags = append(s.flags, "--initial-cluster="+strings.Join(peers, ","))
 	}
+	must(t, launch(members...))
 	return members
 }
 
-func freeAddresses(t testing.TB, n int) (addresses []string) {
-	for range n {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		must(t, err)
-		defer func() { must(t, listener.Close()) }()
-		addresses = append(addresses, listener.Addr().String())
-	}
-	return addresses
+func freeURL(t testing.TB, scheme string) string {
+	return scheme + "://127.0.0.1:" + testport.Reserve(t)
 }
 
 // Start starts a stopped etcd on the same data and ports, and waits until it serves.

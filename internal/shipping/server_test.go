@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/allot/allot/internal/testport"
 )
 
 // prefix is where the server that most tests use is installed.
@@ -46,7 +48,7 @@ type server struct {
 
 func startServer(t *testing.T, env []string, binary string, flags ...string) *server {
 	t.Helper()
-	p := start(t, env, binary, append([]string{"--ip=127.0.0.1", "--port=0", "--work_dir=" + t.TempDir()}, flags...)...)
+	p := start(t, env, binary, append([]string{"--ip=127.0.0.1", "--port=" + testport.Reserve(t), "--work_dir=" + t.TempDir()}, flags...)...)
 	return &server{process: p, url: p.await(`"url":"([^"]*)".*"listening"`)}
 }
 
@@ -57,7 +59,7 @@ func (s *server) crash() { s.signal(syscall.SIGKILL).status() }
 // restart starts a crashed server again, on the same port and data.
 func (s *server) restart() {
 	s.t.Helper()
-	s.process = startServer(s.t, s.cmd.Env, s.cmd.Path, append(s.cmd.Args[1:], "--port="+s.port())...).process
+	s.process = startServer(s.t, s.cmd.Env, s.cmd.Path, s.cmd.Args[1:]...).process
 }
 
 // call makes a request that must succeed, and returns the reply.
