@@ -123,6 +123,8 @@ func (c *candidate) serveTerm(ctx context.Context, term *etcd.Term, drained <-ch
 	c.log.Info().Msg("leading")
 	select {
 	case <-term.Lost():
+		// Whoever acts on the line must not find metrics that still say otherwise.
+		c.exporter.Follow(nil)
 		c.log.Warn().Msg("no longer leading")
 	case <-ctx.Done():
 		// It takes no new requests, so the whole cluster waits for as long as this does.

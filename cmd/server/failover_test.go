@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"path/filepath"
@@ -18,6 +19,17 @@ func startPair(t *testing.T, etcd *etcdtest.Server) (leader, standby *process) {
 	leader = startProcess(t, "--etcd="+etcd.URL)
 	leader.awaitStatus("GET /ready", http.StatusOK)
 	return leader, startProcess(t, "--etcd="+etcd.URL)
+}
+
+// awaitPresentTerm waits until a server has seen the election that etcd holds now.
+func awaitPresentTerm(p *process, etcd *etcdtest.Server) {
+	p.t.Helper()
+	held, err := etcd.Client().Get(p.t.Context(), "/allot/leader")
+	check(p.t, err)
+	if len(held.Kvs) == 0 {
+		p.t.Fatal("no server leads")
+	}
+	p.log.await(p.t, fmt.Sprintf(`"leader":%q,"term":%d,`, held.Kvs[0].Value, held.Kvs[0].CreateRevision))
 }
 
 func checkRole(p *process, ready int, elected float64) {
@@ -148,6 +160,8 @@ func TestEtcdStoppedAndStarted(t *testing.T) {
 	started := time.Now()
 	standby.awaitStatus("POST /v1/allocator/run", http.StatusOK)
 	t.Logf("service resumed %v after etcd", time.Since(started))
+	// That call may have gone by what the standby knew before the outage, and dropping that fails calls once more.
+	awaitPresentTerm(standby, etcd)
 	load.awaitRounds(8)
 	stop()
 	load.verify(standby.client)

@@ -58,7 +58,7 @@ type Config struct {
 	User, Password            string
 	// Lease is how long a silent leader keeps its place, in whole seconds. The default is 4 s.
 	Lease time.Duration
-	// Log gets the failures that no caller sees.
+	// Log gets each change of leader, and the failures that no caller sees.
 	Log zerolog.Logger
 }
 

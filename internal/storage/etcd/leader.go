@@ -32,19 +32,25 @@ func (c *Client) follow(ctx context.Context) {
 		if err == nil {
 			answered = time.Now()
 		}
-		if err == nil || time.Since(answered) > c.config.Lease {
-			c.setLeader(now)
+		if known := err == nil || time.Since(answered) > c.config.Lease; !known || !c.setLeader(now) {
+			continue
+		}
+		if now.url == "" {
+			c.config.Log.Info().Err(err).Msg("no leader is known")
+		} else {
+			c.config.Log.Info().Str("leader", now.url).Int64("term", now.created).Msg("a leader is elected")
 		}
 	}
 }
 
-func (c *Client) setLeader(now leader) {
+func (c *Client) setLeader(now leader) (news bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if now != c.leader {
+	if news = now != c.leader; news {
 		close(c.changed)
 		c.leader, c.changed = now, make(chan struct{})
 	}
+	return news
 }
 
 func (c *Client) readLeader(ctx context.Context) (leader, error) {
