@@ -3,6 +3,8 @@
 
 # shellcheck disable=SC2034 # It is for the scripts that source this one.
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/allot
+# No check needs a debugger's data, and compiling is quicker without it.
+export GOFLAGS="${GOFLAGS:-} -gcflags=all=-dwarf=false"
 
 # from_conda PACKAGE FOLDER: installs a package of conda-forge. Fails if there is no micromamba.
 from_conda() {
@@ -17,10 +19,11 @@ need() {
   [ "$(id -u)" = 0 ] || as_root=(sudo -n)
   if command -v apt-get >/dev/null; then
     echo "Installing $package" >&2
+    [ -n "${lists_updated:-}" ] || "${as_root[@]}" apt-get update >/dev/null 2>&1 || true
+    lists_updated=true
     # The tests start their own servers. These two variables keep init scripts and
     # systemd from starting the package's, and the last step keeps it off at boot.
-    { "${as_root[@]}" apt-get update &&
-      "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive RUNLEVEL=1 SYSTEMD_OFFLINE=1 apt-get install -y --no-install-recommends "$package" &&
+    { "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive RUNLEVEL=1 SYSTEMD_OFFLINE=1 apt-get install -y --no-install-recommends "$package" &&
       "${as_root[@]}" systemctl disable --now "$command.service"; } >/dev/null 2>&1 || true
   fi
   command -v "$command" >/dev/null && return

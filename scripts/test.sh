@@ -28,9 +28,10 @@ wait
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 status=0
-go test -race -v "${@:-./...}" >"$log" 2>&1 || status=$?
+# lint.sh runs go vet. Many tests wait on other processes, so four run at once even on two cores.
+go test -race -vet=off -parallel=4 -v "${@:-./...}" >"$log" 2>&1 || status=$?
 # The browser tests build the server, which the test cache cannot see.
-[ $# -gt 0 ] || CGO_ENABLED=0 go test -C browsertest -trimpath -count=1 -v ./... >>"$log" 2>&1 || status=$?
+[ $# -gt 0 ] || CGO_ENABLED=0 go test -C browsertest -trimpath -vet=off -count=1 -v ./... >>"$log" 2>&1 || status=$?
 
 # A package that passes gets one line, and any other all of its output.
 awk '
@@ -39,6 +40,8 @@ awk '
   /^FAIL/ { printf "%s", held; held = "" }
   END { printf "%s", held }' "$log"
 tally() { grep -cE "^ *--- $1" "$log" || true; }
+# A package that does not compile, or that dies, has no failed test to count.
+[ "$status" = 0 ] || [ "$(tally FAIL)" != 0 ] || echo "The run has failed outside any test; see above."
 skipped=$(tally SKIP)
 if [ "$skipped" != 0 ]; then
   echo "Skipped:"

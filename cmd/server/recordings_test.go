@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -197,8 +196,14 @@ func (r *replay) compareOffers(recorded []recordedOffer) {
 	}
 }
 
-// recordedInFull matches the keys that did not exist in Mesos if a recording lacks them.
-var recordedInFull = regexp.MustCompile(`^allocator/mesos/(roles|quota|offer_filters)/|^master/frameworks/.*/suppressed$`)
+// recordedInFull reports whether a key did not exist in Mesos if a recording lacks it.
+// It is asked of every key after every run, where a regular expression would double the test's time.
+func recordedInFull(key string) bool {
+	if rest, ok := strings.CutPrefix(key, "allocator/mesos/"); ok {
+		return strings.HasPrefix(rest, "roles/") || strings.HasPrefix(rest, "quota/") || strings.HasPrefix(rest, "offer_filters/")
+	}
+	return strings.HasPrefix(key, "master/frameworks/") && strings.HasSuffix(key, "/suppressed")
+}
 
 func (r *replay) compareMetrics(recorded map[string]float64) {
 	snapshot := r.snapshot()
@@ -210,7 +215,7 @@ func (r *replay) compareMetrics(recorded map[string]float64) {
 		}
 	}
 	for key, got := range snapshot {
-		if _, ok := recorded[key]; !ok && recordedInFull.MatchString(key) {
+		if _, ok := recorded[key]; !ok && recordedInFull(key) {
 			r.t.Errorf("%s is %v, want it absent", key, got)
 		}
 	}
