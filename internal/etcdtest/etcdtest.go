@@ -66,8 +66,9 @@ func startMembers(t testing.TB, size int, scheme string, flags []string) (member
 		t.Cleanup(s.Stop)
 		name, peer := fmt.Sprint("m", i), freeURL(t, "http")
 		s.flags = append([]string{
-			// What a killed process wrote is kept without fsync, and waiting for a busy disk could outlast a lease.
-			"--name=" + name, "--data-dir=" + filepath.Join(s.dir, "data"), "--unsafe-no-fsync",
+			// On a busy machine an fsync or a login could outlast a lease. What a killed process wrote is kept even so.
+			"--unsafe-no-fsync", "--bcrypt-cost=4",
+			"--name=" + name, "--data-dir=" + filepath.Join(s.dir, "data"),
 			"--listen-client-urls=" + s.URL, "--advertise-client-urls=" + s.URL, "--listen-metrics-urls=" + s.health,
 			"--listen-peer-urls=" + peer, "--initial-advertise-peer-urls=" + peer,
 		}, flags...)

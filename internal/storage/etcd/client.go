@@ -147,7 +147,7 @@ func (f *lastFailure) note(ctx context.Context, method string, request, reply an
 }
 
 func (f *lastFailure) explain(config Config, err error) error {
-	if cause := f.Load(); cause != nil && errors.Is(err, context.DeadlineExceeded) {
+	if cause := f.Load(); cause != nil && *cause != err.Error() && errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("%w: %s", err, *cause)
 	}
 	return fmt.Errorf("cannot use etcd at %s: %w", strings.Join(config.Endpoints, ","), err)

@@ -96,7 +96,7 @@ func TestAnOutageOfEtcdIsRiddenOut(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			server := etcdtest.New(t, "--bcrypt-cost=4")
+			server := etcdtest.New(t)
 			// A restart also ends every login.
 			server.RequirePassword("allot", "secret", "/allot/")
 			c := dial(t, server, Config{AdvertiseURL: urlA, Lease: 2 * time.Second, User: "allot", Password: "secret"})
@@ -122,7 +122,7 @@ func TestAnOutageOfEtcdIsRiddenOut(t *testing.T) {
 
 func TestTLSAndPasswords(t *testing.T) {
 	t.Parallel()
-	server, other := etcdtest.NewTLS(t, "--bcrypt-cost=4"), etcdtest.NewCertificates(t)
+	server, other := etcdtest.NewTLS(t), etcdtest.NewCertificates(t)
 	server.RequirePassword("allot", "secret", "/allot/")
 	files := server.Certificates
 	sound := Config{Endpoints: []string{server.URL}, CAFile: files.CA, CertFile: files.Cert, KeyFile: files.Key, User: "allot", Password: "secret"}
@@ -163,4 +163,13 @@ func TestDialNamesAnEtcdThatIsDown(t *testing.T) {
 	_, err := Dial(t.Context(), Config{Endpoints: []string{server.URL}})
 	mentions(t, err, server.URL)
 	mentions(t, err, "connection refused")
+}
+
+func TestACauseThatAddsNothingIsNotRepeated(t *testing.T) {
+	var failure lastFailure
+	failure.Store(new(context.DeadlineExceeded.Error()))
+	const want = "cannot use etcd at " + urlA + ": context deadline exceeded"
+	if got := failure.explain(Config{Endpoints: []string{urlA}}, context.DeadlineExceeded).Error(); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }
