@@ -109,6 +109,7 @@ func (b *tab) hasRows(n int) {
 }
 
 // cancelPasswordPrompts does what a user without the password would.
+// It must come before the page, since a poll that is already under way would be left at its prompt.
 func (b *tab) cancelPasswordPrompts() {
 	paused, prompts := chromedp.Events(b.ctx, fetch.RequestPaused), chromedp.Events(b.ctx, fetch.AuthRequired)
 	go func() {

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/chromedp/chromedp"
 )
 
 func TestALostServerIsReportedAndFoundAgain(t *testing.T) {
@@ -33,13 +35,14 @@ func TestCredentials(t *testing.T) {
 	s.url = "http://admin:the-admins-long-secret@" + host
 	s.fill()
 
-	b := open(t, "http://reader:the-readers-long-secret@"+host+"/#/what-if?role=eng", "status of 403", "status of 401")
+	b := open(t, "about:blank", "status of 403", "status of 401")
+	b.cancelPasswordPrompts()
+	b.do(chromedp.Navigate("http://reader:the-readers-long-secret@" + host + "/#/what-if?role=eng"))
 	b.enter(`[name="limits:gpus"]`, "5\r")
 	b.sees("eng +2 3 → 5")
 	b.click(".primary")
 	b.sees("You are not allowed to do this.")
 
-	b.cancelPasswordPrompts()
 	admit("a-secret-that-has-changed")
 	s.call(http.MethodPost, "/v1/config/reload", "")
 	b.sees("The server needs credentials.", "Sign in")
