@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -23,6 +24,12 @@ var prefix string
 func TestMain(m *testing.M) {
 	prefix = must(os.MkdirTemp("", "allot-shipping"))
 	defer func() { _ = os.RemoveAll(prefix) }()
+	// A background job ignores these, and passes that on to the scripts under test unless they are caught here.
+	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGHUP} {
+		if signal.Ignored(s) {
+			signal.Notify(make(chan os.Signal, 1), s)
+		}
+	}
 	m.Run()
 }
 
