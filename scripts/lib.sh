@@ -4,7 +4,9 @@
 # shellcheck disable=SC2034 # It is for the scripts that source this one.
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/allot
 # No check needs a debugger's data, and compiling is quicker without it.
-export GOFLAGS="${GOFLAGS:-} -gcflags=all=-dwarf=false"
+# The variable overrides what go env -w has set, so that is carried over.
+GOFLAGS="$(go env GOFLAGS) -gcflags=all=-dwarf=false"
+export GOFLAGS
 
 # from_conda PACKAGE FOLDER: installs a package of conda-forge. Fails if there is no micromamba.
 from_conda() {
