@@ -18,7 +18,9 @@ import (
 func startPair(t *testing.T, etcd *etcdtest.Server) (leader, standby *process) {
 	leader = startProcess(t, "--etcd="+etcd.URL)
 	leader.awaitStatus("GET /ready", http.StatusOK)
-	return leader, startProcess(t, "--etcd="+etcd.URL)
+	standby = startProcess(t, "--etcd="+etcd.URL)
+	awaitPresentTerm(standby, etcd)
+	return leader, standby
 }
 
 // awaitPresentTerm waits until a server has seen the election that etcd holds now.

@@ -94,6 +94,7 @@ func Dial(ctx context.Context, config Config) (*Client, error) {
 	if err := c.checkFormat(ctx); err != nil {
 		return nil, errors.Join(err, connection.Close())
 	}
+	c.announce(c.leader, nil)
 	ctx, c.stopFollowing = context.WithCancel(context.WithoutCancel(ctx))
 	c.following.Go(func() { c.follow(ctx) })
 	return c, nil

@@ -88,7 +88,8 @@ func (c *Client) stand(ctx context.Context) (*Term, error) {
 	t := &Term{client: c, lease: lease.ID, created: reply.Header.Revision}
 	t.ctx, t.end = context.WithCancel(c.etcd.Ctx())
 	t.leadsUntil.Store(&until)
-	t.workers.Go(func() { t.hold(lease.ID) })
+	member := c.members.present()
+	t.workers.Go(func() { t.hold(member, lease.ID) })
 	return t, nil
 }
 
@@ -101,21 +102,25 @@ func (c *Client) revoke(lease clientv3.LeaseID) {
 }
 
 // hold renews the lease, and ends the term when that has failed for the length of the lease.
-func (t *Term) hold(lease clientv3.LeaseID) {
+func (t *Term) hold(member context.Context, lease clientv3.LeaseID) {
 	defer t.end()
 	for t.Leads() {
 		select {
 		case <-t.ctx.Done():
+			return
+		case <-member.Done():
+			// Giving up on a member has used half of the lease, so the next one is asked at once.
 		case <-time.After(t.client.config.Lease / renewalsPerLease):
-			t.renew(lease)
 		}
+		member = t.client.members.present()
+		t.renew(member, lease)
 	}
 }
 
-func (t *Term) renew(lease clientv3.LeaseID) {
+func (t *Term) renew(member context.Context, lease clientv3.LeaseID) {
 	ctx, cancel := context.WithDeadline(t.ctx, *t.leadsUntil.Load())
 	defer cancel()
-	defer context.AfterFunc(t.client.members.present(), cancel)()
+	defer context.AfterFunc(member, cancel)()
 	// etcd starts the lease afresh no earlier than this, however late its answer is read.
 	until := time.Now().Add(t.client.config.Lease)
 	_, err := t.client.etcd.KeepAliveOnce(ctx, lease)

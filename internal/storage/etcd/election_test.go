@@ -25,13 +25,13 @@ func awaitLeader(t *testing.T, c *Client, want string) {
 func TestOneLeadsUntilItResigns(t *testing.T) {
 	t.Parallel()
 	server := etcdtest.New(t)
-	a, b := dial(t, server, Config{AdvertiseURL: urlA, Lease: 2 * time.Second}), dial(t, server, Config{AdvertiseURL: urlB})
+	a, b := dial(t, server, Config{AdvertiseURL: urlA}), dial(t, server, Config{AdvertiseURL: urlB})
 	first := lead(t, a)
 	awaitLeader(t, b, urlA)
 	_, changed := b.Leader()
 
 	// Outlasting the lease shows that it is renewed.
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Second)
+	ctx, cancel := context.WithTimeout(t.Context(), defaultLease+time.Second)
 	defer cancel()
 	_, err := b.Campaign(ctx)
 	wantError(t, err, context.DeadlineExceeded)
@@ -88,6 +88,31 @@ func TestAPausedLeaderIsReplacedAndCommitsNothing(t *testing.T) {
 	want.commit(t, successor, noise(3, 1, 10)).want(t, successor)
 }
 
+// reported passes on each renewal, and tells of it.
+type reported struct {
+	clientv3.Lease
+	renewed chan struct{}
+}
+
+func (r reported) KeepAliveOnce(ctx context.Context, lease clientv3.LeaseID) (*clientv3.LeaseKeepAliveResponse, error) {
+	select {
+	case r.renewed <- struct{}{}:
+	default:
+	}
+	return r.Lease.KeepAliveOnce(ctx, lease)
+}
+
+func TestALeaseIsRenewedAtOnceAtTheNextMember(t *testing.T) {
+	t.Parallel()
+	server, renewed := etcdtest.New(t), make(chan struct{}, 1)
+	// With so long a lease, no renewal falls due during the test.
+	c := dial(t, server, Config{Endpoints: []string{server.URL, server.URL}, AdvertiseURL: urlA, Lease: time.Hour})
+	c.etcd.Lease = reported{c.etcd.Lease, renewed}
+	lead(t, c)
+	c.members.next()
+	await(t, renewed)
+}
+
 func TestAnOutageOfEtcdIsRiddenOut(t *testing.T) {
 	t.Parallel()
 	for name, outage := range map[string]struct{ begin, end func(*etcdtest.Server) }{
@@ -99,7 +124,7 @@ func TestAnOutageOfEtcdIsRiddenOut(t *testing.T) {
 			server := etcdtest.New(t)
 			// A restart also ends every login.
 			server.RequirePassword("allot", "secret", "/allot/")
-			c := dial(t, server, Config{AdvertiseURL: urlA, Lease: 2 * time.Second, User: "allot", Password: "secret"})
+			c := dial(t, server, Config{AdvertiseURL: urlA, User: "allot", Password: "secret"})
 			term := lead(t, c)
 			want := model{}.commit(t, term, noise(1, 3, 10))
 			awaitLeader(t, c, urlA)

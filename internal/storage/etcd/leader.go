@@ -32,14 +32,17 @@ func (c *Client) follow(ctx context.Context) {
 		if err == nil {
 			answered = time.Now()
 		}
-		if known := err == nil || time.Since(answered) > c.config.Lease; !known || !c.setLeader(now) {
-			continue
+		if (err == nil || time.Since(answered) > c.config.Lease) && c.setLeader(now) {
+			c.announce(now, err)
 		}
-		if now.url == "" {
-			c.config.Log.Info().Err(err).Msg("no leader is known")
-		} else {
-			c.config.Log.Info().Str("leader", now.url).Int64("term", now.created).Msg("a leader is elected")
-		}
+	}
+}
+
+func (c *Client) announce(now leader, err error) {
+	if now.url == "" {
+		c.config.Log.Info().Err(err).Msg("no leader is known")
+	} else {
+		c.config.Log.Info().Str("leader", now.url).Int64("term", now.created).Msg("a leader is elected")
 	}
 }
 
