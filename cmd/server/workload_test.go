@@ -30,7 +30,7 @@ type workload struct {
 	t      *testing.T
 	began  time.Time
 	serial atomic.Int64
-	// rounds receives when a client has had all of a round's calls acknowledged.
+	// rounds receives when a client has had all of a round's calls acknowledged, from the first placement on.
 	rounds chan struct{}
 
 	mu      sync.Mutex
@@ -95,10 +95,18 @@ func (w *workload) round(c *client) {
 		time.Sleep(retryAfter)
 		return
 	}
-	select {
-	case w.rounds <- struct{}{}:
-	default:
+	if w.toldOfPlacement() {
+		select {
+		case w.rounds <- struct{}{}:
+		default:
+		}
 	}
+}
+
+func (w *workload) toldOfPlacement() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.ContainsFunc(w.tasks, func(told placement) bool { return told.AgentID != "" })
 }
 
 func (w *workload) awaitRounds(n int) {
@@ -193,7 +201,7 @@ func (w *workload) verify(server *client) {
 		}
 		holders[stored.AgentID] = stored.ID
 	}
-	if !slices.ContainsFunc(w.tasks, func(told placement) bool { return told.AgentID != "" }) {
+	if !w.toldOfPlacement() {
 		w.t.Error("no client was told of a placement")
 	}
 	check(w.t, w.readWeight(server, 0))

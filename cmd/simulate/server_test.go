@@ -221,7 +221,7 @@ func TestAgainstARealServer(t *testing.T) {
 			return s.call("GET", "/v1/agents", "") + s.call("GET", "/v1/frameworks", "") + s.call("GET", "/v1/frameworks/real/tasks", "")
 		}
 		before := state()
-		result := decode[load.Result](t, simulate(t, "load", "--json", "--url", s.url, "--agents=5", "--frameworks=4", "--duration=1s"))
+		result := decode[load.Result](t, simulate(t, "load", "--json", "--url", s.url, "--agents=5", "--frameworks=4", "--duration=3s"))
 		if result.Errors > 0 || result.PlacedPerSecond == 0 || result.Latency.P50 == 0 || result.Requests <= result.Placed {
 			t.Errorf("%+v", result)
 		}

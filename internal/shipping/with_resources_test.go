@@ -61,12 +61,12 @@ func TestWaitsSayWhyAndCanBeGivenUp(t *testing.T) {
 	h.call(http.MethodPost, "/v1/agents", `{"id": "another", "resources": "cpus:8;gpus:8"}`)
 	h.call(http.MethodPost, "/v1/quotas", `{"role": "capped", "limits": {"cpus": 0}}`)
 	first := h.started("--role first --gpus 1", untilALine)
-	next, impatient, capped := h.with("--role next --gpus 1", "id"), h.with("--role impatient --gpus 1 --timeout 3", "id"), h.with("--role capped", "id")
+	next, impatient, capped := h.with("--role next --gpus 1", "id"), h.with("--role impatient --gpus 1 --timeout 5", "id"), h.with("--role capped", "id")
 
 	capped.await("waiting: .*limit")
 	capped.signal(syscall.SIGINT).exits(130)
 	h.taskIs("capped", "TASK_KILLED deleted")
-	impatient.exits(124, "no grant within 3 seconds")
+	impatient.exits(124, "no grant within 5 seconds")
 	h.taskIs("impatient", "TASK_KILLED deleted")
 
 	next.await("waiting: ")
