@@ -36,9 +36,32 @@ linters:
         - name: superfluous-else
         - name: unused-parameter
         - name: var-naming
-    # Imports point one way: handlers, metricsx, allocation, store, then the leaves under internal.
+    # Imports point down the table of packages in docs/architecture.md.
     depguard:
       rules:
+        commands:
+          files: ["$all", "!**/cmd/**", "!**/internal/simulator/**", "!**/internal/testrig/**"]
+          deny:
+            - {pkg: github.com/allot/allot/internal/server, desc: only a main imports a command}
+            - {pkg: github.com/allot/allot/internal/simulator, desc: only a main imports a command}
+        simulator:
+          files: ["**/internal/simulator/**"]
+          deny:
+            - {pkg: github.com/allot/allot/internal/server, desc: only a main imports a command}
+        testrig:
+          files: ["$all", "!$test", "!**/internal/testrig/**"]
+          deny:
+            - {pkg: github.com/allot/allot/internal/testrig, desc: the rigs are for tests}
+        services:
+          files: ["**/internal/config/**", "**/internal/access/**", "**/internal/usage/**"]
+          deny:
+            - {pkg: github.com/allot/allot/handlers, desc: imports point away from handlers}
+        core:
+          files: ["**/metricsx/**", "**/allocation/**", "**/store/**", "**/internal/resources/**", "**/internal/storage/**"]
+          deny:
+            - {pkg: github.com/allot/allot/internal/config, desc: settings are passed in as values}
+            - {pkg: github.com/allot/allot/internal/access, desc: access is checked in handlers}
+            - {pkg: github.com/allot/allot/internal/usage, desc: reports are built on the store and not the reverse}
         metricsx:
           files: ["**/metricsx/**"]
           deny:
@@ -57,7 +80,7 @@ linters:
             - {pkg: github.com/allot/allot/allocation, desc: the store keeps the books and holds no policy}
             - {pkg: net/http, desc: the store knows nothing of HTTP}
         leaves:
-          files: ["**/internal/resources/**", "**/internal/storage/**"]
+          files: ["**/internal/resources/**", "**/internal/storage/**", "**/internal/version/**", "**/internal/sheet/**"]
           deny:
             - {pkg: github.com/allot/allot/handlers, desc: this package is a leaf}
             - {pkg: github.com/allot/allot/metricsx, desc: this package is a leaf}

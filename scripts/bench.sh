@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-go test -c -o "$scratch/bench" ./internal/bench
+go test -c -o "$scratch/bench" ./internal/testrig/bench
 
 for repeat in $(seq "${REPEATS:-5}"); do
   echo "Repeat $repeat" >&2

@@ -11,8 +11,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/allot/allot/internal/etcdtest"
 	"github.com/allot/allot/internal/storage"
+	"github.com/allot/allot/internal/testrig/etcdtest"
 )
 
 // opener opens the same data each time.

@@ -10,7 +10,7 @@ import (
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
-	"github.com/allot/allot/internal/etcdtest"
+	"github.com/allot/allot/internal/testrig/etcdtest"
 )
 
 const urlA, urlB = "http://127.0.0.1:1/a", "http://127.0.0.1:1/b"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/allot/allot/internal/etcdtest"
+	"github.com/allot/allot/internal/testrig/etcdtest"
 )
 
 // followersFirst starts three members, and orders them so that the first is not etcd's own leader.

@@ -16,8 +16,8 @@ import (
 	"github.com/rs/zerolog"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
-	"github.com/allot/allot/internal/etcdtest"
 	"github.com/allot/allot/internal/storage"
+	"github.com/allot/allot/internal/testrig/etcdtest"
 )
 
 // patience ends a test that would hang.

@@ -8,8 +8,8 @@ import (
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
-	"github.com/allot/allot/internal/etcdtest"
 	"github.com/allot/allot/internal/storage"
+	"github.com/allot/allot/internal/testrig/etcdtest"
 )
 
 // stored returns the bytes that etcd holds in a folder.

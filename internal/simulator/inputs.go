@@ -1,0 +1,60 @@
+package simulator
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/allot/allot/allocation"
+	"github.com/allot/allot/internal/config"
+	"github.com/allot/allot/internal/simulator/replay"
+	"github.com/allot/allot/internal/simulator/trace"
+)
+
+// inputs are the flags that replay and pack share.
+type inputs struct {
+	trace, nodes string
+	options      trace.Options
+	policy       func() allocation.Options
+}
+
+func declareInputs(flags *flag.FlagSet) *inputs {
+	in := &inputs{policy: config.PolicyFlags(flags)}
+	flags.StringVar(&in.trace, "trace", "", "the tasks: SLS or Rumen JSON, Alibaba's pod CSV or a plain CSV; .gz too")
+	flags.StringVar(&in.nodes, "nodes", "", "the machines: SLS JSON, Alibaba's node CSV, a plain CSV or the JSON of GET /v1/agents")
+	flags.StringVar(&in.options.RoleColumn, "role_column", "", "the CSV column that has a task's role, in place of role or qos")
+	flags.Func("date_order", "dmy, mdy or ymd, for dates such as 01/02/30", oneOf(&in.options.DateOrder, "dmy", "mdy", "ymd"))
+	flags.Func("decimal", "point or comma, for numbers such as 1,024", oneOf(&in.options.Decimal, "point", "comma"))
+	return in
+}
+
+func oneOf(field *string, choices ...string) func(string) error {
+	return func(text string) error {
+		if *field = strings.ToLower(text); !slices.Contains(choices, *field) {
+			return fmt.Errorf("must be %s", strings.Join(choices, " or "))
+		}
+		return nil
+	}
+}
+
+func (in *inputs) read() (input replay.Input, notes []string, err error) {
+	if in.trace == "" {
+		return input, nil, errors.New("--trace is needed")
+	}
+	input.Policy = in.policy()
+	if in.nodes != "" {
+		if input.Cluster, err = trace.ReadCluster(in.nodes, in.options); err != nil {
+			return input, nil, err
+		}
+		in.options.Resources = input.Cluster.ResourceNames()
+	}
+	if input.Trace, err = trace.Read(in.trace, in.options); err == nil && in.nodes == "" {
+		input.Cluster, err = input.Trace.Cluster()
+	}
+	if err != nil {
+		return input, nil, err
+	}
+	return input, slices.Concat(input.Trace.Notes, input.Cluster.Notes), nil
+}

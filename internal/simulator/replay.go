@@ -1,0 +1,132 @@
+package simulator
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/internal/simulator/replay"
+	"github.com/allot/allot/internal/simulator/report"
+	"github.com/allot/allot/internal/simulator/trace"
+)
+
+type replayFlags struct {
+	*inputs
+	roles, out, trackJobs string
+}
+
+func replayCommand(flags *flag.FlagSet) func(context.Context, *console) error {
+	f := &replayFlags{inputs: declareInputs(flags)}
+	flags.StringVar(&f.roles, "roles", "", "YAML or JSON with quotas and weights")
+	flags.StringVar(&f.out, "out", "", "folder for report.html and the other files")
+	flags.StringVar(&f.trackJobs, "track_jobs", "", "jobs that get their own metrics in metrics.jsonl, split by commas")
+	return f.run
+}
+
+func (f *replayFlags) run(ctx context.Context, c *console) error {
+	in, notes, err := f.prepare()
+	if err != nil {
+		return err
+	}
+	c.say(notes...)
+	in.Progress = c.progress("replaying")
+	result, err := replay.Run(ctx, in)
+	if c.clear(); err != nil {
+		return err
+	}
+	if result.Parked > 0 {
+		notes = append(notes, fmt.Sprintf("masters left no room for their tasks, so %d of them were withdrawn until other jobs had ended", result.Parked))
+		c.say(notes[len(notes)-1])
+	}
+	for _, u := range result.Unplaced {
+		c.say(fmt.Sprintf("never placed: %d of the role %q (%s). The first is %q, on line %d. %s", u.Tasks, u.Role, u.Code, u.Task, u.Line, u.Detail))
+	}
+	if f.out != "" {
+		if err := (&report.Report{Input: in, Result: result, Notes: notes}).Write(f.out); err != nil {
+			return err
+		}
+	}
+	if c.json {
+		return report.WriteJSON(c.stdout, result)
+	}
+	return c.table(f.rows(result)...)
+}
+
+// prepare reads the files, and makes the folder so that a long replay does not end in a failure to.
+func (f *replayFlags) prepare() (in replay.Input, notes []string, err error) {
+	if in, notes, err = f.read(); err != nil {
+		return in, nil, err
+	}
+	if f.roles != "" {
+		if in.Roles, err = trace.ReadRoles(f.roles); err != nil {
+			return in, nil, err
+		}
+		notes = slices.Concat(notes, strayRoles(in), strayLimits(in))
+	}
+	for name := range strings.SplitSeq(f.trackJobs, ",") {
+		if name = strings.TrimSpace(name); name != "" {
+			in.TrackJobs = append(in.TrackJobs, name)
+		}
+	}
+	if in.Sample = f.out != ""; in.Sample {
+		err = os.MkdirAll(f.out, 0o777)
+	}
+	return in, notes, err
+}
+
+// strayRoles notes the roles that have a setting but no task, which is often a slip of the pen.
+func strayRoles(in replay.Input) (notes []string) {
+	check := func(role string, line int) {
+		if !slices.ContainsFunc(in.Trace.Batches, func(b trace.Batch) bool { return resources.InSubtree(b.Role, role) }) {
+			notes = append(notes, fmt.Sprintf("%s: line %d: no task has the role %q", in.Roles.File, line, role))
+		}
+	}
+	if len(in.Roles.Quotas)+len(in.Roles.Weights) == 0 {
+		return []string{in.Roles.File + ": has no quotas or weights"}
+	}
+	for i, quota := range in.Roles.Quotas {
+		check(quota.Role, in.Roles.QuotaLines[i])
+	}
+	for i, weight := range in.Roles.Weights {
+		check(weight.Role, in.Roles.WeightLines[i])
+	}
+	return notes
+}
+
+// strayLimits notes the limits on resources that no node has, which may be misspelt.
+func strayLimits(in replay.Input) (notes []string) {
+	known := in.Cluster.ResourceNames()
+	for i, quota := range in.Roles.Quotas {
+		if quota.Limits == nil {
+			continue
+		}
+		for name := range quota.Limits.All() {
+			if !slices.Contains(known, name) {
+				notes = append(notes, fmt.Sprintf("%s: line %d: no node has %q, so its limit has no effect", in.Roles.File, in.Roles.QuotaLines[i], name))
+			}
+		}
+	}
+	return notes
+}
+
+func (f *replayFlags) rows(result *replay.Result) [][]string {
+	row := func(name string, t replay.Tally, reason string) []string {
+		counts := []string{name, report.Count(t.Tasks), report.Count(t.Placed), report.Count(t.Preempted)}
+		return slices.Concat(counts, report.Waits(t), []string{reason})
+	}
+	rows := [][]string{{"ROLE", "TASKS", "PLACED", "EVICTED", "WAIT P50", "P95", "MAX", "MAIN REASON"}}
+	for _, role := range result.Roles {
+		rows = append(rows, row(role.Role, role.Tally, append(report.ByWeight(role.Reasons), "-")[0]))
+	}
+	rows = append(rows, row("(all)", result.Tally, "-"), nil,
+		[]string{"Jobs", report.Count(result.JobCount)}, []string{"Makespan", report.Span(result.Makespan)}, []string{"Peak", report.Amounts(result.Peak)})
+	if f.out != "" {
+		rows = append(rows, []string{"Report", filepath.Join(f.out, "report.html")})
+	}
+	return rows
+}

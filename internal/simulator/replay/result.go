@@ -1,0 +1,184 @@
+package replay
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/internal/simulator/trace"
+)
+
+// Result is what happened. Its JSON is the summary.
+type Result struct {
+	JobCount int `json:"jobs"`
+	Tally
+	Makespan float64           `json:"makespan_seconds"`
+	Peak     resources.Scalars `json:"peak_allocated"`
+	Total    resources.Scalars `json:"total"`
+	Roles    []RoleResult      `json:"roles"`
+	Unplaced []Unplaced        `json:"never_placed_reasons"`
+
+	// Start is the first submission, and End the end of the last task.
+	Start, End time.Duration `json:"-"`
+	// Jobs has those that finished, in that order.
+	Jobs    []JobResult `json:"-"`
+	Samples []Sample    `json:"-"`
+	// Longest has the tasks that waited longest.
+	Longest []Waiter `json:"-"`
+	// Parked counts the times that a job was withdrawn because masters filled the cluster.
+	Parked int `json:"-"`
+}
+
+// Tally counts the tasks of a role, or of all.
+type Tally struct {
+	Tasks       int `json:"tasks"`
+	Placed      int `json:"placed"`
+	NeverPlaced int `json:"never_placed"`
+	// Waited counts the placed tasks that did not start at once, and Preempted the evictions.
+	Waited    int   `json:"waited"`
+	Preempted int   `json:"preempted"`
+	Wait      Waits `json:"wait_seconds"`
+	// WaitedSeconds is the sum of the waits, and LostSeconds of the time that tasks had run when they were evicted.
+	WaitedSeconds float64 `json:"total_wait_seconds"`
+	LostSeconds   float64 `json:"lost_seconds"`
+}
+
+// Waits describes how long placed tasks waited in all, before and after any eviction.
+type Waits struct {
+	P50 float64 `json:"p50"`
+	P95 float64 `json:"p95"`
+	Max float64 `json:"max"`
+}
+
+// RoleResult is about the tasks of exactly one role.
+type RoleResult struct {
+	Role string `json:"role"`
+	Tally
+	ResourceSeconds map[string]float64 `json:"resource_seconds"`
+	// Reasons splits WaitedSeconds by the code of the deciding reason. It is estimated from samples.
+	Reasons map[string]float64 `json:"wait_reasons"`
+}
+
+// Unplaced is the tasks of a role that were never placed for one reason, and the first of them.
+type Unplaced struct {
+	Role   string `json:"role"`
+	Code   string `json:"code"`
+	Tasks  int    `json:"tasks"`
+	Task   string `json:"first_task"`
+	Line   int    `json:"-"`
+	Detail string `json:"detail"`
+}
+
+// JobResult is a job that finished.
+type JobResult struct {
+	*trace.Job
+	Finished time.Duration
+}
+
+// Waiter is a task that waited. Code is the reason seen most, or empty if it was in no sample.
+type Waiter struct {
+	Task, Job, Role, Code string
+	Size                  resources.Scalars
+	Submitted, Waited     time.Duration
+}
+
+func (r *replay) conclude() *Result {
+	res := &r.result
+	res.End = max(res.End, res.Start)
+	res.JobCount, res.Total, res.Makespan = len(r.jobs), r.state.Total(), (res.End - res.Start).Seconds()
+	if r.Sample {
+		r.takeSample(r.now, r.metrics())
+	}
+	var all []time.Duration
+	waits := make([][]time.Duration, len(r.roles))
+	for _, t := range r.tasks {
+		if t.role.Tasks++; t.placed {
+			waits[t.role.index], all = append(waits[t.role.index], t.waited), append(all, t.waited)
+		}
+	}
+	mainReasons := r.sumReasons()
+	for i, role := range r.roles {
+		role.count(waits[i])
+		role.round()
+		res.Tasks, res.Preempted, res.LostSeconds = res.Tasks+role.Tasks, res.Preempted+role.Preempted, rounded(res.LostSeconds+role.LostSeconds)
+		res.Roles = append(res.Roles, role.RoleResult)
+	}
+	res.count(all)
+	res.Longest = r.longestWaiters(all, mainReasons)
+	// A copy lets go of the books.
+	return new(*res)
+}
+
+// count fills in what follows from the waits of the placed tasks, which it sorts.
+func (t *Tally) count(waits []time.Duration) {
+	slices.Sort(waits)
+	t.Placed, t.NeverPlaced = len(waits), t.Tasks-len(waits)
+	for _, wait := range waits {
+		if wait > 0 {
+			t.Waited, t.WaitedSeconds = t.Waited+1, t.WaitedSeconds+wait.Seconds()
+		}
+	}
+	t.WaitedSeconds = rounded(t.WaitedSeconds)
+	t.Wait = Waits{percentile(waits, 50), percentile(waits, 95), percentile(waits, 100)}
+}
+
+// percentile goes by nearest rank, so it is a wait that some task really had.
+func percentile(sorted []time.Duration, percent int) float64 {
+	if len(sorted) == 0 {
+		return 0
+	}
+	return rounded(sorted[(len(sorted)*percent+99)/100-1].Seconds())
+}
+
+func rounded(n float64) float64 { return math.Round(n*1000) / 1000 }
+
+// round scales the sampled reasons to the true sum of the waits, and drops the noise of floats.
+func (role *role) round() {
+	sampled := 0.0
+	for _, code := range slices.Sorted(maps.Keys(role.Reasons)) {
+		sampled += role.Reasons[code]
+	}
+	for code, seconds := range role.Reasons {
+		role.Reasons[code] = rounded(seconds / sampled * role.WaitedSeconds)
+	}
+	for name, seconds := range role.ResourceSeconds {
+		role.ResourceSeconds[name] = rounded(seconds)
+	}
+	role.LostSeconds = rounded(role.LostSeconds)
+}
+
+// sumReasons adds up the reasons of placed tasks by role, and returns the main one of each task.
+func (r *replay) sumReasons() map[int32]string {
+	main := map[int32]string{}
+	for _, b := range slices.SortedFunc(maps.Keys(r.blamed), func(a, b blame) int { return cmp.Or(cmp.Compare(a.task, b.task), cmp.Compare(a.code, b.code)) }) {
+		if t, seconds := &r.tasks[b.task], r.blamed[b]; t.placed && seconds > 0 {
+			t.role.Reasons[b.code] += seconds
+			if seconds > r.blamed[blame{b.task, main[b.task]}] {
+				main[b.task] = b.code
+			}
+		}
+	}
+	return main
+}
+
+func (r *replay) longestWaiters(sorted []time.Duration, reasons map[int32]string) (waiters []Waiter) {
+	const shown = 10
+	var longest []int32
+	for i, t := range r.tasks {
+		if t.placed && t.waited > 0 && t.waited >= sorted[max(len(sorted)-shown, 0)] {
+			longest = append(longest, int32(i))
+		}
+	}
+	slices.SortStableFunc(longest, func(a, b int32) int { return cmp.Compare(r.tasks[b].waited, r.tasks[a].waited) })
+	for _, i := range longest[:min(len(longest), shown)] {
+		b := r.batchOf(i)
+		waiters = append(waiters, Waiter{
+			Task: r.nameOf(i), Job: r.jobOf(i).Name, Role: b.Role, Code: reasons[i],
+			Size: b.Shape.Request.Resources.Scalars(), Submitted: b.Submit, Waited: r.tasks[i].waited,
+		})
+	}
+	return waiters
+}
