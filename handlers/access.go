@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/allot/allot/handlers/internal/problem"
 	"github.com/allot/allot/internal/access"
 	"github.com/allot/allot/store"
 )
@@ -31,11 +32,11 @@ var (
 	admins       = rule{level: access.Admin}
 )
 
-func forbidden(detail string) *problem {
-	return &problem{Status: http.StatusForbidden, Code: "forbidden", Detail: detail}
+func forbidden(detail string) *problem.Details {
+	return &problem.Details{Status: http.StatusForbidden, Code: "forbidden", Detail: detail}
 }
 
-var errUnauthenticated = &problem{
+var errUnauthenticated = &problem.Details{
 	Status: http.StatusUnauthorized, Code: "unauthenticated",
 	Detail: `the credentials are missing or wrong; send a principal and its secret by HTTP Basic, or "Authorization: Bearer SECRET"`,
 }
@@ -88,8 +89,8 @@ func errOverRate(refusal *access.Refusal) error {
 		whose = "all callers that are not listed there together"
 	}
 	wait := max(1, int(math.Ceil(refusal.RetryAfter.Seconds())))
-	return &problem{
-		Status: http.StatusTooManyRequests, Code: "rate_limited", retryAfter: time.Duration(wait) * time.Second,
+	return &problem.Details{
+		Status: http.StatusTooManyRequests, Code: "rate_limited", RetryAfter: time.Duration(wait) * time.Second,
 		Detail: fmt.Sprintf("rate_limits allows %s calls at a rate of %v a second, in bursts of %d; retry in %d s", whose, refusal.QPS, refusal.Capacity, wait),
 	}
 }

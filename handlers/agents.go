@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/allot/allot/handlers/internal/problem"
+	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
@@ -24,10 +26,10 @@ type agentRequest struct {
 	HeartbeatTimeout seconds          `json:"heartbeat_timeout_seconds" validate:"gte=0,lte=31536000"`
 }
 
-func agentSpecs(requests []agentRequest, l list) ([]store.AgentSpec, error) {
+func agentSpecs(requests []agentRequest, l problem.List) ([]store.AgentSpec, error) {
 	specs := make([]store.AgentSpec, len(requests))
 	for i, req := range requests {
-		whole, err := combine(req.Resources, req.Reserved, func(field string) string { return l.at(i, field) })
+		whole, err := combine(req.Resources, req.Reserved, func(field string) string { return l.At(i, field) })
 		if err != nil {
 			return nil, err
 		}
@@ -98,12 +100,12 @@ func (a *api) addAgents(w http.ResponseWriter, r *http.Request) error {
 		agents, created, err = s.AddAgents(specs)
 		return err
 	}); err != nil {
-		return l.locate(err)
+		return l.Locate(err)
 	}
-	if l == alone {
-		return writeJSON(w, createdStatus(created), newAgentReply(agents[0]))
+	if l == problem.Alone {
+		return respond.JSON(w, createdStatus(created), newAgentReply(agents[0]))
 	}
-	return writeJSON(w, createdStatus(created), agentList{Agents: convert(agents, newAgentReply)})
+	return respond.JSON(w, createdStatus(created), agentList{Agents: convert(agents, newAgentReply)})
 }
 
 func (a *api) listAgents(w http.ResponseWriter, r *http.Request) error {
@@ -115,7 +117,7 @@ func (a *api) listAgents(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, agentList{convert(agents, newAgentReply), next})
+	return respond.JSON(w, http.StatusOK, agentList{convert(agents, newAgentReply), next})
 }
 
 func (a *api) getAgent(w http.ResponseWriter, r *http.Request) error {

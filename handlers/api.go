@@ -14,6 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/allot/allot/allocation"
+	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/internal/access"
 	"github.com/allot/allot/internal/config"
 	"github.com/allot/allot/metricsx"
@@ -117,7 +118,7 @@ func (a *api) routes() []route {
 		{http.MethodGet, "/metrics/snapshot", compressed(a.snapshot), withQuery, readers},
 		{http.MethodGet, "/metrics", a.rendered(prometheusText, (*metricsx.Exporter).Prometheus), withQuery, readers},
 		{http.MethodGet, "/metrics/yarn", a.rendered("application/json", (*metricsx.Exporter).YARN), withQuery, readers},
-		{http.MethodGet, "/vars", a.rendered(plainText, (*metricsx.Exporter).Vars), withQuery, readers},
+		{http.MethodGet, "/vars", a.rendered(respond.PlainText, (*metricsx.Exporter).Vars), withQuery, readers},
 		{http.MethodGet, "/vars.json", a.rendered("application/json", (*metricsx.Exporter).VarsJSON), withQuery, readers},
 		{http.MethodGet, "/health", a.health, withQuery, anyone},
 		{http.MethodGet, "/ready", a.ready, withQuery, anyone},

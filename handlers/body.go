@@ -11,12 +11,13 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/allot/allot/handlers/internal/problem"
 	"github.com/allot/allot/store"
 )
 
 const maxBodyBytes = 32 << 20
 
-var errTooLarge = &problem{
+var errTooLarge = &problem.Details{
 	Status: http.StatusRequestEntityTooLarge, Code: "too_large",
 	Detail: fmt.Sprintf("the body is larger than the limit of %d MiB; split it into several requests", maxBodyBytes>>20),
 }
@@ -31,11 +32,11 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, errTooLarge
 	}
-	if refusal, ok := errors.AsType[*problem](err); ok {
+	if refusal, ok := errors.AsType[*problem.Details](err); ok {
 		return nil, refusal
 	}
 	if err != nil {
-		return nil, invalid("body", fmt.Sprintf("was cut short, or did not arrive within %v", v.readTimeout))
+		return nil, problem.Invalid("body", fmt.Sprintf("was cut short, or did not arrive within %v", v.readTimeout))
 	}
 	// Left in place, the deadline would end a wait that follows.
 	_ = http.NewResponseController(w).SetReadDeadline(time.Time{})
@@ -57,34 +58,34 @@ func decode[T any](w http.ResponseWriter, r *http.Request) (*T, error) {
 func parse[T any](body []byte) (*T, error) {
 	request := new(T)
 	if err := json.Unmarshal(body, request, decodeOptions(body)); err != nil {
-		return nil, jsonProblem(body, err)
+		return nil, problem.FromJSON(body, err)
 	}
-	return request, validationProblem(validate.Struct(request), alone, 0)
+	return request, problem.Validate(request, problem.Alone, 0)
 }
 
 // decodeList reads a body that is one object or an array of them.
-func decodeList[T any](w http.ResponseWriter, r *http.Request) ([]T, list, error) {
+func decodeList[T any](w http.ResponseWriter, r *http.Request) ([]T, problem.List, error) {
 	body, err := readBody(w, r)
 	if err != nil {
-		return nil, alone, err
+		return nil, problem.Alone, err
 	}
 	if bytes.TrimSpace(body)[0] != '[' {
 		request, err := parse[T](body)
 		if err != nil {
-			return nil, alone, err
+			return nil, problem.Alone, err
 		}
-		return []T{*request}, alone, nil
+		return []T{*request}, problem.Alone, nil
 	}
 	var requests []T
 	if err := json.Unmarshal(body, &requests, decodeOptions(body)); err != nil {
-		return nil, bareArray, jsonProblem(body, err)
+		return nil, problem.BareArray, problem.FromJSON(body, err)
 	}
 	for i := range requests {
-		if err := validationProblem(validate.Struct(&requests[i]), bareArray, i); err != nil {
-			return nil, bareArray, err
+		if err := problem.Validate(&requests[i], problem.BareArray, i); err != nil {
+			return nil, problem.BareArray, err
 		}
 	}
-	return requests, bareArray, nil
+	return requests, problem.BareArray, nil
 }
 
 // maxPatterns bounds the different regular expressions of one body, since each takes far more memory than its text.

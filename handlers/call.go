@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/store"
 )
 
@@ -25,7 +26,7 @@ func answer[T, Reply any](w http.ResponseWriter, r *http.Request, through gate, 
 	if err != nil {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, reply(result))
+	return respond.JSON(w, http.StatusOK, reply(result))
 }
 
 // viewPage reads one page of a list, and the cursor of the next.

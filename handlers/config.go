@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/allot/allot/handlers/internal/problem"
+	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/internal/config"
 )
 
@@ -12,7 +14,7 @@ func (a *api) getConfig(w http.ResponseWriter, _ *http.Request) error {
 	for _, entry := range a.Settings.InForce() {
 		settings[entry.Name] = entry
 	}
-	return writeJSON(w, http.StatusOK, settings)
+	return respond.JSON(w, http.StatusOK, settings)
 }
 
 type configPatch struct {
@@ -31,7 +33,7 @@ func (a *api) patchConfig(w http.ResponseWriter, r *http.Request) error {
 	}
 	if req.LogLevel != nil {
 		if _, err := config.ParseLogLevel(*req.LogLevel); err != nil {
-			return invalid("log_level", err.Error())
+			return problem.Invalid("log_level", err.Error())
 		}
 		values["log_level"] = *req.LogLevel
 	}
@@ -49,7 +51,7 @@ type reloadReply struct {
 func (a *api) reloadConfig(w http.ResponseWriter, _ *http.Request) error {
 	changed, ignored, err := a.Settings.Reload()
 	if err != nil {
-		return invalid("config", err.Error())
+		return problem.Invalid("config", err.Error())
 	}
-	return writeJSON(w, http.StatusOK, reloadReply{changed, ignored})
+	return respond.JSON(w, http.StatusOK, reloadReply{changed, ignored})
 }

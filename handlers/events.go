@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/store"
 )
 
@@ -34,7 +35,7 @@ type eventWriter struct {
 
 func addEvent[T subscribedEvent | offerList | rescindEvent | inverseOfferList | rescindInverseOfferEvent | taskReply | struct{}](ew *eventWriter, name string, data T) {
 	// JSON has no raw newline, so one data line is enough whatever a name holds.
-	line, err := marshal(data)
+	line, err := respond.Marshal(data)
 	if err != nil {
 		ew.err = err
 	}

@@ -1,13 +1,17 @@
 package handlers
 
-import "net/http"
+import (
+	"net/http"
+
+	"github.com/allot/allot/handlers/internal/respond"
+)
 
 func (a *api) explainTask(w http.ResponseWriter, r *http.Request) error {
 	explanation, err := a.Ticker.ExplainTask(r.Context(), idOf(r), pathParam(r, "task"))
 	if err != nil {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, explanation)
+	return respond.JSON(w, http.StatusOK, explanation)
 }
 
 func (a *api) explainFramework(w http.ResponseWriter, r *http.Request) error {
@@ -15,5 +19,5 @@ func (a *api) explainFramework(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, explanation)
+	return respond.JSON(w, http.StatusOK, explanation)
 }

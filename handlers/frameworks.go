@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
@@ -77,7 +78,7 @@ func (a *api) addFramework(w http.ResponseWriter, r *http.Request) error {
 	}); err != nil {
 		return err
 	}
-	return writeJSON(w, createdStatus(created), newFrameworkReply(framework))
+	return respond.JSON(w, createdStatus(created), newFrameworkReply(framework))
 }
 
 func (a *api) listFrameworks(w http.ResponseWriter, r *http.Request) error {
@@ -92,7 +93,7 @@ func (a *api) listFrameworks(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, frameworkList{convert(frameworks, newFrameworkReply), next})
+	return respond.JSON(w, http.StatusOK, frameworkList{convert(frameworks, newFrameworkReply), next})
 }
 
 func (a *api) getFramework(w http.ResponseWriter, r *http.Request) error {

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"sync/atomic"
 	"time"
+
+	"github.com/allot/allot/handlers/internal/problem"
 )
 
 // This file bounds what clients can hold open. docs/limits.md lists every limit.
@@ -35,7 +37,7 @@ type pool struct {
 func (p *pool) take(n int64) error {
 	if p.used.Add(n) > p.size {
 		p.give(n)
-		return &problem{Status: http.StatusTooManyRequests, Code: "rate_limited", Detail: fmt.Sprintf("the server is at its limit of %d %s; retry", p.size, p.what)}
+		return &problem.Details{Status: http.StatusTooManyRequests, Code: "rate_limited", Detail: fmt.Sprintf("the server is at its limit of %d %s; retry", p.size, p.what)}
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/allot/allot/handlers/internal/problem"
 	"github.com/allot/allot/store"
 )
 
@@ -18,7 +19,7 @@ func (req *windowRequest) window() (*store.Window, error) {
 	const firstYear, lastYear = 1970, 2200
 	start, err := time.Parse(time.RFC3339, req.Start)
 	if err != nil || start.Year() < firstYear || start.Year() > lastYear {
-		return nil, invalid("start", fmt.Sprintf("%.40q is not a time such as 2030-01-31T22:00:00Z, from %d to %d", req.Start, firstYear, lastYear))
+		return nil, problem.Invalid("start", fmt.Sprintf("%.40q is not a time such as 2030-01-31T22:00:00Z, from %d to %d", req.Start, firstYear, lastYear))
 	}
 	window := &store.Window{Start: stamp(start)}
 	if req.DurationSeconds != nil {

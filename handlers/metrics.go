@@ -3,21 +3,20 @@ package handlers
 import (
 	"net/http"
 
+	"github.com/allot/allot/handlers/internal/problem"
+	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/internal/config"
 	"github.com/allot/allot/metricsx"
 	"github.com/allot/allot/store"
 )
 
-const (
-	plainText      = "text/plain; charset=utf-8"
-	prometheusText = "text/plain; version=0.0.4; charset=utf-8"
-)
+const prometheusText = "text/plain; version=0.0.4; charset=utf-8"
 
 func (a *api) snapshot(w http.ResponseWriter, r *http.Request) error {
 	query := r.URL.Query()
 	// A snapshot never waits for anything, so there is nothing to time out.
 	if _, err := config.ParseDuration(query.Get("timeout")); err != nil && query.Has("timeout") {
-		return invalid("timeout", err.Error())
+		return problem.Invalid("timeout", err.Error())
 	}
 	w.Header().Set("Content-Type", "application/json")
 	// If this fails the client has gone, and there is nobody to tell.
@@ -28,7 +27,7 @@ func (a *api) snapshot(w http.ResponseWriter, r *http.Request) error {
 // rendered returns a handler that serves one of the exporter's outputs.
 func (a *api) rendered(contentType string, render func(*metricsx.Exporter) []byte) handler {
 	return compressed(func(w http.ResponseWriter, _ *http.Request) error {
-		send(w, http.StatusOK, contentType, render(a.Metrics))
+		respond.Send(w, http.StatusOK, contentType, render(a.Metrics))
 		return nil
 	})
 }
@@ -36,7 +35,7 @@ func (a *api) rendered(contentType string, render func(*metricsx.Exporter) []byt
 func (a *api) frameworkMetrics(w http.ResponseWriter, r *http.Request) error {
 	census, err := call(r, a.Store.View, func(s *store.State) (store.FrameworkCensus, error) { return s.FrameworkCensus(idOf(r)) })
 	if err == nil {
-		send(w, http.StatusOK, "application/json", metricsx.Framework(&census))
+		respond.Send(w, http.StatusOK, "application/json", metricsx.Framework(&census))
 	}
 	return err
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 	"github.com/rs/zerolog"
 
+	"github.com/allot/allot/handlers/internal/problem"
 	"github.com/allot/allot/internal/access"
 	"github.com/allot/allot/store"
 )
@@ -113,7 +114,7 @@ func compressed(h handler) handler {
 }
 
 func noRoute(_ http.ResponseWriter, r *http.Request) error {
-	return &problem{Status: http.StatusNotFound, Code: "not_found", Detail: fmt.Sprintf("there is no route %.200q; /openapi.yaml lists them", r.URL.Path)}
+	return &problem.Details{Status: http.StatusNotFound, Code: "not_found", Detail: fmt.Sprintf("there is no route %.200q; /openapi.yaml lists them", r.URL.Path)}
 }
 
 func wrongMethod(router chi.Routes) handler {
@@ -129,6 +130,6 @@ func wrongMethod(router chi.Routes) handler {
 		}
 		list := strings.Join(allowed, ", ")
 		w.Header().Set("Allow", list)
-		return &problem{Status: http.StatusMethodNotAllowed, Code: "method_not_allowed", Detail: fmt.Sprintf("this route takes %s, not %.20s", list, r.Method)}
+		return &problem.Details{Status: http.StatusMethodNotAllowed, Code: "method_not_allowed", Detail: fmt.Sprintf("this route takes %s, not %.20s", list, r.Method)}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/allot/allot/handlers/internal/problem"
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
@@ -75,14 +76,14 @@ func (a *api) accept(w http.ResponseWriter, r *http.Request) error {
 	}
 	for i, task := range req.Tasks {
 		if task.ID == nil {
-			return invalid(taskArray.at(i, "id"), "is required, so that an accept is safe to retry")
+			return problem.Invalid(problem.TaskArray.At(i, "id"), "is required, so that an accept is safe to retry")
 		}
 	}
-	specs, err := taskSpecs(req.Tasks, taskArray)
+	specs, err := taskSpecs(req.Tasks, problem.TaskArray)
 	if err != nil {
 		return err
 	}
-	return taskArray.locate(answer(w, r, a.update, newTaskList, func(s *store.State) ([]store.TaskStatus, error) {
+	return problem.TaskArray.Locate(answer(w, r, a.update, newTaskList, func(s *store.State) ([]store.TaskStatus, error) {
 		return s.Accept(idOf(r), req.OfferIDs, specs, refusal(req.RefuseSeconds))
 	}))
 }

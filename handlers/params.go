@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"github.com/allot/allot/handlers/internal/problem"
 	"github.com/allot/allot/internal/config"
 	"github.com/allot/allot/store"
 )
@@ -37,7 +38,7 @@ func idParam(r *http.Request) (string, error) { return idOf(r), nil }
 func roleParam(r *http.Request) (string, error) {
 	role := pathParam(r, "*")
 	if err := store.CheckRole(role); err != nil {
-		return "", invalid("role", err.Error())
+		return "", problem.Invalid("role", err.Error())
 	}
 	return role, nil
 }
@@ -60,7 +61,7 @@ func queryOf(r *http.Request) *query {
 
 func (q *query) fail(name, message string) {
 	if q.fault == nil {
-		q.fault = invalid(fmt.Sprintf("%.128s", cmp.Or(name, "query")), message)
+		q.fault = problem.Invalid(fmt.Sprintf("%.128s", cmp.Or(name, "query")), message)
 	}
 }
 

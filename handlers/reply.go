@@ -2,36 +2,11 @@ package handlers
 
 import (
 	"net/http"
-	"strconv"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/allot/allot/handlers/internal/problem"
+	"github.com/allot/allot/handlers/internal/respond"
 )
-
-var replyOptions = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-
-// marshal encodes a reply, with a newline for those who read it in a terminal.
-func marshal[T any](reply T) ([]byte, error) {
-	body, err := json.Marshal(reply, replyOptions)
-	return append(body, '\n'), err
-}
-
-func writeJSON[T any](w http.ResponseWriter, status int, reply T) error {
-	body, err := marshal(reply)
-	if err == nil {
-		send(w, status, "application/json", body)
-	}
-	return err
-}
-
-// send writes a reply. If that fails the client has gone, and there is nobody to tell.
-func send(w http.ResponseWriter, status int, contentType string, body []byte) {
-	w.Header().Set("Content-Type", contentType)
-	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
-	w.WriteHeader(status)
-	_, _ = w.Write(body)
-}
 
 func noContent(w http.ResponseWriter, err error) error {
 	if err == nil {
@@ -58,3 +33,19 @@ func convert[From, To any](list []From, to func(From) To) []To {
 
 // stamp returns a time as replies carry it.
 func stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
+
+func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if err := h(w, r); err != nil {
+		writeProblem(w, r, err)
+	}
+}
+
+func writeProblem(w http.ResponseWriter, r *http.Request, err error) {
+	visitOf(r).err = err
+	p := *problem.For(err)
+	p.Title = http.StatusText(p.Status)
+	p.AdviseRetry(w)
+	// A problem always encodes.
+	body, _ := respond.Marshal(&p)
+	respond.Send(w, p.Status, "application/problem+json", body)
+}

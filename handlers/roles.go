@@ -5,6 +5,8 @@ import (
 	"net/http"
 
 	"github.com/allot/allot/allocation"
+	"github.com/allot/allot/handlers/internal/problem"
+	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
@@ -45,12 +47,12 @@ func (a *api) setQuotas(w http.ResponseWriter, r *http.Request) error {
 	quotas := convert(requests, quotaRequest.quota)
 	set, err := call(r, a.update, func(s *store.State) ([]*store.RoleSettings, error) { return s.SetQuotas(quotas, force) })
 	if err != nil {
-		return l.locate(err)
+		return l.Locate(err)
 	}
-	if l == alone {
-		return writeJSON(w, http.StatusOK, newQuotaReply(set[0]))
+	if l == problem.Alone {
+		return respond.JSON(w, http.StatusOK, newQuotaReply(set[0]))
 	}
-	return writeJSON(w, http.StatusOK, quotaList{Quotas: convert(set, newQuotaReply)})
+	return respond.JSON(w, http.StatusOK, quotaList{Quotas: convert(set, newQuotaReply)})
 }
 
 func (a *api) listQuotas(w http.ResponseWriter, r *http.Request) error {
@@ -62,7 +64,7 @@ func (a *api) listQuotas(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, quotaList{convert(quotas, newQuotaReply), next})
+	return respond.JSON(w, http.StatusOK, quotaList{convert(quotas, newQuotaReply), next})
 }
 
 func (a *api) getQuota(w http.ResponseWriter, r *http.Request) error {
@@ -95,12 +97,12 @@ func (a *api) setWeights(w http.ResponseWriter, r *http.Request) error {
 	}
 	weights := convert(requests, weight.weight)
 	if err := a.update(r.Context(), func(s *store.State) error { return s.SetWeights(weights) }); err != nil {
-		return l.locate(err)
+		return l.Locate(err)
 	}
-	if l == alone {
-		return writeJSON(w, http.StatusOK, requests[0])
+	if l == problem.Alone {
+		return respond.JSON(w, http.StatusOK, requests[0])
 	}
-	return writeJSON(w, http.StatusOK, weightList{Weights: requests})
+	return respond.JSON(w, http.StatusOK, weightList{Weights: requests})
 }
 
 func (a *api) listWeights(w http.ResponseWriter, r *http.Request) error {
@@ -112,7 +114,7 @@ func (a *api) listWeights(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, weightList{convert(weights, newWeight), next})
+	return respond.JSON(w, http.StatusOK, weightList{convert(weights, newWeight), next})
 }
 
 // getWeight finds only a weight that is set, like the list and the delete.
@@ -176,7 +178,7 @@ func (a *api) listRoles(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, roleList{convert(roles, a.roleReplies(&total)), next})
+	return respond.JSON(w, http.StatusOK, roleList{convert(roles, a.roleReplies(&total)), next})
 }
 
 func (a *api) getRole(w http.ResponseWriter, r *http.Request) error {

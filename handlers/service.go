@@ -6,6 +6,7 @@ import (
 
 	"github.com/allot/allot"
 	"github.com/allot/allot/handlers/internal/page"
+	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/internal/version"
 	"github.com/allot/allot/store"
 )
@@ -27,7 +28,7 @@ func (a *api) runAllocator(w http.ResponseWriter, r *http.Request) error {
 	if err := a.update(r.Context(), func(*store.State) error { return nil }); err != nil {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, runReply{result.Offers, result.Placed, float64(took.Microseconds()) / 1000})
+	return respond.JSON(w, http.StatusOK, runReply{result.Offers, result.Placed, float64(took.Microseconds()) / 1000})
 }
 
 type statusReply struct {
@@ -35,22 +36,22 @@ type statusReply struct {
 }
 
 func (*api) health(w http.ResponseWriter, _ *http.Request) error {
-	return writeJSON(w, http.StatusOK, statusReply{"ok"})
+	return respond.JSON(w, http.StatusOK, statusReply{"ok"})
 }
 
 func (a *api) ready(w http.ResponseWriter, _ *http.Request) error {
 	if err := a.Store.Ready(); err != nil {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, statusReply{"ready"})
+	return respond.JSON(w, http.StatusOK, statusReply{"ready"})
 }
 
 func (*api) version(w http.ResponseWriter, _ *http.Request) error {
-	return writeJSON(w, http.StatusOK, version.Current())
+	return respond.JSON(w, http.StatusOK, version.Current())
 }
 
 func (*api) contract(w http.ResponseWriter, _ *http.Request) error {
-	send(w, http.StatusOK, "application/yaml", []byte(allot.OpenAPI))
+	respond.Send(w, http.StatusOK, "application/yaml", []byte(allot.OpenAPI))
 	return nil
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/allot/allot/handlers/internal/problem"
 )
 
 // A few bytes of JSON can stand for many of memory, so a body's size alone does not bound its cost.
@@ -30,15 +32,15 @@ func checkShape(body []byte) error {
 		}
 		switch {
 		case dec.StackDepth() > maxNesting:
-			return invalid("body", fmt.Sprintf("is nested past the limit of %d levels", maxNesting))
+			return problem.Invalid("body", fmt.Sprintf("is nested past the limit of %d levels", maxNesting))
 		case members > maxListItems:
-			return invalid(fieldPath(body, dec.StackPointer().Parent()),
+			return problem.Invalid(problem.FieldPath(body, dec.StackPointer().Parent()),
 				fmt.Sprintf("is past the limit of %d members in one list; split it into several requests", maxListItems))
 		case dec.InputOffset()-before > maxTextBytes && len(token.String()) > maxTextBytes:
-			return invalid(fieldPath(body, dec.StackPointer()), fmt.Sprintf("is past the limit of %d MiB for one value", maxTextBytes>>20))
+			return problem.Invalid(problem.FieldPath(body, dec.StackPointer()), fmt.Sprintf("is past the limit of %d MiB for one value", maxTextBytes>>20))
 		case dec.StackDepth() == 0:
 			return nil
 		}
 	}
-	return invalid("body", fmt.Sprintf("is past the limit of %d names, values and brackets; split it into several requests", maxTokens))
+	return problem.Invalid("body", fmt.Sprintf("is past the limit of %d names, values and brackets; split it into several requests", maxTokens))
 }

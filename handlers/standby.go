@@ -13,6 +13,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/allot/allot/handlers/internal/problem"
 	"github.com/allot/allot/internal/access"
 	"github.com/allot/allot/metricsx"
 )
@@ -42,8 +43,8 @@ func Standby(serving context.Context, metrics *metricsx.Exporter, guard *access.
 	return router
 }
 
-func unavailable(detail string) *problem {
-	return &problem{Status: http.StatusServiceUnavailable, Code: "unavailable", Detail: detail}
+func unavailable(detail string) *problem.Details {
+	return &problem.Details{Status: http.StatusServiceUnavailable, Code: "unavailable", Detail: detail}
 }
 
 type forwarder struct {

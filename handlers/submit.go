@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/allot/allot/handlers/internal/problem"
+	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/store"
 )
 
@@ -22,23 +24,23 @@ type submission struct {
 	Gang        bool          `json:"gang"`
 }
 
-func (req *submission) specs() ([]store.TaskSpec, list, error) {
+func (req *submission) specs() ([]store.TaskSpec, problem.List, error) {
 	if req.Tasks != nil {
 		if req.Count != nil || !reflect.ValueOf(req.taskRequest).IsZero() {
-			return nil, taskArray, invalid("tasks", `beside a list only "gang" can be given; put the other fields in each task`)
+			return nil, problem.TaskArray, problem.Invalid("tasks", `beside a list only "gang" can be given; put the other fields in each task`)
 		}
-		specs, err := taskSpecs(req.Tasks, taskArray)
-		return specs, taskArray, err
+		specs, err := taskSpecs(req.Tasks, problem.TaskArray)
+		return specs, problem.TaskArray, err
 	}
-	specs, err := taskSpecs([]taskRequest{req.taskRequest}, alone)
+	specs, err := taskSpecs([]taskRequest{req.taskRequest}, problem.Alone)
 	if err != nil || req.Count == nil {
-		return specs, alone, err
+		return specs, problem.Alone, err
 	}
 	// The store sees only the copies' ids, which the suffix would make valid.
 	if strings.Trim(specs[0].ID, ".") == "" {
-		return nil, alone, invalid("id", "an id has 1 to 255 characters, and cannot be dots alone")
+		return nil, problem.Alone, problem.Invalid("id", "an id has 1 to 255 characters, and cannot be dots alone")
 	}
-	return copies(specs[0], *req.Count), alone, nil
+	return copies(specs[0], *req.Count), problem.Alone, nil
 }
 
 func copies(spec store.TaskSpec, count int) []store.TaskSpec {
@@ -65,7 +67,7 @@ func (a *api) submitTasks(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if size := visitOf(r).bodyBytes; req.Count != nil && int64(*req.Count)*size > maxCopiedBytes {
-		return invalid("count", fmt.Sprintf("%d copies of %d bytes are past the limit of %d MiB; submit fewer at a time", *req.Count, size, maxCopiedBytes>>20))
+		return problem.Invalid("count", fmt.Sprintf("%d copies of %d bytes are past the limit of %d MiB; submit fewer at a time", *req.Count, size, maxCopiedBytes>>20))
 	}
 	var tasks []store.TaskStatus
 	var created bool
@@ -73,12 +75,12 @@ func (a *api) submitTasks(w http.ResponseWriter, r *http.Request) error {
 		tasks, created, err = s.Submit(framework, specs, req.Gang)
 		return err
 	}); err != nil {
-		return l.locate(err)
+		return l.Locate(err)
 	}
 	if err := a.wait(r, span, func(patience context.Context) error { return a.awaitPlacement(patience, r, framework, tasks) }); err != nil {
 		return err
 	}
-	return writeJSON(w, createdStatus(created), newTaskList(tasks))
+	return respond.JSON(w, createdStatus(created), newTaskList(tasks))
 }
 
 // awaitPlacement waits for tasks to be placed, and brings them up to date.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/allot/allot/handlers/internal/problem"
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
@@ -24,11 +25,11 @@ type taskRequest struct {
 	LeaseSeconds seconds           `json:"lease_seconds" validate:"gte=0,lte=31536000"`
 }
 
-func taskSpecs(requests []taskRequest, l list) ([]store.TaskSpec, error) {
+func taskSpecs(requests []taskRequest, l problem.List) ([]store.TaskSpec, error) {
 	specs := make([]store.TaskSpec, len(requests))
 	for i := range requests {
-		req, at := &requests[i], func(field string) string { return l.at(i, field) }
-		if err := validationProblem(validate.Struct(req), l, i); err != nil {
+		req, at := &requests[i], func(field string) string { return l.At(i, field) }
+		if err := problem.Validate(req, l, i); err != nil {
 			return nil, err
 		}
 		whole, err := combine(req.Resources, req.Reserved, at)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/internal/usage"
 	"github.com/allot/allot/store"
@@ -44,7 +45,7 @@ func (a *api) currentUsage(w http.ResponseWriter, r *http.Request) error {
 	if csv {
 		return sendCSV(w, "usage.csv", usage.TasksCSV(asked, groups))
 	}
-	return writeJSON(w, http.StatusOK, groupList[taskGroup]{convert(groups, func(g usage.Group[usage.Tally]) taskGroup {
+	return respond.JSON(w, http.StatusOK, groupList[taskGroup]{convert(groups, func(g usage.Group[usage.Tally]) taskGroup {
 		return taskGroup{asked.Key(g.Values), g.Sum.Tasks, g.Sum.Resources}
 	})})
 }
@@ -66,14 +67,14 @@ func (a *api) usageHistory(w http.ResponseWriter, r *http.Request) error {
 	if csv {
 		return sendCSV(w, "usage-history.csv", usage.HistoryCSV(asked, history.Groups()))
 	}
-	return writeJSON(w, http.StatusOK, groupList[historyGroup]{convert(history.Groups(), func(g usage.Group[resources.Seconds]) historyGroup {
+	return respond.JSON(w, http.StatusOK, groupList[historyGroup]{convert(history.Groups(), func(g usage.Group[resources.Seconds]) historyGroup {
 		return historyGroup{asked.Key(g.Values), g.Sum.Rounded()}
 	})})
 }
 
 func sendCSV(w http.ResponseWriter, filename string, body []byte) error {
 	w.Header().Set("Content-Disposition", "attachment; filename="+filename)
-	send(w, http.StatusOK, "text/csv; charset=utf-8", body)
+	respond.Send(w, http.StatusOK, "text/csv; charset=utf-8", body)
 	return nil
 }
 

@@ -6,6 +6,8 @@ import (
 	"net/http"
 
 	"github.com/allot/allot/allocation"
+	"github.com/allot/allot/handlers/internal/problem"
+	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/store"
 )
 
@@ -15,7 +17,7 @@ const (
 	maxQueuedForecasts = 6
 )
 
-var errTooManyForecasts = &problem{
+var errTooManyForecasts = &problem.Details{
 	Status: http.StatusTooManyRequests, Code: "rate_limited",
 	Detail: fmt.Sprintf("%d what-if calls are running and %d are waiting, which is the limit; retry", maxForecasts, maxQueuedForecasts),
 }
@@ -59,9 +61,9 @@ type whatIfTask struct {
 }
 
 const (
-	quotaArray  list = "quotas[%d]."
-	weightArray list = "weights[%d]."
-	agentArray  list = "add_agents[%d]."
+	quotaArray  problem.List = "quotas[%d]."
+	weightArray problem.List = "weights[%d]."
+	agentArray  problem.List = "add_agents[%d]."
 )
 
 // proposal is a change that is only tried.
@@ -82,10 +84,10 @@ func newProposal(req *whatIfRequest, force bool) (*proposal, error) {
 	for i, task := range req.Tasks {
 		specs, _, err := (&submission{taskRequest: task.taskRequest, Count: task.Count}).specs()
 		if err != nil {
-			return nil, taskArray.within(i, err)
+			return nil, problem.TaskArray.Within(i, err)
 		}
 		if total += len(specs); total > maxListItems {
-			return nil, invalid("tasks", fmt.Sprintf("is past the limit of %d tasks, copies included", maxListItems))
+			return nil, problem.Invalid("tasks", fmt.Sprintf("is past the limit of %d tasks, copies included", maxListItems))
 		}
 		p.specs = append(p.specs, specs)
 	}
@@ -101,13 +103,13 @@ func (p *proposal) apply(s *store.State, afresh bool) error {
 		}
 	}
 	if _, _, err := s.AddAgents(p.agents); err != nil {
-		return agentArray.locate(err)
+		return agentArray.Locate(err)
 	}
 	if _, err := s.SetQuotas(convert(p.Quotas, quotaRequest.quota), p.force || afresh); err != nil {
-		return quotaArray.locate(err)
+		return quotaArray.Locate(err)
 	}
 	if err := s.SetWeights(convert(p.Weights, weight.weight)); err != nil {
-		return weightArray.locate(err)
+		return weightArray.Locate(err)
 	}
 	return p.submit(s)
 }
@@ -119,7 +121,7 @@ func (p *proposal) submit(s *store.State) error {
 		}
 		_, created, err := s.Submit(task.FrameworkID, p.specs[i], task.Gang)
 		if err != nil {
-			return taskArray.within(i, err)
+			return problem.TaskArray.Within(i, err)
 		}
 		// A repeat adds nothing, and must not bring back a task that has ended when the change is made afresh.
 		if !created {
@@ -160,5 +162,5 @@ func (a *api) whatIf(w http.ResponseWriter, r *http.Request) error {
 	}); err != nil {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, forecastReply{forecast.Roles, convert(forecast.Preempted, newTaskReply)})
+	return respond.JSON(w, http.StatusOK, forecastReply{forecast.Roles, convert(forecast.Preempted, newTaskReply)})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/rs/xid"
 
+	"github.com/allot/allot/handlers/internal/problem"
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
@@ -110,14 +111,14 @@ func (rs reservations) list() []resources.Reservation {
 func combine(in *resources.Input, reserved reservations, at func(field string) string) (resources.Resources, error) {
 	whole, err := in.Resources()
 	if err != nil {
-		return whole, resourceProblem(at("resources"), err)
+		return whole, problem.FromResource(at("resources"), err)
 	}
 	if len(whole.Reserved) > 0 && len(reserved) > 0 {
-		return whole, invalid(at("reserved"), `cannot be given when "resources" names roles too; say it in one place`)
+		return whole, problem.Invalid(at("reserved"), `cannot be given when "resources" names roles too; say it in one place`)
 	}
 	for _, part := range reserved.list() {
 		if whole, err = whole.Reserve(part.Role, part.Bundle); err != nil {
-			return whole, invalid(at("reserved."+part.Role), err.Error()+`; "resources" is the whole amount, reservations included`)
+			return whole, problem.Invalid(at("reserved."+part.Role), err.Error()+`; "resources" is the whole amount, reservations included`)
 		}
 	}
 	return whole, nil

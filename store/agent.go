@@ -221,7 +221,7 @@ func (s *State) checkNewAgents(specs []AgentSpec) error {
 		case seen[spec.ID]:
 			err = invalid("id", fmt.Sprintf("%q is listed twice", spec.ID))
 		case exists && !spec.equal(&old.record.AgentSpec) && !spec.equal(old.record.Original):
-			err = conflict(fmt.Sprintf("the agent %q is already registered with other content; change it with PATCH, or delete it first", spec.ID))
+			err = alreadyRegistered("agent", spec.ID)
 		case !exists && s.options.RequireAgentDomain && spec.Domain.Region == "":
 			err = invalid("domain", "is required, because require_agent_domain is set")
 		case !exists:

@@ -17,6 +17,22 @@ var (
 	ErrUnavailable  = errors.New("unavailable")
 )
 
+// Remedy is a way out of a refusal whose words depend on how the caller reaches
+// the store: by a route, a flag or a file. The zero value is none.
+type Remedy int
+
+// The remedies of an [Error].
+const (
+	// RemedyUpdate is to update the agent or framework that has the id, or to remove it first.
+	RemedyUpdate Remedy = iota + 1
+	// RemedyTasksMode is to change the framework's mode to [ModeTasks].
+	RemedyTasksMode
+	// RemedyAddAgents is to add agents until the guarantees fit, or to force the quota.
+	RemedyAddAgents
+	// RemedyEndTasks is to end tasks until the role is within the limit, or to force the quota, which ends none.
+	RemedyEndTasks
+)
+
 // Error is a refusal, in words for the caller.
 type Error struct {
 	kind   error
@@ -24,6 +40,8 @@ type Error struct {
 	// Field names the bad input of an ErrInvalid, and Item is its position in the call's list, or -1.
 	Field string
 	Item  int
+	// Remedy is not part of the text. It is for the caller to word.
+	Remedy Remedy
 }
 
 func (e *Error) Error() string {
@@ -36,6 +54,15 @@ func (e *Error) Error() string {
 func (e *Error) Unwrap() error { return e.kind }
 
 func refuse(kind error, detail string) error { return &Error{kind: kind, Detail: detail, Item: -1} }
+
+func refuseWith(remedy Remedy, kind error, detail string) error {
+	return &Error{kind: kind, Detail: detail, Item: -1, Remedy: remedy}
+}
+
+// alreadyRegistered refuses to register an id again with other content.
+func alreadyRegistered(what, id string) error {
+	return refuseWith(RemedyUpdate, ErrConflict, fmt.Sprintf("the %s %q is already registered with other content", what, id))
+}
 
 func conflict(detail string) error { return refuse(ErrConflict, detail) }
 

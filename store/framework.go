@@ -238,8 +238,7 @@ func (s *State) AddFramework(spec FrameworkSpec) (added FrameworkStatus, created
 				s.countCall(old, CallSubscribe)
 				return old.status(), false, nil
 			}
-			return FrameworkStatus{}, false, conflict(fmt.Sprintf(
-				"the framework %q is already registered with other content; change it with PATCH, or delete it first", spec.ID))
+			return FrameworkStatus{}, false, alreadyRegistered("framework", spec.ID)
 		}
 		s.completed = slices.DeleteFunc(s.completed, func(other *framework) bool { return other == old })
 		s.forgetFramework(old)

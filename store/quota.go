@@ -121,7 +121,7 @@ func (s *State) checkQuota(before, after *RoleSettings, force bool) error {
 	for name, limit := range after.Limits.All() {
 		old, _ := before.Limits.Get(name)
 		if !force && limit < old && consumed.Get(name) > limit {
-			return conflict(fmt.Sprintf("the role %q already uses %v %s, more than the limit of %v; end some tasks, or add ?force=true, which ends none",
+			return refuseWith(RemedyEndTasks, ErrConflict, fmt.Sprintf("the role %q already uses %v %s, more than the limit of %v",
 				after.Role, consumed.Get(name), name, limit))
 		}
 	}
@@ -147,7 +147,7 @@ func (r *role) checkChildren(force bool) error {
 func (s *State) checkCapacity(before resources.Scalars) error {
 	for name, sum := range s.root.childGuarantees.All() {
 		if total := s.total.Get(name); sum > total && sum > before.Get(name) {
-			return refuse(ErrOverCapacity, fmt.Sprintf("guarantees would add up to %v %s, but the cluster has %v; add agents first, or add ?force=true",
+			return refuseWith(RemedyAddAgents, ErrOverCapacity, fmt.Sprintf("guarantees would add up to %v %s, but the cluster has %v",
 				sum, name, total))
 		}
 	}

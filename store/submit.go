@@ -16,8 +16,7 @@ func (s *State) Submit(frameworkID string, specs []TaskSpec, gang bool) (submitt
 		return nil, false, err
 	}
 	if f.record.Mode != ModeTasks {
-		return nil, false, conflict(fmt.Sprintf(
-			`the framework %q launches tasks by accepting offers; to submit them instead, PATCH it with {"mode": "tasks"}`, frameworkID))
+		return nil, false, refuseWith(RemedyTasksMode, ErrConflict, fmt.Sprintf("the framework %q launches tasks by accepting offers", frameworkID))
 	}
 	tasks, fresh, err := s.matchTasks(f, specs)
 	if err != nil {

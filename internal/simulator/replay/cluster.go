@@ -7,7 +7,7 @@ package replay
 
 import (
 	"errors"
-	"strings"
+	"fmt"
 	"time"
 
 	"github.com/allot/allot/internal/simulator/trace"
@@ -30,7 +30,7 @@ func newState(cluster *trace.Cluster, roles *trace.Roles, now time.Time) (*store
 		return state, nil
 	}
 	if _, err := state.SetQuotas(roles.Quotas, false); err != nil {
-		return nil, trace.At(roles.File, lineOf(err, roles.QuotaLines), withoutForce(err))
+		return nil, trace.At(roles.File, lineOf(err, roles.QuotaLines), withRemedy(err))
 	}
 	if err := state.SetWeights(roles.Weights); err != nil {
 		return nil, trace.At(roles.File, lineOf(err, roles.WeightLines), err)
@@ -38,9 +38,12 @@ func newState(cluster *trace.Cluster, roles *trace.Roles, now time.Time) (*store
 	return state, nil
 }
 
-// withoutForce drops the way out that only the API has.
-func withoutForce(err error) error {
-	return errors.New(strings.TrimSuffix(err.Error(), ", or add ?force=true"))
+// withRemedy words the way out of a refused quota. The simulator cannot force one, and has no tasks to end yet.
+func withRemedy(err error) error {
+	if refusal, ok := errors.AsType[*store.Error](err); ok && refusal.Remedy == store.RemedyAddAgents {
+		return fmt.Errorf("%w; add agents first", err)
+	}
+	return err
 }
 
 // lineOf returns the line of the item that a refusal is about, or else of the first.

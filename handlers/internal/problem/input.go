@@ -1,4 +1,4 @@
-package handlers
+package problem
 
 import (
 	"bytes"
@@ -19,42 +19,44 @@ import (
 
 // This file puts the errors of the decoder and the validator in a client's words.
 
-func jsonProblem(body []byte, err error) error {
+// FromJSON explains why a body could not be decoded, and names the field.
+func FromJSON(body []byte, err error) error {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		if errors.Is(err, jsontext.ErrDuplicateName) {
-			return invalid(fieldPath(body, syntax.JSONPointer), "is given twice")
+			return Invalid(FieldPath(body, syntax.JSONPointer), "is given twice")
 		}
-		return invalid("body", fmt.Sprintf("is not valid JSON at byte %d: %.200v", syntax.ByteOffset, syntax.Err))
+		return Invalid("body", fmt.Sprintf("is not valid JSON at byte %d: %.200v", syntax.ByteOffset, syntax.Err))
 	}
 	semantic, ok := errors.AsType[*json.SemanticError](err)
 	if !ok {
-		return invalid("body", "is not valid JSON")
+		return Invalid("body", "is not valid JSON")
 	}
-	field := fieldPath(body, semantic.JSONPointer)
-	switch _, aboutResource := errors.AsType[*resources.Error](err); {
+	field := FieldPath(body, semantic.JSONPointer)
+	_, aboutResource := errors.AsType[*resources.Error](err)
+	switch {
 	case aboutResource:
-		return resourceProblem(field, semantic.Err)
+		return FromResource(field, semantic.Err)
 	case errors.Is(err, json.ErrUnknownName):
-		return invalid(field, "is not a field here; the fields are "+strings.Join(fieldNames(semantic.GoType), ", "))
+		return Invalid(field, "is not a field here; the fields are "+strings.Join(fieldNames(semantic.GoType), ", "))
 	case semantic.Err == nil || errors.Is(err, strconv.ErrSyntax):
-		return invalid(field, "must be "+describe(semantic.GoType))
+		return Invalid(field, "must be "+describe(semantic.GoType))
 	case errors.Is(err, strconv.ErrRange):
-		return invalid(field, "is too large a number")
+		return Invalid(field, "is too large a number")
 	}
-	return invalid(field, fmt.Sprintf("%.500v", semantic.Err))
+	return Invalid(field, fmt.Sprintf("%.500v", semantic.Err))
 }
 
-// resourceProblem points at the one resource that err is about, if it is.
-func resourceProblem(field string, err error) error {
+// FromResource points at the one resource that err is about, if it is.
+func FromResource(field string, err error) error {
 	if e, ok := errors.AsType[*resources.Error](err); ok {
 		name := fmt.Sprintf(".%.128s", e.Name)
-		return invalid(strings.TrimSuffix(field, name)+name, e.Reason.Error())
+		return Invalid(strings.TrimSuffix(field, name)+name, e.Reason.Error())
 	}
-	return invalid(field, err.Error())
+	return Invalid(field, err.Error())
 }
 
-// fieldPath turns /tasks/0/id into tasks[0].id. Only the body can tell an index from a name such as "2024".
-func fieldPath(body []byte, pointer jsontext.Pointer) string {
+// FieldPath turns /tasks/0/id into tasks[0].id. Only the body can tell an index from a name such as "2024".
+func FieldPath(body []byte, pointer jsontext.Pointer) string {
 	var path strings.Builder
 	dec := jsontext.NewDecoder(bytes.NewBuffer(body))
 	for token := range pointer.Tokens() {
@@ -123,18 +125,20 @@ var validate = func() *validator.Validate {
 	return v
 }()
 
-// validationProblem reports the faults that the tags found in member i of a list.
-func validationProblem(err error, l list, i int) error {
+// Validate checks a request against its validate tags. The request is member i of the list l.
+func Validate[T any](request *T, l List, i int) error {
 	const maxReported = 20
+	err := validate.Struct(request)
 	failures, ok := errors.AsType[validator.ValidationErrors](err)
 	if !ok {
 		return err
 	}
-	faults := convert(failures[:min(len(failures), maxReported)], func(f validator.FieldError) fieldError {
+	var faults []fieldError
+	for _, f := range failures[:min(len(failures), maxReported)] {
 		// The path starts with the name of the Go type.
 		_, path, _ := strings.Cut(f.Namespace(), ".")
-		return fieldError{l.at(i, path), ruleMessage(f)}
-	})
+		faults = append(faults, fieldError{l.At(i, path), ruleMessage(f)})
+	}
 	slices.SortFunc(faults, func(a, b fieldError) int { return cmp.Compare(a.Field, b.Field) })
 	return invalidFields(faults)
 }

@@ -1,0 +1,48 @@
+package problem
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/allot/allot/store"
+)
+
+// List says where a request's list stands in its body, so that an error can point at one of its members.
+// It is a format for the member's index, or empty if the body was one member alone.
+type List string
+
+// The places that several routes have their lists in.
+const (
+	Alone     List = ""
+	BareArray List = "[%d]."
+	TaskArray List = "tasks[%d]."
+)
+
+// At returns the path of a field of member i.
+func (l List) At(i int, field string) string {
+	if l == Alone {
+		return field
+	}
+	return fmt.Sprintf(string(l), i) + field
+}
+
+// Locate makes the field of an error from the store a path in the body.
+func (l List) Locate(err error) error {
+	if e, ok := errors.AsType[*store.Error](err); ok && errors.Is(e, store.ErrInvalid) && e.Item >= 0 {
+		return Invalid(l.At(e.Item, e.Field), e.Detail)
+	}
+	return err
+}
+
+// Within makes the fields of an error about member i alone into paths in the body.
+func (l List) Within(i int, err error) error {
+	p := For(err)
+	if len(p.Errors) == 0 {
+		return err
+	}
+	faults := make([]fieldError, len(p.Errors))
+	for j, fault := range p.Errors {
+		faults[j] = fieldError{l.At(i, fault.Field), fault.Message}
+	}
+	return invalidFields(faults)
+}

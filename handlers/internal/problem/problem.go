@@ -1,0 +1,104 @@
+// Package problem turns errors into what a client is told: a status, a code, and words that name
+// the field at fault and the remedy. It has the one table of statuses.
+package problem
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/allot/allot/store"
+)
+
+// Details is an error as RFC 9457 has it.
+type Details struct {
+	Title  string       `json:"title"`
+	Status int          `json:"status"`
+	Code   string       `json:"code"`
+	Detail string       `json:"detail"`
+	Errors []fieldError `json:"errors,omitempty"`
+	// RetryAfter is a second unless it is set.
+	RetryAfter time.Duration `json:"-"`
+}
+
+type fieldError struct {
+	Field   string `json:"field"`
+	Message string `json:"message"`
+}
+
+func (p *Details) Error() string { return p.Detail }
+
+// Invalid refuses one field of a request.
+func Invalid(field, message string) *Details { return invalidFields([]fieldError{{field, message}}) }
+
+func invalidFields(faults []fieldError) *Details {
+	details := make([]string, len(faults))
+	for i, fault := range faults {
+		details[i] = fault.Field + ": " + fault.Message
+	}
+	return &Details{Status: http.StatusBadRequest, Code: "invalid", Detail: strings.Join(details, "; "), Errors: faults}
+}
+
+var statuses = []struct {
+	kind   error
+	status int
+	code   string
+}{
+	{store.ErrNotFound, http.StatusNotFound, "not_found"},
+	{store.ErrConflict, http.StatusConflict, "conflict"},
+	{store.ErrOfferGone, http.StatusConflict, "offer_gone"},
+	{store.ErrOverCapacity, http.StatusConflict, "over_capacity"},
+	{store.ErrUnavailable, http.StatusServiceUnavailable, "unavailable"},
+	{context.Canceled, http.StatusServiceUnavailable, "unavailable"},
+}
+
+// For returns what a client of Allot's own routes is told about err.
+func For(err error) *Details { return Worded(err, "?force=true") }
+
+// Worded is [For] with force as the words by which a client forces a change.
+func Worded(err error, force string) *Details {
+	var remedy store.Remedy
+	if p, ok := errors.AsType[*Details](err); ok {
+		return p
+	}
+	if e, ok := errors.AsType[*store.Error](err); ok {
+		if errors.Is(e, store.ErrInvalid) {
+			return Invalid(e.Field, e.Detail)
+		}
+		// A cause that is wrapped beside the refusal is for the log.
+		err, remedy = e, e.Remedy
+	}
+	for _, s := range statuses {
+		if errors.Is(err, s.kind) {
+			return &Details{Status: s.status, Code: s.code, Detail: err.Error() + advice(remedy, force)}
+		}
+	}
+	// The text of an unexpected error may name files or peers, so only the log gets it.
+	return &Details{Status: http.StatusInternalServerError, Code: "internal", Detail: "an internal error; the server's log has the cause"}
+}
+
+// advice words a remedy in the terms of HTTP, to follow the detail of a refusal.
+func advice(remedy store.Remedy, force string) string {
+	switch remedy {
+	case store.RemedyUpdate:
+		return "; change it with PATCH, or delete it first"
+	case store.RemedyTasksMode:
+		return `; to submit them instead, PATCH it with {"mode": "tasks"}`
+	case store.RemedyAddAgents:
+		return "; add agents first, or add " + force
+	case store.RemedyEndTasks:
+		return "; end some tasks, or add " + force + ", which ends none"
+	default:
+		return ""
+	}
+}
+
+// AdviseRetry sets Retry-After, if the status is one that a client should retry.
+func (p *Details) AdviseRetry(w http.ResponseWriter) {
+	if p.Status == http.StatusServiceUnavailable || p.Status == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", strconv.Itoa(max(1, int(p.RetryAfter.Seconds()))))
+	}
+}
