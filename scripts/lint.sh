@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the formatter check, the type check and the linters, installing what is missing.
+# Runs the formatter check, the type check, the linters and the check of the released API, installing what is missing.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/lib.sh
@@ -35,5 +35,6 @@ for module in go.mod */go.mod; do
   [ -f "$module" ] || continue
   (cd "$(dirname "$module")" && go vet ./... && "$tools/bin/golangci-lint" run)
 done
+scripts/apidiff.sh
 shellcheck .ci/run scripts/*.sh deploy/package/{postinst,prerm,postrm}
 npm run --silent lint
