@@ -139,7 +139,8 @@ func New(serving context.Context, parts Parts) http.Handler {
 }
 
 func newAPI(serving context.Context, parts Parts) *api {
-	parts.Guard, parts.limits = cmp.Or(parts.Guard, &access.Guard{}), cmp.Or(parts.limits, usualLimits)
+	parts.Guard = cmp.Or(parts.Guard, &access.Guard{})
+	parts.limits = cmp.Or(parts.limits, usualLimits)
 	return &api{
 		Parts: parts, serving: serving, forecasts: newForecastQueue(),
 		waits:   pool{size: parts.limits.waits, what: "open waits"},

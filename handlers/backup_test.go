@@ -62,7 +62,8 @@ func TestBackupsAreBoundedAndNeverEndHalfDone(t *testing.T) {
 		synctest.Wait()
 		s.get("/v1/backup").fails(429, "rate_limited", "1 backups")
 		s.agent("a", "cpus:1")
-		if close(client.gone); !<-aborted {
+		close(client.gone)
+		if !<-aborted {
 			s.Error("the reply ended as if it were whole")
 		}
 		s.get("/v1/backup").is(200)

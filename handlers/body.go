@@ -40,7 +40,8 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	}
 	// Left in place, the deadline would end a wait that follows.
 	_ = http.NewResponseController(w).SetReadDeadline(time.Time{})
-	if body = bytes.TrimPrefix(body, []byte("\uFEFF")); len(bytes.TrimSpace(body)) == 0 {
+	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
+	if len(bytes.TrimSpace(body)) == 0 {
 		body = []byte("{}")
 	}
 	return body, checkShape(body)
@@ -101,7 +102,8 @@ func decodeOptions(body []byte) json.Options {
 		if err := c.UnmarshalJSONFrom(dec); err != nil {
 			return err
 		}
-		if patterns[c.Pattern()] = true; len(patterns)-1 > maxPatterns {
+		patterns[c.Pattern()] = true
+		if len(patterns)-1 > maxPatterns {
 			return fmt.Errorf("is past the limit of %d different regular expressions in one request", maxPatterns)
 		}
 		return nil

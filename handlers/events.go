@@ -59,7 +59,8 @@ func (ew *eventWriter) add(events []store.Event) bool {
 	for i, e := range events {
 		switch e.Kind {
 		case store.EventOffer:
-			if offers = append(offers, newOfferReply(e.Offer)); i+1 == len(events) || events[i+1].Kind != store.EventOffer {
+			offers = append(offers, newOfferReply(e.Offer))
+			if i+1 == len(events) || events[i+1].Kind != store.EventOffer {
 				addEvent(ew, "offers", offerList{Offers: offers})
 				offers = nil
 			}
@@ -115,7 +116,8 @@ func (a *api) relay(r *http.Request, ew *eventWriter, stream *store.Stream) erro
 		if caller, known := a.Guard.Identify(r); !known || caller.Name != visitOf(r).caller.Name || caller.Level != visitOf(r).caller.Level {
 			return errUnauthenticated
 		}
-		if more = ew.add(events); len(events) == 0 {
+		more = ew.add(events)
+		if len(events) == 0 {
 			addEvent(ew, "heartbeat", struct{}{})
 		}
 	}

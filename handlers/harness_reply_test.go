@@ -169,7 +169,8 @@ func mismatch(path string, got, want jsontext.Value) string {
 }
 
 func canonical(value jsontext.Value) string {
-	if value = value.Clone(); len(value) == 0 {
+	value = value.Clone()
+	if len(value) == 0 {
 		return "null"
 	}
 	if err := value.Canonicalize(); err != nil {

@@ -135,7 +135,8 @@ func (st *stream) next() *reply {
 
 func (st *stream) hasEnded() {
 	st.server.Helper()
-	if synctest.Wait(); !st.closed.Load() {
+	synctest.Wait()
+	if !st.closed.Load() {
 		st.server.Error("the event stream is still open")
 	}
 }

@@ -216,7 +216,8 @@ func (m *memory) Commit(_ context.Context, batch []storage.Entry) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, entry := range batch {
-		if m.records[entry.Key] = bytes.Clone(entry.Value); entry.Value == nil {
+		m.records[entry.Key] = bytes.Clone(entry.Value)
+		if entry.Value == nil {
 			delete(m.records, entry.Key)
 		}
 	}

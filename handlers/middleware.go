@@ -88,7 +88,8 @@ var methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.Met
 
 // labelsOf names a request from a fixed set, so that no client can add series.
 func labelsOf(r *http.Request) (method, route string) {
-	if method = r.Method; !slices.Contains(methods, method) && method != http.MethodHead {
+	method = r.Method
+	if !slices.Contains(methods, method) && method != http.MethodHead {
 		method = "other"
 	}
 	return method, cmp.Or(chi.RouteContext(r.Context()).RoutePattern(), "other")

@@ -39,8 +39,10 @@ type offerList struct {
 
 func (a *api) listOffers(w http.ResponseWriter, r *http.Request) error {
 	q := queryOf(r)
+	id, after := idOf(r), q.text("after")
 	// A framework has to answer every offer, so it gets them all unless it asks for pages.
-	id, after, limit, span := idOf(r), q.text("after"), q.limit(math.MaxInt), q.span("wait", maxWait)
+	limit := q.limit(math.MaxInt)
+	span := q.span("wait", maxWait)
 	if err := q.err(); err != nil {
 		return err
 	}

@@ -138,8 +138,9 @@ func (q *query) taskFilter() store.TaskFilter {
 func (a *api) listTasks(w http.ResponseWriter, r *http.Request) error {
 	q := queryOf(r)
 	filter, page := q.taskFilter(), q.page()
+	filter.FrameworkID = idOf(r)
 	// The router lets the id in /v1/frameworks//tasks be empty, which must not select every framework.
-	if filter.FrameworkID = idOf(r); r.URL.Path == "/v1/tasks" {
+	if r.URL.Path == "/v1/tasks" {
 		filter.FrameworkID = q.text("framework")
 	} else if filter.FrameworkID == "" {
 		return noRoute(w, r)

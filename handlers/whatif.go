@@ -86,7 +86,8 @@ func newProposal(req *whatIfRequest, force bool) (*proposal, error) {
 		if err != nil {
 			return nil, problem.TaskArray.Within(i, err)
 		}
-		if total += len(specs); total > maxListItems {
+		total += len(specs)
+		if total > maxListItems {
 			return nil, problem.Invalid("tasks", fmt.Sprintf("is past the limit of %d tasks, copies included", maxListItems))
 		}
 		p.specs = append(p.specs, specs)

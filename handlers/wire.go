@@ -92,7 +92,8 @@ func (p pairs) add(key, value string) error {
 	if _, twice := p[key]; twice {
 		return fmt.Errorf("%.40q is given twice", key)
 	}
-	if p[key] = value; len(p) > store.MaxPairs {
+	p[key] = value
+	if len(p) > store.MaxPairs {
 		return fmt.Errorf("is past the limit of %d entries", store.MaxPairs)
 	}
 	return nil
@@ -117,7 +118,8 @@ func combine(in *resources.Input, reserved reservations, at func(field string) s
 		return whole, problem.Invalid(at("reserved"), `cannot be given when "resources" names roles too; say it in one place`)
 	}
 	for _, part := range reserved.list() {
-		if whole, err = whole.Reserve(part.Role, part.Bundle); err != nil {
+		whole, err = whole.Reserve(part.Role, part.Bundle)
+		if err != nil {
 			return whole, problem.Invalid(at("reserved."+part.Role), err.Error()+`; "resources" is the whole amount, reservations included`)
 		}
 	}

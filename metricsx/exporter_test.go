@@ -206,7 +206,8 @@ func TestTimers(t *testing.T) {
 				e.Recorder().Ran(0, time.Duration(millis)*time.Millisecond)
 			}
 			got := parseJSON(e.Snapshot(base))
-			if got.want(t, base, want); len(got) != keys {
+			got.want(t, base, want)
+			if len(got) != keys {
 				t.Errorf("got %v, want %d keys", got, keys)
 			}
 		}

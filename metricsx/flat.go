@@ -121,7 +121,8 @@ func (o *object) write(prefix []byte, f *flat, members []member) {
 		} else {
 			o.out, _ = jsontext.AppendQuote(o.out, slices.Concat(prefix, key))
 		}
-		if o.out = appendNumber(append(o.out, ':'), m.value); o.to != nil && len(o.out) > pieceBytes {
+		o.out = appendNumber(append(o.out, ':'), m.value)
+		if o.to != nil && len(o.out) > pieceBytes {
 			o.err = o.flush()
 		}
 	}

@@ -43,7 +43,8 @@ func (m *metric) writePrometheus(out *bytes.Buffer, n *numbers) {
 			line = appendLabel(appendLabel(line, "framework_id", f.ID), "framework_name", f.Name)
 		}
 		for _, label := range labels {
-			if line = appendLabel(line, label, s.field(label)); label == "resource" {
+			line = appendLabel(line, label, s.field(label))
+			if label == "resource" {
 				unit, scale := baseUnit(s.resource)
 				line, value = appendLabel(line, "unit", unit), value*scale
 			}

@@ -56,7 +56,8 @@ func (r *Recorder) Placed(waits []time.Duration) { r.taskWaits.record(waits...) 
 
 // Committed records a commit to storage.
 func (r *Recorder) Committed(took time.Duration, err error) {
-	if r.commits.record(took); err != nil {
+	r.commits.record(took)
+	if err != nil {
 		r.failedCommits.Add(1)
 	}
 }

@@ -66,7 +66,8 @@ func (s *State) launch(f *framework, offers []*Offer, specs []TaskSpec, fresh []
 	grants := make([]resources.Grant, len(specs))
 	for _, i := range pickiestFirst(specs, fresh) {
 		var err error
-		if grants[i], err = carve(&pool, &specs[i], a.record, m.record.Role); err != nil {
+		grants[i], err = carve(&pool, &specs[i], a.record, m.record.Role)
+		if err != nil {
 			return atItem(i, err)
 		}
 	}

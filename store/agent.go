@@ -259,7 +259,8 @@ func (s *State) countAgent(a *Agent, sign sign) {
 	}
 	all := a.Resources.Scalars()
 	sign.Apply(&s.total, &all)
-	if s.counters.Agents += int(sign); !a.Active {
+	s.counters.Agents += int(sign)
+	if !a.Active {
 		s.counters.AgentsInactive += int(sign)
 	}
 }

@@ -28,7 +28,8 @@ func (s *State) UpdateAgent(id string, patch AgentPatch) (AgentStatus, error) {
 	next := *a.record
 	assign(&next.Active, patch.Active)
 	assign(&next.Attributes, patch.Attributes)
-	if next.Resources, err = patch.resize(a.record); err != nil {
+	next.Resources, err = patch.resize(a.record)
+	if err != nil {
 		return AgentStatus{}, err
 	}
 	if err := cmp.Or(next.check(), s.checkResize(a, &next.Resources)); err != nil {
@@ -59,7 +60,8 @@ func (p *AgentPatch) resize(old *Agent) (next resources.Resources, err error) {
 	}
 	next = resources.Resources{Unreserved: next.Whole()}
 	for _, part := range *cmp.Or(p.Reserved, &old.Resources.Reserved) {
-		if next, err = next.Reserve(part.Role, part.Bundle); err == nil {
+		next, err = next.Reserve(part.Role, part.Bundle)
+		if err == nil {
 			continue
 		}
 		if p.Reserved != nil {

@@ -53,7 +53,9 @@ func (s *State) Recount(c *Census) {
 		Total: s.total, Cluster: s.root.summary(), Counters: s.counters, Wakeups: s.wakeups.Count, OpenOffers: s.offers, Holds: s.holds,
 		Roles: slices.Grow(c.Roles[:0], s.roles.Len()), Frameworks: slices.Grow(c.Frameworks[:0], s.frameworks.Len()),
 	}
-	c.Guaranteed, c.Endings, c.Messages = s.root.childGuarantees, maps.Clone(c.Endings), maps.Clone(c.Messages)
+	c.Guaranteed = s.root.childGuarantees
+	c.Endings = maps.Clone(c.Endings)
+	c.Messages = maps.Clone(c.Messages)
 	s.roles.Scan(func(_ string, r *role) bool {
 		seconds := r.seconds
 		seconds.Accrue(&r.Allocated, s.now.Sub(r.secondsAt))

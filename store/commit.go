@@ -93,7 +93,9 @@ func (s *Store) observed(attempt func() error) error {
 func (s *Store) recover(ctx context.Context, failed *batch) {
 	s.mu.Lock()
 	next := s.open
-	s.open, s.latest, s.state.writes = newBatch(), failed, nil
+	s.open = newBatch()
+	s.latest = failed
+	s.state.writes = nil
 	s.refuseFor(errCommit)
 	s.watchers.endAll()
 	s.mu.Unlock()
@@ -159,12 +161,16 @@ func (s *Store) start(ctx context.Context) error {
 func (s *Store) install(state *State, refusal error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if state.writes = nil; s.state != nil {
+	state.writes = nil
+	if s.state != nil {
 		state.setWhitelist(s.state.whitelist)
 	}
 	state.Listen(s.watchers.tell)
 	s.watchers.endAll()
-	s.state, s.open, s.latest, s.alarmAt = state, newBatch(), newBatch(), time.Time{}
+	s.state = state
+	s.open = newBatch()
+	s.latest = newBatch()
+	s.alarmAt = time.Time{}
 	s.latest.finish(nil)
 	s.refuseFor(refusal)
 	s.announce(Wakeups{})

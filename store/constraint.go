@@ -63,7 +63,8 @@ func NewConstraint(attribute, op string, values []string) (Constraint, error) {
 		if len(values) == 0 || len(values) > maxConstraintValues {
 			return c, fmt.Errorf("the op %q takes 1 to %d values", op, maxConstraintValues)
 		}
-		if c.sorted = slices.Compact(slices.Sorted(slices.Values(values))); c.form.Op == opMatches {
+		c.sorted = slices.Compact(slices.Sorted(slices.Values(values)))
+		if c.form.Op == opMatches {
 			c.pattern, err = sharedPattern(values)
 		}
 	default:
@@ -104,7 +105,8 @@ func compileWhole(patterns []string) (*regexp.Regexp, error) {
 		if err != nil {
 			return nil, err
 		}
-		if size += len(program.Inst); size > maxPatternSize {
+		size += len(program.Inst)
+		if size > maxPatternSize {
 			return nil, fmt.Errorf("the regular expressions repeat too much; the limit is %d instructions", maxPatternSize)
 		}
 	}

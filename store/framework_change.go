@@ -145,7 +145,9 @@ func (s *State) RemoveFramework(id string) error {
 	s.disarm(&f.idleTimer)
 	s.disarm(&f.heartbeatTimer)
 	next := *f.record
-	next.Active, next.CompletedAt, next.CompletedSeq = false, s.stamp(), s.nextSeq()
+	next.Active = false
+	next.CompletedAt = s.stamp()
+	next.CompletedSeq = s.nextSeq()
 	s.replaceFramework(f, next)
 	s.countCall(f, CallTeardown)
 	s.emit(f, Event{Kind: EventRemoved})

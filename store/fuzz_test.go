@@ -127,7 +127,8 @@ func FuzzRecords(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, key string, value []byte) {
 		stored := maps.Clone(sound)
-		if stored[key] = value; len(value) == 0 {
+		stored[key] = value
+		if len(value) == 0 {
 			delete(stored, key)
 		}
 		s, err := restoreRecords(stored, now)

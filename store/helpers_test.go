@@ -80,7 +80,8 @@ func planOffer(s *State, role, text string) (*Plan, *Offer) {
 
 func offer(s *State, role, text string) *Offer {
 	p, o := planOffer(s, role, text)
-	if s.Apply(p, 1); p.Offers != 1 {
+	s.Apply(p, 1)
+	if p.Offers != 1 {
 		panic("the offer was rejected")
 	}
 	return o
@@ -191,7 +192,8 @@ func (d *fakeDisk) Commit(_ context.Context, batch []storage.Entry) error {
 	defer d.mu.Unlock()
 	d.commits++
 	for _, e := range batch {
-		if d.records[e.Key] = e.Value; e.Value == nil {
+		d.records[e.Key] = e.Value
+		if e.Value == nil {
 			delete(d.records, e.Key)
 		}
 	}

@@ -20,9 +20,11 @@ func (s *Store) keepAlive(ctx context.Context, frameworkID string, ids []string)
 	var counted *State
 	var f *framework
 	var leased []*task
-	// The waits are counted even while writes are refused, but on a state whose clock stands still.
+	// This uses locked and not Update, so that a wait is counted even while writes are refused.
+	// The state's clock stands still during that time.
 	s.locked(func(st *State) {
-		if f, _ = st.frameworks.Get(frameworkID); f == nil {
+		f, _ = st.frameworks.Get(frameworkID)
+		if f == nil {
 			return
 		}
 		for _, id := range ids {

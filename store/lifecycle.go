@@ -83,7 +83,8 @@ func (s *State) KillTask(frameworkID, id string, grace time.Duration) error {
 	if err != nil {
 		return err
 	}
-	if s.countCall(t.framework, CallKill); !t.record.State.Ended() {
+	s.countCall(t.framework, CallKill)
+	if !t.record.State.Ended() {
 		s.kill(t, ReasonDeleted, grace)
 	}
 	return nil

@@ -35,10 +35,13 @@ func (rs *records) options() json.Options {
 	seen := map[string]resources.Resources{}
 	rs.decoding = json.JoinOptions(recordOptions, json.WithUnmarshalers(json.UnmarshalFunc(func(text []byte, into *resources.Resources) (err error) {
 		var known bool
-		if *into, known = seen[string(text)]; !known {
-			if err = json.Unmarshal(text, into); len(seen) < maxRemembered {
-				seen[string(text)] = *into
-			}
+		*into, known = seen[string(text)]
+		if known {
+			return nil
+		}
+		err = json.Unmarshal(text, into)
+		if len(seen) < maxRemembered {
+			seen[string(text)] = *into
 		}
 		return err
 	})))
@@ -63,7 +66,8 @@ func (rs *records) decode(key string, value []byte) error {
 	case usageKind:
 		// Past days stay on disk until someone asks for them.
 		past, err := time.Parse(time.DateOnly, rest)
-		if rs.pastDays = append(rs.pastDays, past); err != nil {
+		rs.pastDays = append(rs.pastDays, past)
+		if err != nil {
 			return fmt.Errorf("%w: the record %.80q has no date", storage.ErrDamaged, key)
 		}
 		return nil
@@ -88,7 +92,8 @@ func appendNew[R Agent | RoleSettings | Framework | Task | reading](list *[]*R) 
 func (rs *records) restore(options Options, now time.Time) (*State, error) {
 	s := NewState(options, now)
 	// The clock keeps epochs apart even when an old backup is restored.
-	s.epoch, s.durable = max(rs.epoch.Epoch+1, uint64(max(now.UnixMilli(), 0))), true
+	s.epoch = max(rs.epoch.Epoch+1, uint64(max(now.UnixMilli(), 0)))
+	s.durable = true
 	rs.restoreMeters(&s.meters)
 	for _, a := range rs.agents {
 		if err := a.check(); err != nil {
@@ -140,7 +145,8 @@ func damaged(r record, err error) error {
 
 func (s *State) restoreTask(t *Task) error {
 	f, err := s.keptFramework(t.FrameworkID)
-	if err = cmp.Or(err, t.State.Check(), CheckRole(t.Role)); err != nil {
+	err = cmp.Or(err, t.State.Check(), CheckRole(t.Role))
+	if err != nil {
 		return err
 	}
 	if _, twice := f.tasks.Get(t.ID); twice || t.Shape == nil || f.isCompleted() && !t.State.Ended() {

@@ -107,7 +107,8 @@ func (m *machine) note(s *State) {
 	m.seen["stranded"] += s.counters.Tasks.Of(TaskUnreachable)
 	m.seen["day stored"] += len(s.meters.pastDays)
 	for _, f := range s.frameworks.Values() {
-		if m.seen["asked"] += len(f.notices); f.record.Silent {
+		m.seen["asked"] += len(f.notices)
+		if f.record.Silent {
 			m.seen["silent"]++
 		}
 	}
@@ -183,7 +184,8 @@ func (m *machine) call(t *rapid.T, name string) {
 		seq := s.seq
 		before = describeAll(s)
 		err := call(s)
-		if launched = name == "accept" && s.seq > seq; err != nil {
+		launched = name == "accept" && s.seq > seq
+		if err != nil {
 			after = describeAll(s)
 		}
 		return err
@@ -208,7 +210,8 @@ func (m *machine) sync(t *rapid.T) {
 		m.queue = map[uint64]TaskBooks{}
 	}
 	for _, b := range m.mirror.ChangedTasks {
-		if m.queue[b.Record.Seq] = b; b.Record.State != TaskPending {
+		m.queue[b.Record.Seq] = b
+		if b.Record.State != TaskPending {
 			delete(m.queue, b.Record.Seq)
 		}
 	}

@@ -91,7 +91,8 @@ func (s *State) followWindow(a *agent) {
 	}
 }
 
-// countNotice follows a task's coming to or leaving an agent that has a window.
+// countNotice counts a task that starts or ends on an agent with a maintenance window. A framework's
+// first task there gets it an inverse offer, and the end of its last one rescinds that.
 func (s *State) countNotice(t *task, sign sign) {
 	a, f := t.agent, t.framework
 	if a.window() == nil {
@@ -99,16 +100,19 @@ func (s *State) countNotice(t *task, sign sign) {
 	}
 	n := a.notices[f]
 	if n == nil {
-		if n = (&notice{framework: f, agent: a}); a.notices == nil {
+		n = &notice{framework: f, agent: a}
+		if a.notices == nil {
 			a.notices = map[*framework]*notice{}
 		}
-		if a.notices[f] = n; f.notices == nil {
+		a.notices[f] = n
+		if f.notices == nil {
 			f.notices = map[*notice]struct{}{}
 		}
 		f.notices[n] = struct{}{}
 		s.ask(n)
 	}
-	if n.tasks += int(sign); n.tasks == 0 {
+	n.tasks += int(sign)
+	if n.tasks == 0 {
 		if n.open != nil {
 			s.emit(f, Event{Kind: EventRescindInverseOffer, InverseOffer: n.open})
 		}

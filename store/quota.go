@@ -78,12 +78,14 @@ func (s *State) mergeQuotas(quotas []Quota) (before, after []*RoleSettings, err 
 	for i, q := range quotas {
 		old := s.settingsOf(q.Role)
 		next := old
-		next.Guarantees, next.Limits = *cmp.Or(q.Guarantees, &old.Guarantees), *cmp.Or(q.Limits, &old.Limits)
+		next.Guarantees = *cmp.Or(q.Guarantees, &old.Guarantees)
+		next.Limits = *cmp.Or(q.Limits, &old.Limits)
 		sum.Add(&next.Guarantees)
 		if err := cmp.Or(seen.add(q.Role), checkQuotaAmounts(&next, sum)); err != nil {
 			return nil, nil, atItem(i, err)
 		}
-		before, after = append(before, &old), append(after, &next)
+		before = append(before, &old)
+		after = append(after, &next)
 	}
 	return before, after, nil
 }

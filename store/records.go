@@ -85,7 +85,8 @@ func encode(writes []write) ([]storage.Entry, error) {
 	batch, errs := make([]storage.Entry, len(keys)), make([]error, len(keys))
 	marshal := func(from, to int) {
 		for i, k := range keys[from:to] {
-			if batch[from+i].Key = k.key; !writes[k.order].erase {
+			batch[from+i].Key = k.key
+			if !writes[k.order].erase {
 				batch[from+i].Value, errs[from+i] = json.Marshal(writes[k.order].record, recordOptions)
 			}
 		}

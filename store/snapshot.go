@@ -91,7 +91,8 @@ func (snap *Snapshot) State() *State {
 	for _, tc := range snap.tasks {
 		f, _ := s.frameworks.Get(tc.record.FrameworkID)
 		t := s.linkTask(f, tc.record)
-		if t.noHoldUntil = tc.noHoldUntil; tc.hold != nil {
+		t.noHoldUntil = tc.noHoldUntil
+		if tc.hold != nil {
 			hold := *tc.hold
 			hold.Agent = s.changes.agents.entries[hold.Agent.slot].record
 			s.setHold(t, &hold)

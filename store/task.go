@@ -111,7 +111,11 @@ func (t *Task) Resources() *resources.Resources {
 func (t *Task) yields() bool { return t.Preemptible || t.State == TaskKilling }
 
 func (t *Task) place(a *Agent, grant resources.Grant, now time.Time) {
-	t.State, t.AgentID, t.Hostname, t.Grant, t.PlacedAt = TaskStaging, a.ID, a.Hostname, grant, now
+	t.State = TaskStaging
+	t.AgentID = a.ID
+	t.Hostname = a.Hostname
+	t.Grant = grant
+	t.PlacedAt = now
 }
 
 // TaskStatus is a task with what the state knows of it but does not store.

@@ -111,9 +111,13 @@ func (s *State) endTask(t *task, state TaskState, reason Reason) {
 	s.leaveIfDone(m)
 
 	next := *t.record
-	next.State, next.Reason, next.EndedAt, next.EndedSeq = state, cmp.Or(next.Reason, reason), s.stamp(), s.nextSeq()
+	next.State = state
+	next.Reason = cmp.Or(next.Reason, reason)
+	next.EndedAt = s.stamp()
+	next.EndedSeq = s.nextSeq()
 	t.record = &next
-	if s.countTask(t, add); next.Reason != "" {
+	s.countTask(t, add)
+	if next.Reason != "" {
 		s.counters.Endings[Ending{state, next.Reason}]++
 	}
 	s.publish(t)

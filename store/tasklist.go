@@ -71,7 +71,8 @@ func (s *State) Tasks(filter TaskFilter, page Page) (tasks []TaskStatus, next st
 		}
 		if page.isFull(len(tasks)) {
 			last := tasks[len(tasks)-1]
-			if next = last.ID; filter.FrameworkID == "" {
+			next = last.ID
+			if filter.FrameworkID == "" {
 				next += "/" + last.FrameworkID
 			}
 			return false

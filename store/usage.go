@@ -133,14 +133,16 @@ func (s *State) meter(t *Task, sign sign) {
 
 func (ms *meters) markUnsaved(m *meter) {
 	if !m.unsaved {
-		m.unsaved, ms.unsaved = true, append(ms.unsaved, m)
+		m.unsaved = true
+		ms.unsaved = append(ms.unsaved, m)
 	}
 }
 
 // saveMeters queues the readings that have changed, once for however many tasks changed them.
 func (s *State) saveMeters() {
 	for _, m := range s.meters.unsaved {
-		if m.unsaved = false; s.meters.byAccount[m.Account] == m {
+		m.unsaved = false
+		if s.meters.byAccount[m.Account] == m {
 			s.save(new(m.reading))
 		}
 	}
@@ -176,7 +178,8 @@ func (s *State) closeDay() {
 	s.save(&DailyUsage{ms.today, ms.uses(end)})
 	ms.pastDays = append(ms.pastDays, ms.today)
 	for account, m := range ms.byAccount {
-		if m.advance(end); m.held.IsZero() {
+		m.advance(end)
+		if m.held.IsZero() {
 			delete(ms.byAccount, account)
 			s.erase(new(m.reading))
 		} else {
@@ -190,7 +193,8 @@ func (s *State) closeDay() {
 func (ms *meters) uses(until time.Time) (uses []Use) {
 	for m := range maps.Values(ms.byAccount) {
 		ahead := *m
-		if ahead.advance(until); !ahead.Seconds.IsZero() {
+		ahead.advance(until)
+		if !ahead.Seconds.IsZero() {
 			uses = append(uses, ahead.Use)
 		}
 	}

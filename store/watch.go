@@ -75,7 +75,8 @@ func (ws *watchers) deliver() {
 func (w *watcher) add(events []Event) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.queued += len(events); w.queued > maxQueuedEvents {
+	w.queued += len(events)
+	if w.queued > maxQueuedEvents {
 		w.queue, w.ended = nil, errBehind
 	} else if w.ended == nil {
 		w.queue = append(w.queue, events)
@@ -104,7 +105,9 @@ func (w *watcher) take() (events []Event, err error) {
 	defer w.mu.Unlock()
 	for len(w.queue) > 0 && len(events) < eventsAtOnce {
 		n := min(len(w.queue[0]), eventsAtOnce-len(events))
-		events, w.queue[0], w.queued = append(events, w.queue[0][:n]...), w.queue[0][n:], w.queued-n
+		events = append(events, w.queue[0][:n]...)
+		w.queue[0] = w.queue[0][n:]
+		w.queued -= n
 		if len(w.queue[0]) == 0 {
 			w.queue[0], w.queue = nil, w.queue[1:]
 		}
@@ -121,7 +124,8 @@ func (s *Store) watch(t topic, first func(*State)) *watcher {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.watchers.byTopic[t] = append(s.watchers.byTopic[t], w)
-	if first(s.state); errors.Is(s.refusal, errClosed) {
+	first(s.state)
+	if errors.Is(s.refusal, errClosed) {
 		w.end()
 	}
 	return w
@@ -131,7 +135,8 @@ func (s *Store) unwatch(w *watcher) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	all := s.watchers.byTopic
-	if all[w.topic] = slices.DeleteFunc(all[w.topic], func(other *watcher) bool { return other == w }); len(all[w.topic]) == 0 {
+	all[w.topic] = slices.DeleteFunc(all[w.topic], func(other *watcher) bool { return other == w })
+	if len(all[w.topic]) == 0 {
 		delete(all, w.topic)
 	}
 }

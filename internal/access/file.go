@@ -24,7 +24,8 @@ func parseFile[T any](text []byte, example string) (*T, error) {
 		return nil, fmt.Errorf("save the file as UTF-8: %w", err)
 	}
 	file := new(T)
-	if err = json.Unmarshal(text, file, json.RejectUnknownMembers(true)); err == nil {
+	err = json.Unmarshal(text, file, json.RejectUnknownMembers(true))
+	if err == nil {
 		return file, nil
 	}
 	offset, pointer, fault := describe(err)

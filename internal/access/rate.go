@@ -53,7 +53,8 @@ func ParseRateLimits(text []byte) (*RateLimits, error) {
 		return nil, err
 	}
 	limits := &RateLimits{listed: map[string]*rate.Limiter{}}
-	if limits.aggregate, err = newLimiter("aggregate_default_", file.QPS, file.Capacity); err != nil {
+	limits.aggregate, err = newLimiter("aggregate_default_", file.QPS, file.Capacity)
+	if err != nil {
 		return nil, err
 	}
 	for i, entry := range file.Limits {
@@ -79,7 +80,8 @@ func newLimiter(prefix string, qps, capacity *number) (*rate.Limiter, error) {
 	}
 	burst := math.Ceil(float64(*qps))
 	if capacity != nil {
-		if burst = float64(*capacity); burst < 1 || burst != math.Trunc(burst) {
+		burst = float64(*capacity)
+		if burst < 1 || burst != math.Trunc(burst) {
 			return nil, fmt.Errorf("%scapacity is %v and must be a whole number of at least 1", prefix, burst)
 		}
 	}

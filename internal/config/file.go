@@ -46,7 +46,8 @@ func (s *Settings) applyMapping(mapping *yaml.Node, seen map[string]bool, set fu
 		case given.Kind != yaml.ScalarNode && given.Kind != s.lookup(name).value.node:
 			err = errors.New("takes one value, written as for its flag")
 		case given.Tag != "!!null":
-			if err = set(name, flatten(given)); err != nil {
+			err = set(name, flatten(given))
+			if err != nil {
 				err = errors.Unwrap(err)
 			}
 		}

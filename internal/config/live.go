@@ -103,7 +103,8 @@ func (l *Live) change(next *Settings, followers []follower) (changed, ignored []
 	var followed []string
 	applies := make([]func(), len(followers))
 	for i, f := range followers {
-		if applies[i], err = f.prepare(next); err != nil {
+		applies[i], err = f.prepare(next)
+		if err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", f.names[0], err)
 		}
 		followed = append(followed, f.names...)
@@ -116,7 +117,8 @@ func (l *Live) change(next *Settings, followers []follower) (changed, ignored []
 		switch {
 		case entry == l.inForce[i]:
 		case slices.Contains(followed, entry.Name):
-			l.inForce[i], changed = entry, append(changed, entry.Name)
+			l.inForce[i] = entry
+			changed = append(changed, entry.Name)
 		default:
 			ignored = append(ignored, entry.Name)
 		}

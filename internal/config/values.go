@@ -133,7 +133,8 @@ func minimum(field *resources.Minimum) value {
 // splitList returns the members of a list that is split by commas.
 func splitList(text string) (members []string) {
 	for member := range strings.SplitSeq(text, ",") {
-		if member = strings.TrimSpace(member); member != "" {
+		member = strings.TrimSpace(member)
+		if member != "" {
 			members = append(members, member)
 		}
 	}

@@ -66,7 +66,8 @@ func (m model) combine(o model, op func(x, y Quantity) Quantity) model {
 	out := model{}
 	for _, c := range slices.Concat(slices.Collect(maps.Keys(m)), slices.Collect(maps.Keys(o))) {
 		if q := op(m[c], o[c]); q > 0 {
-			if out[c] = q; c.member != "" {
+			out[c] = q
+			if c.member != "" {
 				out[c] = One
 			}
 		}

@@ -138,7 +138,8 @@ func (m *mesosResource) entry() (e entry, err error) {
 	case m.Type == rangesType && m.Ranges != nil && m.Scalar == nil && m.Set == nil:
 		list := make(ranges, len(m.Ranges.Range))
 		for i, r := range m.Ranges.Range {
-			if list[i], err = parseRange(string(r.Begin), string(r.End), string(r.Begin+"-"+r.End)); err != nil {
+			list[i], err = parseRange(string(r.Begin), string(r.End), string(r.Begin+"-"+r.End))
+			if err != nil {
 				return e, err
 			}
 		}

@@ -67,7 +67,8 @@ func (d Devices) Pick(gpus Quantity) []int {
 	picked := make([]int, 0, min(int(gpus/One), len(d)))
 	for i, free := range d {
 		if free == One {
-			if picked = append(picked, i); len(picked) == int(gpus/One) {
+			picked = append(picked, i)
+			if len(picked) == int(gpus/One) {
 				return picked
 			}
 		}

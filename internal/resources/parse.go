@@ -60,13 +60,15 @@ func ParseText(text string) (Input, error) {
 func (in *Input) addText(name, role, value string) error {
 	e := entry{role: role, kind: scalarType, item: Item{Name: name}}
 	var err error
-	switch value = strings.TrimSpace(value); {
+	value = strings.TrimSpace(value)
+	switch {
 	case strings.HasPrefix(value, "["):
 		e.kind = rangesType
 		e.item.ranges, err = parseRanges(value)
 	case strings.HasPrefix(value, "{"):
 		e.kind = setType
-		if e.item.set, err = splitList(value, "{", "}"); err == nil {
+		e.item.set, err = splitList(value, "{", "}")
+		if err == nil {
 			e.item.set, err = newSet(e.item.set)
 		}
 	default:

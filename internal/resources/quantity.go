@@ -84,7 +84,8 @@ func (q Quantity) Float() float64 { return float64(q) / float64(One) }
 // Append appends q in decimal, without trailing zeros.
 func (q Quantity) Append(b []byte) []byte {
 	if q < 0 {
-		b, q = append(b, '-'), -q
+		b = append(b, '-')
+		q = -q
 	}
 	b = strconv.AppendInt(b, int64(q/One), 10)
 	if rest := q % One; rest != 0 {

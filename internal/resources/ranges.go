@@ -36,7 +36,8 @@ func parseRanges(text string) (ranges, error) {
 		if !isPair {
 			last = first
 		}
-		if list[i], err = parseRange(first, last, part); err != nil {
+		list[i], err = parseRange(first, last, part)
+		if err != nil {
 			return nil, err
 		}
 	}

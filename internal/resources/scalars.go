@@ -42,10 +42,14 @@ func combine(a amounts, absentA Quantity, b amounts, absentB Quantity, op func(x
 		inA := len(b) == 0 || len(a) > 0 && a[0].name <= b[0].name
 		inB := len(a) == 0 || len(b) > 0 && b[0].name <= a[0].name
 		if inA {
-			name, x, a = a[0].name, a[0].quantity, a[1:]
+			name = a[0].name
+			x = a[0].quantity
+			a = a[1:]
 		}
 		if inB {
-			name, y, b = b[0].name, b[0].quantity, b[1:]
+			name = b[0].name
+			y = b[0].quantity
+			b = b[1:]
 		}
 		if q := op(x, y); q != absentA {
 			if out == nil {

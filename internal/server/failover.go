@@ -53,7 +53,8 @@ func (s *server) serveWithFailover(ctx context.Context) (err error) {
 	// Serving closes it too, so this is for the failures before that.
 	defer func() { _ = listener.Close() }()
 	c := &candidate{server: s, url: cmp.Or(s.settings.AdvertiseURL, s.urlOf(listener))}
-	if c.etcd, err = s.dialEtcd(ctx, c.url); err != nil {
+	c.etcd, err = s.dialEtcd(ctx, c.url)
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, c.etcd.Close()) }()

@@ -150,7 +150,8 @@ func launch(t *testing.T, cmd *exec.Cmd) *transcript {
 		log.end()
 	}()
 	t.Cleanup(func() {
-		if <-log.ended; strings.Contains(log.String(), "DATA RACE") {
+		<-log.ended
+		if strings.Contains(log.String(), "DATA RACE") {
 			t.Error(log)
 		}
 	})

@@ -89,7 +89,8 @@ func TestRecordings(t *testing.T) {
 				}
 			}()
 			for at = range rec.Steps {
-				if r.play(&rec.Steps[at]); t.Failed() {
+				r.play(&rec.Steps[at])
+				if t.Failed() {
 					return
 				}
 			}

@@ -35,7 +35,8 @@ func (s *server) prepareRateLimits(next *config.Settings) (apply func(), err err
 		return func() { s.guard.SetRateLimits(nil) }, nil
 	}
 	if !strings.HasPrefix(next.RateLimits, "{") {
-		if text, err = os.ReadFile(next.RateLimits); err != nil {
+		text, err = os.ReadFile(next.RateLimits)
+		if err != nil {
 			return nil, err
 		}
 	}

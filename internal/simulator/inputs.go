@@ -32,7 +32,8 @@ func declareInputs(flags *flag.FlagSet) *inputs {
 
 func oneOf(field *string, choices ...string) func(string) error {
 	return func(text string) error {
-		if *field = strings.ToLower(text); !slices.Contains(choices, *field) {
+		*field = strings.ToLower(text)
+		if !slices.Contains(choices, *field) {
 			return fmt.Errorf("must be %s", strings.Join(choices, " or "))
 		}
 		return nil
@@ -45,12 +46,14 @@ func (in *inputs) read() (input replay.Input, notes []string, err error) {
 	}
 	input.Policy = in.policy()
 	if in.nodes != "" {
-		if input.Cluster, err = trace.ReadCluster(in.nodes, in.options); err != nil {
+		input.Cluster, err = trace.ReadCluster(in.nodes, in.options)
+		if err != nil {
 			return input, nil, err
 		}
 		in.options.Resources = input.Cluster.ResourceNames()
 	}
-	if input.Trace, err = trace.Read(in.trace, in.options); err == nil && in.nodes == "" {
+	input.Trace, err = trace.Read(in.trace, in.options)
+	if err == nil && in.nodes == "" {
 		input.Cluster, err = input.Trace.Cluster()
 	}
 	if err != nil {

@@ -29,7 +29,8 @@ func loadCommand(flags *flag.FlagSet) func(context.Context, *console) error {
 		}
 		options.Progress = c.progress("playing")
 		result, err := load.Run(ctx, options)
-		if c.clear(); result == nil {
+		c.clear()
+		if result == nil {
 			return err
 		}
 		if result.Errors > 0 {

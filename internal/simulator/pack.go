@@ -28,7 +28,8 @@ func packCommand(flags *flag.FlagSet) func(context.Context, *console) error {
 		c.say(notes...)
 		in.Progress = c.progress("packing")
 		p, err := replay.Pack(ctx, in, *demand, *seed)
-		if c.clear(); err != nil {
+		c.clear()
+		if err != nil {
 			return err
 		}
 		if c.json {

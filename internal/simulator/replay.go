@@ -36,7 +36,8 @@ func (f *replayFlags) run(ctx context.Context, c *console) error {
 	c.say(notes...)
 	in.Progress = c.progress("replaying")
 	result, err := replay.Run(ctx, in)
-	if c.clear(); err != nil {
+	c.clear()
+	if err != nil {
 		return err
 	}
 	if result.Parked > 0 {
@@ -57,23 +58,27 @@ func (f *replayFlags) run(ctx context.Context, c *console) error {
 	return c.table(f.rows(result)...)
 }
 
-// prepare reads the files, and makes the folder so that a long replay does not end in a failure to.
+// prepare reads the files. It also makes the output folder, so that a bad --out fails before a long replay and not after it.
 func (f *replayFlags) prepare() (in replay.Input, notes []string, err error) {
-	if in, notes, err = f.read(); err != nil {
+	in, notes, err = f.read()
+	if err != nil {
 		return in, nil, err
 	}
 	if f.roles != "" {
-		if in.Roles, err = trace.ReadRoles(f.roles); err != nil {
+		in.Roles, err = trace.ReadRoles(f.roles)
+		if err != nil {
 			return in, nil, err
 		}
 		notes = slices.Concat(notes, strayRoles(in), strayLimits(in))
 	}
 	for name := range strings.SplitSeq(f.trackJobs, ",") {
-		if name = strings.TrimSpace(name); name != "" {
+		name = strings.TrimSpace(name)
+		if name != "" {
 			in.TrackJobs = append(in.TrackJobs, name)
 		}
 	}
-	if in.Sample = f.out != ""; in.Sample {
+	in.Sample = f.out != ""
+	if in.Sample {
 		err = os.MkdirAll(f.out, 0o777)
 	}
 	return in, notes, err

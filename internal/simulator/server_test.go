@@ -162,7 +162,8 @@ func (p *player) end(i int, state string) {
 
 func (p *player) finish(i int) {
 	p.end(i, "TASK_FINISHED")
-	if p.left[p.Batches[i].Job]--; p.left[p.Batches[i].Job] == 0 {
+	p.left[p.Batches[i].Job]--
+	if p.left[p.Batches[i].Job] == 0 {
 		p.call("DELETE", p.framework(i), "")
 	}
 }

@@ -28,7 +28,8 @@ func Backup(ctx context.Context, from Storage) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = os.Remove(file.Name()); err == nil {
+	err = os.Remove(file.Name())
+	if err == nil {
 		err = writeBackup(ctx, file, from)
 	}
 	if err == nil {
@@ -123,6 +124,7 @@ func decodeBackup(content []byte) (records []Entry, err error) {
 		case e.Key <= previous || e.Value == nil:
 			return nil, fmt.Errorf("%w: the record %.80q is out of place", ErrDamaged, e.Key)
 		}
-		records, previous = append(records, e), e.Key
+		records = append(records, e)
+		previous = e.Key
 	}
 }

@@ -54,7 +54,8 @@ func OpenBolt(dir string) (*Bolt, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = verify(path); errors.Is(err, ErrDamaged) {
+	err = verify(path)
+	if errors.Is(err, ErrDamaged) {
 		err = fmt.Errorf("%w; %s", err, WayOut)
 	}
 	if err != nil {
@@ -91,12 +92,14 @@ func create(path string) error {
 	if err != nil {
 		return err
 	}
-	if err = draft.Close(); err == nil {
+	err = draft.Close()
+	if err == nil {
 		err = initialise(draft.Name())
 	}
 	if err == nil {
 		// Unlike a rename, a link cannot replace the file of a server that started at the same moment.
-		if err = os.Link(draft.Name(), path); errors.Is(err, fs.ErrExist) {
+		err = os.Link(draft.Name(), path)
+		if errors.Is(err, fs.ErrExist) {
 			err = nil
 		}
 	}

@@ -33,8 +33,9 @@ func verifyPages(tx *bolt.Tx) error {
 	}
 	size := tx.DB().Info().PageSize
 	pages := pageFile{tx, file, size, int(tx.Size()) / size}
-	// bbolt's own check trusts lengths and the places of keys, so those go first.
-	if err = pages.verify(); err == nil {
+	// bbolt's own check trusts the lengths and the places of keys in each page, so those are verified first.
+	err = pages.verify()
+	if err == nil {
 		for fault := range tx.Check() {
 			err = cmp.Or(err, fault)
 		}

@@ -98,7 +98,8 @@ func (c *client) call(ctx context.Context, method, path string, body []byte, int
 	if err != nil {
 		return err
 	}
-	if request.Header.Set("Content-Type", "application/json"); c.token != "" {
+	request.Header.Set("Content-Type", "application/json")
+	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
 	response, err := c.http.Do(request)

@@ -93,7 +93,8 @@ func (r *run) register(ctx context.Context) (players []*player, err error) {
 		id := r.name + "-" + strconv.Itoa(i)
 		f := framework{id, id, []string{"tasks", "offers"}[i%2], []string{r.name + "/" + strconv.Itoa(i)}, []constraint{{"load", "in", []string{r.name}}}, taskSize}
 		p := &player{client: r.client, path: "/v1/frameworks/" + id, submits: f.Mode == "tasks"}
-		players, r.added = append(players, p), append(r.added, p.path)
+		players = append(players, p)
+		r.added = append(r.added, p.path)
 		if err := post(ctx, r.client, "/v1/frameworks", f); err != nil {
 			return nil, err
 		}
@@ -120,9 +121,12 @@ func measure(players []*player, took time.Duration) *Result {
 	res := &Result{}
 	var latencies, waits []time.Duration
 	for _, p := range players {
-		res.Requests, res.Errors, res.Placed = res.Requests+p.requests, res.Errors+p.errors, res.Placed+p.placed
+		res.Requests += p.requests
+		res.Errors += p.errors
+		res.Placed += p.placed
 		res.FirstError = cmp.Or(res.FirstError, p.firstError)
-		latencies, waits = append(latencies, p.latencies...), append(waits, p.waits...)
+		latencies = append(latencies, p.latencies...)
+		waits = append(waits, p.waits...)
 	}
 	perSecond := func(n int) float64 { return math.Round(10*float64(n)/took.Seconds()) / 10 }
 	res.RequestsPerSecond, res.PlacedPerSecond = perSecond(res.Requests), perSecond(res.Placed)
@@ -160,7 +164,8 @@ func (r *run) cleanUp(ctx context.Context) error {
 func (r *run) remove(ctx context.Context, path string) (err error) {
 	const attempts = 10
 	for range attempts {
-		if err = r.client.call(ctx, http.MethodDelete, path, nil, nil); err == nil || statusOf(err) == http.StatusNotFound {
+		err = r.client.call(ctx, http.MethodDelete, path, nil, nil)
+		if err == nil || statusOf(err) == http.StatusNotFound {
 			return nil
 		}
 		pause(ctx)

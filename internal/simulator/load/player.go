@@ -37,7 +37,8 @@ func (p *player) play(ctx context.Context) {
 			round = p.submit
 		}
 		if err := round(steady); err != nil {
-			p.errors, p.firstError = p.errors+1, cmp.Or(p.firstError, err.Error())
+			p.errors++
+			p.firstError = cmp.Or(p.firstError, err.Error())
 			pause(ctx)
 		}
 	}
@@ -46,8 +47,9 @@ func (p *player) play(ctx context.Context) {
 func (p *player) call(ctx context.Context, method, path, body string) (r reply, err error) {
 	started := time.Now()
 	err = p.client.call(ctx, method, p.path+path, []byte(body), &r)
+	p.requests++
 	// A request that asks the server to wait says nothing about its speed.
-	if p.requests++; !strings.Contains(path, longWait) {
+	if !strings.Contains(path, longWait) {
 		p.latencies = append(p.latencies, time.Since(started))
 	}
 	return r, err

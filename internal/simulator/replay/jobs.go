@@ -16,8 +16,10 @@ type job struct {
 }
 
 func (j *job) count(of *trace.Job, b *trace.Batch, firstTask int) {
-	j.Job, j.end = of, int32(firstTask+b.Count)
-	if j.left[b.Stage] += b.Count; b.Stage == trace.Master {
+	j.Job = of
+	j.end = int32(firstTask + b.Count)
+	j.left[b.Stage] += b.Count
+	if b.Stage == trace.Master {
 		j.master = int32(firstTask)
 	}
 }

@@ -53,7 +53,8 @@ func Pack(ctx context.Context, in Input, demand float64, seed uint64) (*Packing,
 		} else if err == nil {
 			err = state.KillTask(framework, id, 0)
 		}
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		err = cmp.Or(err, ctx.Err())
+		if err != nil {
 			return nil, err
 		}
 		if in.Progress != nil {
@@ -80,7 +81,8 @@ func inflate(t *trace.Trace, gpus resources.Quantity, seed uint64) ([]*store.Sha
 	}
 	random := rand.New(rand.NewPCG(seed, 0))
 	for asked < gpus {
-		if add(shapes[random.IntN(t.Tasks)]); len(shapes) > trace.MaxTasks {
+		add(shapes[random.IntN(t.Tasks)])
+		if len(shapes) > trace.MaxTasks {
 			return nil, fmt.Errorf("%s: it would take more than %d tasks to ask for %v GPUs; lower --demand", t.File, trace.MaxTasks, gpus)
 		}
 	}

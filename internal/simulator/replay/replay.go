@@ -119,7 +119,8 @@ func (r *replay) step() error {
 		}
 		return r.settle()
 	}
-	if next = min(next, r.again); next > horizon {
+	next = min(next, r.again)
+	if next > horizon {
 		return errors.New("the replay would last more than 200 years; are the durations in seconds?")
 	}
 	r.advance(next)
@@ -191,7 +192,8 @@ func (r *replay) react() error {
 		if i := int32(number); record.State == store.TaskStaging {
 			err = r.start(i, record)
 		} else {
-			evicted, err = append(evicted, i), r.evict(i, record)
+			evicted = append(evicted, i)
+			err = r.evict(i, record)
 		}
 		if err != nil {
 			return err

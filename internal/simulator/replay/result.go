@@ -88,27 +88,33 @@ type Waiter struct {
 func (r *replay) conclude() *Result {
 	res := &r.result
 	res.End = max(res.End, res.Start)
-	res.JobCount, res.Total, res.Makespan = len(r.jobs), r.state.Total(), (res.End - res.Start).Seconds()
+	res.JobCount = len(r.jobs)
+	res.Total = r.state.Total()
+	res.Makespan = (res.End - res.Start).Seconds()
 	if r.Sample {
 		r.takeSample(r.now, r.metrics())
 	}
 	var all []time.Duration
 	waits := make([][]time.Duration, len(r.roles))
 	for _, t := range r.tasks {
-		if t.role.Tasks++; t.placed {
-			waits[t.role.index], all = append(waits[t.role.index], t.waited), append(all, t.waited)
+		t.role.Tasks++
+		if t.placed {
+			waits[t.role.index] = append(waits[t.role.index], t.waited)
+			all = append(all, t.waited)
 		}
 	}
 	mainReasons := r.sumReasons()
 	for i, role := range r.roles {
 		role.count(waits[i])
 		role.round()
-		res.Tasks, res.Preempted, res.LostSeconds = res.Tasks+role.Tasks, res.Preempted+role.Preempted, rounded(res.LostSeconds+role.LostSeconds)
+		res.Tasks += role.Tasks
+		res.Preempted += role.Preempted
+		res.LostSeconds = rounded(res.LostSeconds + role.LostSeconds)
 		res.Roles = append(res.Roles, role.RoleResult)
 	}
 	res.count(all)
 	res.Longest = r.longestWaiters(all, mainReasons)
-	// A copy lets go of the books.
+	// A pointer into r would keep the whole replay, and its store, from being collected.
 	return new(*res)
 }
 
@@ -118,7 +124,8 @@ func (t *Tally) count(waits []time.Duration) {
 	t.Placed, t.NeverPlaced = len(waits), t.Tasks-len(waits)
 	for _, wait := range waits {
 		if wait > 0 {
-			t.Waited, t.WaitedSeconds = t.Waited+1, t.WaitedSeconds+wait.Seconds()
+			t.Waited++
+			t.WaitedSeconds += wait.Seconds()
 		}
 	}
 	t.WaitedSeconds = rounded(t.WaitedSeconds)

@@ -123,7 +123,8 @@ func (r *replay) giveUp(i int32, why allocation.Reason) {
 	groups := &r.result.Unplaced
 	n := slices.IndexFunc(*groups, func(u Unplaced) bool { return u.Role == role && u.Code == why.Code })
 	if n < 0 {
-		n, *groups = len(*groups), append(*groups, Unplaced{Role: role, Code: why.Code, Task: r.nameOf(i), Line: r.batchOf(i).Line, Detail: r.withNames(why.Detail)})
+		n = len(*groups)
+		*groups = append(*groups, Unplaced{Role: role, Code: why.Code, Task: r.nameOf(i), Line: r.batchOf(i).Line, Detail: r.withNames(why.Detail)})
 	}
 	(*groups)[n].Tasks++
 }

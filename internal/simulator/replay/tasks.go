@@ -70,7 +70,8 @@ func (r *replay) listTasks() {
 	}
 	slices.SortStableFunc(r.arrivals, func(a, b int) int { return cmp.Compare(r.Trace.Batches[a].Submit, r.Trace.Batches[b].Submit) })
 	for i, name := range slices.Sorted(maps.Keys(roles)) {
-		roles[name].index, r.roles = i, append(r.roles, roles[name])
+		roles[name].index = i
+		r.roles = append(r.roles, roles[name])
 	}
 }
 
@@ -157,9 +158,12 @@ func (r *replay) move(i int32, next phase) {
 		}
 		r.result.End = r.now
 	}
-	switch t.phase, t.since, r.lastMove = next, r.now, r.now; next {
+	t.phase, t.since = next, r.now
+	r.lastMove = r.now
+	switch next {
 	case waiting:
-		t.position, t.role.waiting = int32(len(t.role.waiting)), append(t.role.waiting, i)
+		t.position = int32(len(t.role.waiting))
+		t.role.waiting = append(t.role.waiting, i)
 	case running:
 		t.placed = true
 		t.role.allocated.Add(size)

@@ -93,7 +93,8 @@ func (t *timeline) steps(values []float64, top float64, closed bool) string {
 			fmt.Fprintf(&data, "H%.2fV%.1f", t.x(t.columns[i][0].At), y(values[i]))
 		}
 	}
-	if data.WriteString("H100"); closed {
+	data.WriteString("H100")
+	if closed {
 		data.WriteString("V100H0Z")
 	}
 	return data.String()

@@ -107,7 +107,9 @@ func (r *Report) useChart(t timeline, groups []group, resource string) chart {
 	c := chart{Title: "Use of " + resource, Stacked: true, Caption: fmt.Sprintf("Peak %s of %s%s.", figure(peak/size), figure(total/size), unit)}
 	top := peak
 	if peak >= total/4 {
-		top, c.Capped, c.Caption = total, true, c.Caption+" The dashed line is the whole cluster."
+		top = total
+		c.Capped = true
+		c.Caption += " The dashed line is the whole cluster."
 	}
 	size, unit = displayUnit(resource, top)
 	value := func(s *replay.RoleSample) float64 { return s.Allocated.Get(resource).Float() / size }

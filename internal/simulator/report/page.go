@@ -78,7 +78,9 @@ func (r *Report) writePage(w io.Writer) error {
 	}
 	t, remark := r.timeline()
 	p.Charts, p.Remark = r.charts(t, p.Groups), remark
-	p.Rows, p.Causes, p.Figures = p.roleRows(), p.causes(), r.figures(p.Resource)
+	p.Rows = p.roleRows()
+	p.Causes = p.causes()
+	p.Figures = r.figures(p.Resource)
 	p.Headline, p.Lead = p.verdict()
 	const mostRows = 40
 	p.Rows, p.MoreRoles = p.Rows[:min(len(p.Rows), mostRows)], max(len(p.Rows)-mostRows, 0)

@@ -78,7 +78,8 @@ func (r *nodeReader) noteSumRow() {
 	last, above := &r.nodes[len(r.nodes)-1], 0
 	for ; r.nodes[above].Line != last.Line; above++ {
 		size := &r.nodes[above].Resources.Unreserved.Scalars
-		if nodes.Add(size); r.nodes[above].Line != r.nodes[above+1].Line {
+		nodes.Add(size)
+		if r.nodes[above].Line != r.nodes[above+1].Line {
 			rows.Add(size)
 		}
 	}

@@ -100,7 +100,8 @@ func (h *hadoop) readSLSJob(o *object) error {
 	}
 	copies := o.count("job.count", MaxTasks/10)
 	for range copies {
-		if job.name = o.text("job.id"); job.name == "" || copies > 1 {
+		job.name = o.text("job.id")
+		if job.name == "" || copies > 1 {
 			job.name = h.runningNumber()
 		}
 		if err := h.addJob(&job); err != nil {
@@ -161,7 +162,8 @@ func (h *hadoop) readRumenJob(o *object) error {
 	read := func(name string, stage Stage) error {
 		return o.each(name, func(task *object) error {
 			batch, err := h.readRumenTask(task, stage)
-			job.tasks, whole = append(job.tasks, batch), whole && batch.Duration >= 0
+			job.tasks = append(job.tasks, batch)
+			whole = whole && batch.Duration >= 0
 			return err
 		})
 	}
@@ -178,13 +180,15 @@ func (h *hadoop) readRumenJob(o *object) error {
 // readRumenTask reads a task's last attempt. The duration is negative if there is none, or it is unknown.
 func (h *hadoop) readRumenTask(o *object, stage Stage) (batch Batch, err error) {
 	batch = Batch{Line: o.line, Count: 1, Stage: stage, Duration: -1}
-	if batch.Shape, err = h.shape(containerSize, nil); err != nil {
+	batch.Shape, err = h.shape(containerSize, nil)
+	if err != nil {
 		return batch, err
 	}
 	err = o.each("attempts", func(attempt *object) error {
 		h.addHost(attempt.text("hostName"))
 		start := knownTime(attempt, "startTime")
-		if batch.Duration = knownTime(attempt, "finishTime") - start; start < 0 {
+		batch.Duration = knownTime(attempt, "finishTime") - start
+		if start < 0 {
 			batch.Duration = -1
 		}
 		return nil

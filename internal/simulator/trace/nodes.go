@@ -97,7 +97,8 @@ func (r *nodeReader) add(name string, node Node) error {
 	if len(r.nodes) == maxAgents {
 		return fmt.Errorf("the file has more than %d nodes, which is the limit", maxAgents)
 	}
-	r.lines[name], r.nodes = node.Line, append(r.nodes, node)
+	r.lines[name] = node.Line
+	r.nodes = append(r.nodes, node)
 	return nil
 }
 
@@ -123,9 +124,14 @@ func (r *nodeReader) readCSV(options Options) error {
 	if t.has("cpu_milli") && !t.has("id") {
 		return r.readAlibaba(t)
 	}
-	id, count, model, columns := t.required("id"), t.numbers(t.optional("count")), t.optional(modelAttribute), t.sizeColumns()
+	id := t.required("id")
+	count := t.numbers(t.optional("count"))
+	model := t.optional(modelAttribute)
+	columns := t.sizeColumns()
 	return t.read(func(row *row) (err error) {
-		name, copies, size := row.filled(id), row.whole(count, 1, 0, maxAgents), columns.of(row)
+		name := row.filled(id)
+		copies := row.whole(count, 1, 0, maxAgents)
+		size := columns.of(row)
 		if copies == 1 {
 			return r.addSized(name, row.line, size, row.text(model))
 		}
@@ -138,7 +144,9 @@ func (r *nodeReader) readCSV(options Options) error {
 
 func (r *nodeReader) readAlibaba(t *table) error {
 	name, model := t.required("sn"), t.optional(modelAttribute)
-	cpus, mem, gpus := t.numbers(t.required("cpu_milli")), t.numbers(t.required("memory_mib")), t.numbers(t.required("gpu"))
+	cpus := t.numbers(t.required("cpu_milli"))
+	mem := t.numbers(t.required("memory_mib"))
+	gpus := t.numbers(t.required("gpu"))
 	return t.read(func(row *row) error {
 		size := resources.Scalars{}.With(resources.CPUs, row.thousandths(cpus)).
 			With(resources.Mem, row.amount(mem, resources.Mem)).With(resources.GPUs, row.amount(gpus, resources.GPUs))

@@ -77,8 +77,9 @@ func (t *table) decimalMark(text string) string {
 	case points && !commas:
 		t.options.Decimal = decimalPoint
 	case !commas && t.delimiter != ';' && strings.Contains(text, "."):
+		t.options.Decimal = decimalPoint
 		// Those who group thousands with points mostly split their columns with semicolons, and never with commas.
-		if t.options.Decimal = decimalPoint; t.delimiter != ',' {
+		if t.delimiter != ',' {
 			t.note(fmt.Sprintf("%.40q is read with a decimal point; if the point groups thousands, give --decimal comma", text))
 		}
 	}

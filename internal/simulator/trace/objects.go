@@ -44,8 +44,11 @@ func (s *source) walk(list member, visit func(*object) error) error {
 		var err error
 		if dec.PeekKind() == '{' {
 			o, err = s.readObject(dec, list)
-		} else if err = skipBracket(dec); errors.Is(err, io.EOF) {
-			return nil
+		} else {
+			err = skipBracket(dec)
+			if errors.Is(err, io.EOF) {
+				return nil
+			}
 		}
 		if err != nil {
 			return located{s.syntaxError(err, list.offset, dec)}
@@ -53,7 +56,8 @@ func (s *source) walk(list member, visit func(*object) error) error {
 		if o == nil {
 			continue
 		}
-		if err = visit(o); o.fault != nil {
+		err = visit(o)
+		if o.fault != nil {
 			return located{o.fault}
 		} else if errors.As(err, new(located)) {
 			return err

@@ -80,7 +80,8 @@ func (r *Roles) addQuota(body []byte, line int) error {
 		Limits     *resources.Limits  `json:"limits"`
 	}
 	err := decode(body, &quota, json.RejectUnknownMembers(true))
-	r.Quotas, r.QuotaLines = append(r.Quotas, store.Quota(quota)), append(r.QuotaLines, line)
+	r.Quotas = append(r.Quotas, store.Quota(quota))
+	r.QuotaLines = append(r.QuotaLines, line)
 	return err
 }
 
@@ -93,7 +94,8 @@ func (r *Roles) addWeight(body []byte, line int) error {
 		return err
 	}
 	n, err := parseNumber(weight.Weight)
-	r.Weights, r.WeightLines = append(r.Weights, store.Weight{Role: weight.Role, Weight: n}), append(r.WeightLines, line)
+	r.Weights = append(r.Weights, store.Weight{Role: weight.Role, Weight: n})
+	r.WeightLines = append(r.WeightLines, line)
 	return err
 }
 
@@ -120,7 +122,8 @@ func appendJSON(out []byte, node *yaml.Node, depth int) (_ []byte, err error) {
 		if i > 0 {
 			out = append(out, separators[i%2])
 		}
-		if out, err = appendJSON(out, child, depth+1); err != nil {
+		out, err = appendJSON(out, child, depth+1)
+		if err != nil {
 			return nil, err
 		}
 	}

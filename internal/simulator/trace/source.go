@@ -42,11 +42,13 @@ func open(path string) (*source, error) {
 func newSource(path string, data []byte) (s *source, err error) {
 	s = &source{path: path}
 	if bytes.HasPrefix(data, []byte("\x1f\x8b")) {
-		if data, err = unpack(data); err != nil {
+		data, err = unpack(data)
+		if err != nil {
 			return nil, fmt.Errorf("%s: cannot unpack it: %w", path, err)
 		}
 	}
-	if s.text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+	s.text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if at := bytes.IndexByte(s.text, 0); at >= 0 {
@@ -70,7 +72,8 @@ func unpack(data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if data, err = io.ReadAll(io.LimitReader(r, maxUnpackedBytes)); len(data) == maxUnpackedBytes {
+	data, err = io.ReadAll(io.LimitReader(r, maxUnpackedBytes))
+	if len(data) == maxUnpackedBytes {
 		return nil, fmt.Errorf("it has more than %d bytes", maxUnpackedBytes)
 	}
 	return data, err
@@ -82,10 +85,12 @@ func (s *source) isJSON() bool { return jsonStart.Match(s.text) }
 
 // lineOf returns the line of an offset. It is quick for offsets that rise.
 func (s *source) lineOf(offset int) int {
-	if offset = min(offset, len(s.text)); offset < s.counted {
+	offset = min(offset, len(s.text))
+	if offset < s.counted {
 		s.lines, s.counted = 0, 0
 	}
-	s.lines, s.counted = s.lines+bytes.Count(s.text[s.counted:offset], []byte("\n")), offset
+	s.lines += bytes.Count(s.text[s.counted:offset], []byte("\n"))
+	s.counted = offset
 	return s.lines + 1
 }
 
@@ -111,7 +116,8 @@ func (s *source) note(text string) {
 	if len(s.notes) >= maxNotes {
 		text = "has more to note than is shown"
 	}
-	if text = s.path + ": " + text; !slices.Contains(s.notes, text) {
+	text = s.path + ": " + text
+	if !slices.Contains(s.notes, text) {
 		s.notes = append(s.notes, text)
 	}
 }

@@ -38,14 +38,19 @@ func newTable(src *source, options Options, names ...string) (*table, error) {
 	t := &table{source: src, options: options}
 	most, offset, number := 0, 0, 0
 	for line := range bytes.Lines(src.text) {
-		if number++; number > linesSearched {
+		number++
+		if number > linesSearched {
 			break
 		}
 		for _, delimiter := range ",;\t|" {
 			cells, _ := newReader(line, delimiter).Read()
 			trimAll(cells)
 			if n := countNamed(cells, names); n > most {
-				most, t.delimiter, t.body, t.headerLine, t.header = n, delimiter, src.text[offset:], number, cells
+				most = n
+				t.delimiter = delimiter
+				t.body = src.text[offset:]
+				t.headerLine = number
+				t.header = cells
 			}
 		}
 		offset += len(line)
@@ -74,7 +79,9 @@ func newReader(text []byte, delimiter rune) *csv.Reader {
 		text = quotedCell.ReplaceAll(text, []byte("$1"))
 	}
 	r := csv.NewReader(bytes.NewReader(text))
-	r.Comma, r.FieldsPerRecord, r.ReuseRecord = delimiter, -1, true
+	r.Comma = delimiter
+	r.FieldsPerRecord = -1
+	r.ReuseRecord = true
 	return r
 }
 

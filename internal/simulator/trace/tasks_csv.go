@@ -48,7 +48,8 @@ func (b *builder) spanJobs() {
 	}
 	for _, batch := range b.Batches {
 		job := &b.Jobs[batch.Job]
-		job.Start, job.End = min(job.Start, batch.Submit), max(job.End, batch.Submit+batch.Duration)
+		job.Start = min(job.Start, batch.Submit)
+		job.End = max(job.End, batch.Submit+batch.Duration)
 	}
 }
 
@@ -67,7 +68,8 @@ func (b *builder) readPlain(t *table) error {
 			Gang: r.flag(gang), Preemptible: r.flag(preemptible),
 		}
 		batch.Job = b.job(cmp.Or(r.text(job), batch.Role))
-		if batch.Shape, err = b.shape(size.of(r), nil); err != nil {
+		batch.Shape, err = b.shape(size.of(r), nil)
+		if err != nil {
 			return err
 		}
 		return cmp.Or(lines.add(&batch), b.add(batch))
@@ -103,7 +105,9 @@ func (b *builder) readPods(t *table) error {
 		cpus, mem        = t.numbers(t.required("cpu_milli")), t.numbers(t.required("memory_mib"))
 		gpus, part       = t.numbers(t.required("num_gpu")), t.numbers(t.required("gpu_milli"))
 		created, deleted = t.numbers(t.required("creation_time")), t.numbers(t.required("deletion_time"))
-		qos, spec, lines = t.optional("qos"), t.optional("gpu_spec"), make(firstLines, t.mostRows())
+		qos              = t.optional("qos")
+		spec             = t.optional("gpu_spec")
+		lines            = make(firstLines, t.mostRows())
 	)
 	t.pass("pod_phase", "scheduled_time")
 	return t.read(func(r *row) (err error) {
@@ -120,7 +124,8 @@ func (b *builder) readPods(t *table) error {
 		}
 		models := strings.Split(r.text(spec), "|")
 		trimAll(models)
-		if batch.Shape, err = b.shape(size, slices.DeleteFunc(models, func(model string) bool { return model == "" })); err != nil {
+		batch.Shape, err = b.shape(size, slices.DeleteFunc(models, func(model string) bool { return model == "" }))
+		if err != nil {
 			return err
 		}
 		return cmp.Or(lines.add(&batch), b.add(batch))

@@ -130,13 +130,15 @@ func (b *builder) job(name string) int {
 	i, known := b.jobs[name]
 	if !known {
 		i = len(b.Jobs)
-		b.jobs[name], b.Jobs = i, append(b.Jobs, Job{Name: name, ID: b.ids.claim(name)})
+		b.jobs[name] = i
+		b.Jobs = append(b.Jobs, Job{Name: name, ID: b.ids.claim(name)})
 	}
 	return i
 }
 
 func (b *builder) add(batch Batch) error {
-	if b.Tasks += batch.Count; b.Tasks > MaxTasks {
+	b.Tasks += batch.Count
+	if b.Tasks > MaxTasks {
 		return fmt.Errorf("the trace has more than %d tasks, which is the limit", MaxTasks)
 	}
 	if role, known := b.roles[batch.Role]; known {

@@ -130,7 +130,8 @@ func connect(config Config, failure *lastFailure) (*clientv3.Client, error) {
 	}
 	var err error
 	files := transport.TLSInfo{TrustedCAFile: config.CAFile, CertFile: config.CertFile, KeyFile: config.KeyFile}
-	if settings.TLS, err = files.ClientConfig(); err != nil {
+	settings.TLS, err = files.ClientConfig()
+	if err != nil {
 		return nil, err
 	}
 	return clientv3.New(settings)

@@ -49,7 +49,8 @@ func (c *Client) announce(now leader, err error) {
 func (c *Client) setLeader(now leader) (news bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if news = now != c.leader; news {
+	news = now != c.leader
+	if news {
 		close(c.changed)
 		c.leader, c.changed = now, make(chan struct{})
 	}

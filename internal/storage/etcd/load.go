@@ -68,7 +68,8 @@ func (all *contents) readExtent(ctx context.Context, c *Client) error {
 			values[name] = found.Kvs[0].Value
 		}
 	}
-	if all.blank = len(values) == 0; all.blank {
+	all.blank = len(values) == 0
+	if all.blank {
 		return nil
 	}
 	if err := storage.CheckFormat(values[formatKey]); err != nil {

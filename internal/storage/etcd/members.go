@@ -60,7 +60,8 @@ func (c *Client) probe(ctx context.Context) (leader, error) {
 // findMember probes each member until one answers.
 func (c *Client) findMember(ctx context.Context) (err error) {
 	for range c.config.Endpoints {
-		if c.leader, err = c.probe(ctx); err == nil {
+		c.leader, err = c.probe(ctx)
+		if err == nil {
 			break
 		}
 	}

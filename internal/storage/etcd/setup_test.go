@@ -48,7 +48,8 @@ func await(t *testing.T, done <-chan struct{}) {
 
 func dial(t *testing.T, server *etcdtest.Server, config Config) *Client {
 	t.Helper()
-	if config.Log = zerolog.New(t.Output()); config.Endpoints == nil {
+	config.Log = zerolog.New(t.Output())
+	if config.Endpoints == nil {
 		config.Endpoints = []string{server.URL}
 	}
 	c, err := Dial(t.Context(), config)
@@ -76,7 +77,8 @@ func (m model) with(batch []storage.Entry) model {
 	next := model{}
 	maps.Copy(next, m)
 	for _, e := range batch {
-		if next[e.Key] = digest(e.Value); e.Value == nil {
+		next[e.Key] = digest(e.Value)
+		if e.Value == nil {
 			delete(next, e.Key)
 		}
 	}
@@ -146,7 +148,8 @@ func (w *wire) mend() (heldBack []clientv3.Op) {
 func (w *wire) Do(ctx context.Context, op clientv3.Op) (clientv3.OpResponse, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.sent++; op.IsGet() {
+	w.sent++
+	if op.IsGet() {
 		return w.KV.Do(ctx, op)
 	}
 	if w.cut && w.passing == 0 {

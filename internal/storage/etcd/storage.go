@@ -50,10 +50,12 @@ func (t *Term) committed(ctx context.Context) (*records, error) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if err = t.settle(ctx); err == nil {
+	err = t.settle(ctx)
+	if err == nil {
 		return t.writer.records.Copy(), nil
 	}
-	// A full etcd admits no new writer, but reads should go on. Nothing can be built on them until it does.
+	// A full etcd refuses the write that makes this server the writer, but reads should go on, so the
+	// records are loaded without it. No commit can succeed until etcd has room again.
 	if all := new(contents); errors.Is(err, rpctypes.ErrNoSpace) && all.load(ctx, t.client) == nil {
 		return &all.records, nil
 	}

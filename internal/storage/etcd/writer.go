@@ -91,7 +91,8 @@ func (w *writer) commit(ctx context.Context, batch []storage.Entry) error {
 	for _, e := range batch {
 		w.apply(e)
 	}
-	w.end, w.logWeight = log.next, w.logWeight+log.weight
+	w.end = log.next
+	w.logWeight += log.weight
 	if w.logWeight > max(w.recordBytes, minLogWeight) {
 		w.startSnapshot()
 	}
@@ -102,7 +103,9 @@ func (w *writer) commit(ctx context.Context, batch []storage.Entry) error {
 func (w *writer) startSnapshot() {
 	// Waiting for the last one keeps commits from outrunning snapshots.
 	w.snapshot.Wait()
-	t, all, base := w.term, w.records.Copy(), w.end
+	t := w.term
+	all := w.records.Copy()
+	base := w.end
 	w.logWeight = 0
 	w.snapshot.Add(1)
 	t.workers.Go(func() {
@@ -172,6 +175,7 @@ func (c *chunks) put(ctx context.Context, data []byte, ops ...clientv3.Op) (revi
 	if err != nil {
 		return 0, err
 	}
-	c.next, c.weight = c.next+1, c.weight+chunkWeight+len(data)
+	c.next++
+	c.weight += chunkWeight + len(data)
 	return reply.Header.Revision, nil
 }

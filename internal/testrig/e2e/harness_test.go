@@ -99,7 +99,8 @@ func startPrometheus(t *testing.T, target string) prometheus {
 	t.Cleanup(func() { _ = cmd.Wait() })
 	var lines []string
 	for log.Scan() {
-		if lines = append(lines, log.Text()); strings.Contains(log.Text(), "Server is ready to receive web requests") {
+		lines = append(lines, log.Text())
+		if strings.Contains(log.Text(), "Server is ready to receive web requests") {
 			go func() {
 				for log.Scan() {
 				}

@@ -76,7 +76,8 @@ func startMembers(t testing.TB, size int, scheme string, flags []string) (member
 			// This makes the start quick. Among several members on a busy machine it would set off elections.
 			s.flags = append(s.flags, "--heartbeat-interval=20", "--election-timeout=200")
 		}
-		members, peers = append(members, s), append(peers, name+"="+peer)
+		members = append(members, s)
+		peers = append(peers, name+"="+peer)
 	}
 	for _, s := range members {
 		s.flags = append(s.flags, "--initial-cluster="+strings.Join(peers, ","))

@@ -73,7 +73,8 @@ func (s *server) restart() {
 func (s *server) call(method, path, body string) string {
 	s.t.Helper()
 	request := must(http.NewRequestWithContext(s.t.Context(), method, s.url+path, strings.NewReader(body)))
-	if request.Close = true; s.token != "" {
+	request.Close = true
+	if s.token != "" {
 		request.Header.Set("Authorization", "Bearer "+s.token)
 	}
 	reply, err := http.DefaultClient.Do(request)
