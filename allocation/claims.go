@@ -3,140 +3,122 @@ package allocation
 import (
 	"slices"
 
+	"github.com/allot/allot/allocation/internal/fit"
+	"github.com/allot/allot/allocation/internal/holds"
+	"github.com/allot/allot/allocation/internal/queue"
 	"github.com/allot/allot/internal/resources"
-	"github.com/allot/allot/store"
 )
 
-// A claim is the hold of an entitled task on the agent where room is being made
-// for it. Claims are worked out in a supposed future, in which the tasks that
-// are being killed have gone and the earlier claims have been placed. That is
-// what keeps one task from evicting twice, and two from counting on the same room.
-
-func (p *Planner) claimants() []*unit {
-	var units []*unit
-	for _, u := range p.holders {
-		if u.claims {
-			units = append(units, u)
-		}
-	}
-	return units
+// claims evicts for entitled units. A claim is the hold of such a unit on the agents where room is being made for it.
+//
+// Claims are worked out in a supposed future, in which the tasks that are being
+// killed have gone and the earlier claims have been placed. That is what keeps
+// one task from evicting twice, and two from counting on the same room.
+type claims struct {
+	c      *cluster
+	placer *placer
+	passes *passes
+	holds  *holds.Keeper
+	// charged is what the claims that stand will cost their roles. Until then nobody else may spend it.
+	charged []charge
 }
 
-// settleClaims places the claims whose room has come, and charges the others to their roles.
-func (r *run) settleClaims() {
-	r.passes++
-	r.stage, r.pass = stageGuarantees, r.passes
-	for _, u := range r.claimants() {
-		r.place(u)
-	}
-	r.noteClaims()
-}
-
-func (r *run) noteClaims() {
-	r.charged = r.charged[:0]
-	for _, u := range r.claimants() {
-		r.charged = append(r.charged, charge{u.queue.member, resources.Resources{Unreserved: resources.Bundle{Scalars: u.ask}}})
-	}
-	r.chargeClaims(take)
-}
-
-// charge is what a claim will cost its role. Until then nobody else may spend it.
 type charge struct {
-	member *member
-	amount resources.Resources
+	member int
+	ask    resources.Scalars
 }
 
-func (r *run) chargeClaims(sign sign) {
-	for i := range r.charged {
-		c := &r.charged[i]
-		r.charge(c.member, &c.amount, false, sign)
-		r.claimedGPUs += resources.Quantity(sign) * c.amount.GPUs()
+// placeReady places the claims whose room has come, and charges the others to their roles.
+func (cl *claims) placeReady() {
+	cl.placer.forget()
+	for _, u := range cl.c.holds.Claims() {
+		cl.placer.place(u)
+	}
+	cl.charge()
+}
+
+func (cl *claims) charge() {
+	for _, u := range cl.c.holds.Claims() {
+		cl.charged = append(cl.charged, charge{u.Member(), u.Ask})
+	}
+	cl.book(take)
+}
+
+func (cl *claims) uncharge() {
+	cl.book(give)
+	cl.charged = nil
+}
+
+func (cl *claims) book(sign resources.Sign) {
+	for i := range cl.charged {
+		member, ask := cl.charged[i].member, &cl.charged[i].ask
+		cl.c.shares.Charge(member, ask, sign)
+		cl.c.quota.ChargeClaim(cl.c.roleOf(member), ask, sign)
 	}
 }
 
-// reclaim checks the claims that stand, and evicts for the entitled tasks that found no room.
-func (r *run) reclaim() {
-	standing := r.claimants()
-	if len(standing) == 0 && (!r.owedRoom || r.yielding == 0 && len(r.holders) == 0) {
+// evict checks the claims that stand, and makes new ones for the entitled units that found no room.
+func (cl *claims) evict() {
+	c := cl.c
+	standing := c.holds.Claims()
+	if len(standing) == 0 && (!cl.passes.entitledWaits || len(c.holds.All()) == 0 && !c.anyYields()) {
 		return
 	}
-	r.chargeClaims(give)
-	mark := len(r.journal)
-	r.listLoans()
-	r.openHeldAgents()
-	r.stage, r.reclaiming = stageReclaim, true
+	cl.uncharge()
+	present := c.mark()
+	cl.placer.takeback.startEvicting()
+	cl.openHeldAgents()
 	for _, u := range standing {
-		if !r.isEntitled(u) || !r.arrange(u, &arrangement{}) {
-			r.release(u, false)
+		if !c.isEntitled(u) || cl.placer.arrange(u) == nil {
+			cl.holds.Release(u)
 		}
 	}
-	r.startPass(stageReclaim)
-	r.serveBefore(nil)
+	cl.passes.startWith(stageGuarantees, cl.claim)
+	cl.passes.serveAll()
 
-	r.undo(mark)
-	r.reclaiming = false
-	r.closeHeldAgents()
-	r.dropLists()
-	r.settleClaims()
+	c.undo(present)
+	c.holds.CloseToClaims()
+	cl.placer.takeback.dropLists()
+	cl.placeReady()
 }
 
-// openToClaims puts a held agent in the index, so that claims can be placed on it.
-func (r *run) openToClaims(a *agent) {
-	if !a.claimable {
-		a.claimable, r.claimable = true, append(r.claimable, a)
-		r.index.markStale(a)
-	}
+// anyYields reports whether any task is preemptible or is being killed.
+func (c *cluster) anyYields() bool {
+	return slices.ContainsFunc(c.index.Agents(), func(a *fit.Agent) bool { return len(a.Yielding) > 0 })
 }
 
 // openHeldAgents opens those that are claimed, since claims share their agents, and
-// those on which a task that is owed nothing has gathered what others are owed.
-func (r *run) openHeldAgents() {
-	for _, u := range r.holders {
-		for _, t := range u.tasks {
-			if a := t.held; u.claims || a.Free.Resources.Unreserved.Scalars.Overlaps(&r.root.childOwed) && !r.isEntitled(u) {
-				r.openToClaims(a)
+// those on which a unit that is owed nothing keeps idle what others are owed.
+func (cl *claims) openHeldAgents() {
+	c := cl.c
+	for _, h := range c.holds.All() {
+		for _, t := range h.Unit.Tasks {
+			a := c.holds.AgentOf(t)
+			if h.Claim || a.Free.Resources.Unreserved.Scalars.Overlaps(c.quota.Owed()) && !c.isEntitled(h.Unit) {
+				c.holds.OpenToClaims(a)
 			}
 		}
 	}
-}
-
-func (r *run) closeHeldAgents() {
-	for _, a := range r.claimable {
-		a.claimable = false
-		r.index.markStale(a)
-	}
-	r.claimable = nil
 }
 
 // claim finds a unit room in the supposed future, evicts what is in its way and holds the agents.
-func (r *run) claim(u *unit) bool {
-	var ar arrangement
-	if !r.arrange(u, &ar) {
+func (cl *claims) claim(u *queue.Unit) bool {
+	ar := cl.placer.arrange(u)
+	if ar == nil {
 		return false
 	}
-	r.release(u, false)
-	holds := make([]*store.Hold, len(ar.tasks))
-	for i, as := range ar.tasks {
-		for _, other := range slices.Clone(r.agents[as.Agent.Slot()].holders) {
-			if !other.claims {
-				r.release(other, false)
-			}
-		}
-		r.openToClaims(r.agents[as.Agent.Slot()])
-		holds[i] = &store.Hold{Agent: as.Agent, Claim: true}
-	}
-	step := r.changeHolds(u, holds)
-	step.Grace = r.options.PreemptionGrace
-	for _, h := range ar.freed {
-		// Offers stay open until the task can be placed.
-		if r.moved(h.member); h.task != nil {
-			step.Evict = append(step.Evict, h.task)
-			forget(r.loans, &r.borrowers, h.member)
+	step := cl.holds.Claim(u, ar.tasks)
+	step.Grace = cl.c.options.PreemptionGrace
+	for _, b := range ar.takenBack {
+		cl.c.shares.Moved(b.member)
+		// Offers stay open until the unit can be placed.
+		if b.task != nil {
+			step.Evict = append(step.Evict, b.task)
+			cl.placer.takeback.evicted(b)
 		}
 	}
-	r.moved(u.queue.member)
+	cl.c.shares.Moved(u.Member())
 	// An eviction frees more than its task needs, so what did not fit may now.
-	r.passes++
-	r.pass = r.passes
+	cl.placer.forget()
 	return true
 }

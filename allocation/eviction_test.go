@@ -17,7 +17,7 @@ import (
 func TestAnEvictionIsEnoughAndNoMore(t *testing.T) {
 	evictions := 0
 	rapid.Check(t, func(t *rapid.T) {
-		w := &world{cluster: newCluster(t, defaultOptions()), rt: t}
+		w := &world{harness: newHarness(t, defaultOptions()), rt: t}
 		for range pick(t, []int{1, 2, 5}) {
 			_, _, err := w.state.AddAgents([]store.AgentSpec{{ID: w.id("m"), Resources: w.resources("cpus:8;mem:8192;gpus:4")}})
 			w.must(err)
@@ -32,9 +32,7 @@ func TestAnEvictionIsEnoughAndNoMore(t *testing.T) {
 		}
 		w.wait(pick(t, []time.Duration{time.Second, time.Minute}))
 		task := w.queue("owner", ask, 1, false)[0]
-		w.state.Sync(&w.planner.mirror)
-		w.planner.absorb()
-		plan, _ := w.planner.plan()
+		plan, _ := planOn(w.planner, w.state)
 		for _, step := range plan.Steps {
 			if change, ok := step.(*store.HoldChange); ok && len(change.Evict) > 0 {
 				evictions++

@@ -4,139 +4,146 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/allot/allot/allocation/internal/fit"
+	"github.com/allot/allot/allocation/internal/quota"
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
 
-// offerAgents visits each agent once, and offers it down the fair order until too little is left.
-func (r *run) offerAgents(stage stage, takes func(*member) bool) {
-	if len(r.takers) == 0 || stage == stageGuarantees && r.root.childOwed.IsZero() {
+// offerer makes the offers of one run.
+type offerer struct {
+	c      *cluster
+	plan   *store.Plan
+	passes *passes
+	// first is the slot of the agent that each round visits first.
+	first int
+}
+
+func newOfferer(c *cluster, plan *store.Plan, passes *passes) *offerer {
+	return &offerer{c: c, plan: plan, passes: passes, first: firstAgent(c.mirror)}
+}
+
+// firstAgent moves the start of a round with the number of offers made.
+// A fixed order could give one framework the same useless agent in every run.
+func firstAgent(m *store.Mirror) int {
+	const golden = 0x9E3779B97F4A7C15
+	start, _ := bits.Mul64(m.Offers*golden, uint64(len(m.Agents)))
+	return int(start)
+}
+
+// offerAgents is one round: it visits each agent once, and offers it down the fair order until too little is left.
+func (o *offerer) offerAgents(stage stage, offerTo func(member int) bool) {
+	c := o.c
+	if len(c.members.takers) == 0 || stage == stageGuarantees && c.quota.Owed().IsZero() {
 		return
 	}
-	defer r.offerLane.clear()
-	var a *agent
-	var linedUpIn uint64
-	visit := func(m *member) bool { return !r.tryOffer(stage, m, a) || r.offerable(stage, a) }
-	for _, agents := range [][]*agent{r.agents[r.firstAgent:], r.agents[:r.firstAgent]} {
-		for _, a = range agents {
-			if a.settled == r.epoch || !r.offerable(stage, a) {
+	defer c.takers.Clear()
+	var a *fit.Agent
+	visit := func(member int) bool { return !o.tryOffer(stage, member, a) || o.offerable(stage, a) }
+	agents := c.index.Agents()
+	c.offered.linedUp = false
+	for _, part := range [][]*fit.Agent{agents[o.first:], agents[:o.first]} {
+		for _, a = range part {
+			if c.offered.spent[a.Slot] || !o.offerable(stage, a) {
 				continue
 			}
-			// Members that quota had ruled out may be back in when the epoch has risen.
-			if linedUpIn != r.epoch {
-				linedUpIn = r.epoch
-				r.lineUpTakers(stage, takes)
+			if !c.offered.linedUp {
+				o.lineUp(stage, offerTo)
 			}
-			top := r.offerLane.top()
-			if top == nil {
+			if !c.takers.Walk(visit) {
 				return
 			}
-			top.forward(visit)
 		}
 	}
 }
 
-// startOfRound returns the slot of the agent that a run visits first. A fixed order could give
-// one framework the same useless agent in every run, so it moves with the number of offers made.
-func (p *Planner) startOfRound() int {
-	const golden = 0x9E3779B97F4A7C15
-	start, _ := bits.Mul64(p.mirror.Offers*golden, uint64(len(p.agents)))
-	return int(start)
-}
-
-func (r *run) lineUpTakers(stage stage, takes func(*member) bool) {
-	r.offerLane.fill(&r.tree, func(yield func(*member) bool) {
-		for _, m := range r.takers {
-			if takes(m) && (stage == stageRest || m.role.underQuota) && !yield(m) {
+func (o *offerer) lineUp(stage stage, offerTo func(member int) bool) {
+	c := o.c
+	c.offered.linedUp = true
+	c.takers.Fill(func(yield func(int) bool) {
+		for _, member := range c.members.takers {
+			if offerTo(member) && (stage == stageRest || c.roleOf(member).UnderQuota) && !yield(member) {
 				return
 			}
 		}
 	})
 }
 
-// markSettled notes the agents that have been through the whole run unchanged. Later runs pass
-// them over until they change or the epoch does, since grants elsewhere only shrink what they could offer.
-func (r *run) markSettled(epochAtStart uint64) {
-	if len(r.takers) == 0 || r.epoch != epochAtStart {
-		return
-	}
-	for _, a := range r.agents {
-		if a.changedIn != r.runs && !a.isHeld() {
-			a.settled = r.epoch
-		}
-	}
-}
-
 // offerable reports whether anyone could be offered some of an agent in this stage.
-func (r *run) offerable(stage stage, a *agent) bool {
-	free := &a.Free.Resources
-	if free.IsZero() || !a.Open || stage == stageGuarantees && !free.Unreserved.Scalars.Overlaps(&r.root.childOwed) {
+func (o *offerer) offerable(stage stage, a *fit.Agent) bool {
+	c, free := o.c, &a.Free.Resources
+	if free.IsZero() || !a.Open || stage == stageGuarantees && !free.Unreserved.Scalars.Overlaps(c.quota.Owed()) {
 		return false
 	}
-	return r.openToOffers(stage, a) && r.floor.MetBy(free)
-}
-
-// openToOffers reports whether holds allow an offer of an agent. A hold yields
-// only to guarantees, and only when the agents that are not held cannot cover them.
-func (p *Planner) openToOffers(stage stage, a *agent) bool {
-	if !a.isHeld() {
-		return !a.cooling
-	}
-	if stage != stageGuarantees || a.isClaimed() || p.isEntitled(a.holders[0]) {
-		return false
-	}
-	spare, _ := p.spare(nil)
-	short := p.root.childKept.Minus(spare.free)
-	return short.Overlaps(&a.Free.Resources.Unreserved.Scalars)
+	return c.holdsAllowOffer(stage, a) && (c.exhaustive || c.members.floor.MetBy(free))
 }
 
 // tryOffer offers a member what it may have of an agent, and reports whether anything has changed.
-func (r *run) tryOffer(stage stage, m *member, a *agent) bool {
+func (o *offerer) tryOffer(stage stage, member int, a *fit.Agent) bool {
+	c := o.c
 	var grant resources.Grant
-	if !r.draftOffer(stage, m, a, &grant) {
+	if !o.draft(stage, member, a, &grant) {
 		return false
 	}
-	if r.serveBefore(m) && (!r.offerable(stage, a) || !r.draftOffer(stage, m, a, &grant)) {
+	steps := len(o.plan.Steps)
+	o.passes.serveBefore(member)
+	if len(o.plan.Steps) > steps && (!o.offerable(stage, a) || !o.draft(stage, member, a, &grant)) {
 		return true
 	}
-	offer := &store.Offer{Agent: a.Record, Member: m.record, Grant: grant}
-	if a.offeredIn != r.runs {
-		a.offeredIn, a.firstNew = r.runs, len(a.Offers)
-	}
+	offer := &store.Offer{Agent: a.Record, Member: c.member(member).record, Grant: grant}
 	a.Offers = offer.After(a.Offers)
-	r.book(&holding{agent: a, member: m, grant: &offer.Grant}, take)
-	m.countGrant()
-	r.moved(m)
-	r.mirror.Offers++
-	r.plan.Steps = append(r.plan.Steps, offer)
+	c.offered.made[a.Slot]++
+	c.book(&booking{agent: a, member: member, grant: &offer.Grant}, take)
+	c.shares.CountGrant(member)
+	c.shares.Moved(member)
+	c.mirror.Offers++
+	o.plan.Steps = append(o.plan.Steps, offer)
 	return true
 }
 
-func (r *run) draftOffer(stage stage, m *member, a *agent, grant *resources.Grant) bool {
-	var al allowance
-	if r.hasQuota {
-		al = r.allowance(m.role, kindOffer, nil)
+// draft fills in what a member would be offered of an agent in this stage, and reports whether that is anything.
+func (o *offerer) draft(stage stage, member int, a *fit.Agent, grant *resources.Grant) bool {
+	c, m := o.c, o.c.member(member)
+	var al quota.Allowance
+	if c.quota.InUse() {
+		al = c.quota.Allowance(c.roleOf(member), quota.Offer, nil)
 	}
-	if r.checkOffer(m, a, &al, grant) == "" && (stage == stageRest || grant.Resources.Unreserved.Scalars.Overlaps(&al.entitled)) {
+	if c.checkOffer(m, a, &al, grant) == "" && (stage == stageRest || grant.Resources.Unreserved.Scalars.Overlaps(&al.Entitled)) {
 		// What is left of GPUs after one offer could make a second. It waits for the next run.
-		return a.offeredIn != r.runs || !slices.ContainsFunc(a.Offers[a.firstNew:], func(o *store.Offer) bool { return o.Member == m.record })
+		made := a.Offers[len(c.offered.earlier(a)):]
+		return !slices.ContainsFunc(made, func(o *store.Offer) bool { return o.Member == m.record })
 	}
-	if r.hasQuota && m.isSated(stage, &al) {
-		r.offerLane.drop(m)
+	if c.quota.InUse() && !c.exhaustive && m.isAtQuota(stage, &al) {
+		c.takers.Drop(member)
 	}
 	return false
 }
 
-// isSated reports whether quota rules out every further offer to m in this stage, whichever the agent.
-func (m *member) isSated(stage stage, al *allowance) bool {
+// isAtQuota reports whether quota rules out every further offer to m in this stage, whichever the agent.
+func (m *member) isAtQuota(stage stage, al *quota.Allowance) bool {
 	if stage == stageGuarantees {
-		within := al.entitled
-		if al.room.Cut(&within); within.IsZero() {
+		entitled := al.Entitled
+		al.Limit.Cut(&entitled)
+		if entitled.IsZero() {
 			return true
 		}
 	}
-	headroom := al.headroom.WithoutGPUs()
-	return m.reservedTo == "" && len(m.minimum) > 0 && !slices.ContainsFunc(m.minimum, func(least resources.Scalars) bool {
-		return al.room.Allows(&least) && headroom.Allows(&least)
-	})
+	headroom := al.Headroom.WithoutGPUs()
+	allowed := func(least resources.Scalars) bool { return al.Limit.Allows(&least) && headroom.Allows(&least) }
+	return m.terms.ReservedTo == "" && len(m.minimum) > 0 && !slices.ContainsFunc(m.minimum, allowed)
+}
+
+// endRun notes the agents that have been through the whole run unchanged.
+func (o *offerer) endRun() {
+	c, memo := o.c, &o.c.offered
+	if len(c.members.takers) == 0 {
+		return
+	}
+	clear(memo.made)
+	if memo.loosened || c.exhaustive {
+		return
+	}
+	for _, a := range c.index.Agents() {
+		memo.spent[a.Slot] = !memo.touched[a.Slot] && c.holds.On(a) == nil
+	}
 }

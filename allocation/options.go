@@ -10,6 +10,7 @@ package allocation
 import (
 	"time"
 
+	"github.com/allot/allot/allocation/internal/fair"
 	"github.com/allot/allot/internal/resources"
 )
 
@@ -47,4 +48,9 @@ func (o *Options) Shareable(total resources.Scalars) resources.Scalars {
 		total = total.With(name, 0)
 	}
 	return total
+}
+
+// DominantShare returns the largest part of shareable that held has of any resource, divided by weight.
+func DominantShare(held, shareable *resources.Scalars, weight float64) float64 {
+	return fair.DominantShare(held, shareable, weight)
 }

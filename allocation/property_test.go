@@ -40,10 +40,10 @@ var (
 
 // world is a cluster that random calls are made on. A call that the store refuses changes nothing, so refusals are ignored.
 type world struct {
-	*cluster
+	*harness
 	rt     *rapid.T
 	serial int
-	// simple leaves out what the plain policy does not model: gangs, preemptible tasks, grace periods and time.
+	// simple leaves out what the reference policy does not model: gangs, preemptible tasks, grace periods and time.
 	simple bool
 }
 
@@ -53,7 +53,7 @@ func newWorld(t *rapid.T, simple bool) *world {
 	options.PreemptionGrace = pick(t, []time.Duration{0, 30 * time.Second})
 	options.HoldTimeout = time.Minute
 	options.ExcludedFromShares = pick(t, [][]string{nil, {resources.GPUs}})
-	w := &world{cluster: newCluster(t, options), rt: t, simple: simple}
+	w := &world{harness: newHarness(t, options), rt: t, simple: simple}
 	for range pick(t, []int{1, 2, 4, 20}) {
 		w.addAgent()
 	}
@@ -119,7 +119,8 @@ func (w *world) someTasks(f store.FrameworkStatus) []store.TaskSpec {
 	}
 	specs := make([]store.TaskSpec, pick(w.rt, []int{1, 2, 3, 12}))
 	for i := range specs {
-		if specs[i] = spec; w.oneIn(10) {
+		specs[i] = spec
+		if w.oneIn(10) {
 			specs[i].Shape = w.shape(pick(w.rt, someShapes))
 		}
 		specs[i].ID = w.id("t")
@@ -247,19 +248,15 @@ func TestKeptViewPlansAsAFreshOne(t *testing.T) {
 		w := newWorld(t, false)
 		kept := w.planner
 		t.Repeat(map[string]func(*rapid.T){"": func(*rapid.T) { w.must(w.state.Check()) }, "step": func(t *rapid.T) {
-			if w.change(); w.oneIn(3) {
+			w.change()
+			if w.oneIn(3) {
 				return
 			}
 			if w.oneIn(4) {
 				withOne(w, w.tasks(store.TaskFilter{Active: true}), func(task store.TaskStatus) { w.explain(task.Task) })
 			}
-			fresh := NewPlanner(kept.options)
-			w.state.Snapshot().State().Sync(&fresh.mirror)
-			fresh.absorb()
-			want, wantAgain := fresh.plan()
-			w.state.Sync(&kept.mirror)
-			kept.absorb()
-			got, gotAgain := kept.plan()
+			want, wantAgain := planOn(NewPlanner(kept.options), w.state.Snapshot().State())
+			got, gotAgain := planOn(kept, w.state)
 			if diff := cmp.Diff(describePlan(want), describePlan(got)); diff != "" || !gotAgain.Equal(wantAgain) {
 				t.Fatalf("plans differ (-fresh +kept), and ask for runs at %v and %v:\n%s", wantAgain, gotAgain, diff)
 			}

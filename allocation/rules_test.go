@@ -8,6 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/allot/allot/allocation/internal/queue"
+	"github.com/allot/allot/allocation/internal/verdict"
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
@@ -107,12 +109,12 @@ func (s *sight) checkGangsAndEvictions() {
 
 func (s *sight) checkHolds() {
 	singles, gangs := 0, 0
-	for _, u := range s.planner.holders {
-		switch {
-		case u.holds != len(u.tasks):
-			s.rt.Fatalf("only part of the gang of %s holds agents", u.tasks[0].Record.ID)
-		case u.claims:
-		case u.gang:
+	for _, h := range s.planner.cluster.holds.All() {
+		switch u := h.Unit; {
+		case slices.ContainsFunc(u.Tasks, func(t *queue.Task) bool { return t.Hold == nil }):
+			s.rt.Fatalf("only part of the gang of %s holds agents", u.Tasks[0].Record.ID)
+		case h.Claim:
+		case u.Gang:
 			gangs++
 		default:
 			singles++
@@ -195,28 +197,28 @@ func (s *sight) checkWaiting() {
 
 func (s *sight) isTrue(t store.TaskStatus, why Reason, fitsNow bool, where func(func(*store.AgentStatus) bool) bool) bool {
 	fitsEmpty := func(a *store.AgentStatus) bool { return fitsPool(t.Task, resources.NewPool(a.Resources)) }
-	switch code(why.Code) {
-	case codeNoAgents:
+	switch verdict.Code(why.Code) {
+	case verdict.NoAgents:
 		return len(s.agents) == 0
-	case codeTooLarge:
+	case verdict.TooLarge:
 		return !where(fitsEmpty)
-	case codeClusterFull, codeFragmented:
+	case verdict.ClusterFull, verdict.Fragmented:
 		return !fitsNow || t.HoldAgentID != ""
-	case codeConstraint, codeRegion, codeInactive:
+	case verdict.Constraint, verdict.Region, verdict.Inactive:
 		return !s.frameworks[t.FrameworkID].Active || !where(func(a *store.AgentStatus) bool { return s.mayUse(t.Task, a) && fitsEmpty(a) })
-	case codeReserved:
+	case verdict.Reserved:
 		return !fitsNow && (t.Shape.Request.Exact || where(func(a *store.AgentStatus) bool { return len(a.Resources.Reserved) > 0 }))
-	case codeHeld:
+	case verdict.Held:
 		return where(func(a *store.AgentStatus) bool { return s.held[a.ID] && fitsPool(t.Task, a.Free) })
-	case codeQuotaLimit:
+	case verdict.QuotaLimit:
 		r, err := s.state.Role(why.Role)
 		_, limited := r.Limits.Get(why.Resource)
 		return err == nil && limited && resources.InSubtree(t.Role, why.Role) && !s.clearOfQuota(t.Task)
-	case codeHeadroom:
+	case verdict.Headroom:
 		return !s.clearOfQuota(t.Task)
-	case codeGang:
+	case verdict.Gang:
 		return t.Gang != 0
-	case codeBehind:
+	case verdict.Behind:
 		// Right after a run, only an open offer can be what it is behind.
 		return why.Agents > 0 && where(func(a *store.AgentStatus) bool { return new(a.Offered()).Overlaps(&a.Resources) })
 	}

@@ -28,7 +28,7 @@ func TestScenarios(t *testing.T) {
 				if d.HasArg("spread") {
 					options.Placement = Spread
 				}
-				s.cluster = newCluster(t, options)
+				s.harness = newHarness(t, options)
 			}
 			s.out.Reset()
 			for line := range strings.Lines(d.Input) {
@@ -41,7 +41,7 @@ func TestScenarios(t *testing.T) {
 }
 
 type scenario struct {
-	*cluster
+	*harness
 	out strings.Builder
 }
 
@@ -115,7 +115,7 @@ func (s *scenario) do(line []string) {
 	case "accept", "decline":
 		s.answer(w[0], line[0] == "accept")
 	case "run":
-		s.settle()
+		s.runUntilQuiet()
 	case "wait":
 		s.wait(s.span(w[0]))
 	case "tasks":
@@ -170,7 +170,7 @@ func (s *scenario) finish(w words) {
 	for _, id := range w[1:] {
 		_, err := s.state.UpdateTask(w[0], id, store.TaskFinished, "")
 		s.must(err)
-		s.settle()
+		s.runUntilQuiet()
 	}
 }
 
@@ -232,9 +232,8 @@ func (s *scenario) printExplanation(w words) {
 	} else {
 		f, err := s.state.Framework(w[0])
 		s.must(err)
-		s.state.Sync(&s.planner.mirror)
-		s.planner.absorb()
-		e = s.planner.explainFramework(f)
+		s.state.Sync(s.planner.begin())
+		e = s.planner.diagnose(func(d *diagnosis) Explanation { return d.framework(f) })
 	}
 	fmt.Fprintln(&s.out, e.Summary)
 	for _, r := range e.Reasons {

@@ -1,194 +1,259 @@
 package allocation
 
 import (
-	"cmp"
-	"iter"
-	"maps"
 	"slices"
 
+	"github.com/allot/allot/allocation/internal/fit"
+	"github.com/allot/allot/allocation/internal/queue"
+	"github.com/allot/allot/allocation/internal/quota"
+	"github.com/allot/allot/allocation/internal/verdict"
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
 
-// takeback is what a run could take back to make room for a task.
+// takeback makes room for a task: by rescinding offers, and while claims are worked out, by evicting too.
 type takeback struct {
-	// offers has each member's offers from earlier runs, and loans its preemptible
-	// tasks, the first to go last. Each is nil until it is needed.
-	offers, loans map[*member][]*holding
-	lent          []*holding
-	// potentials has what could be free on the agents in those lists, without repeats.
-	potentials []resources.Scalars
-	// placeable is the demands that have not been found to fit nowhere in this pass.
-	placeable []*demand
-	// owedRoom says that an entitled task found no room, and freed that a pass has freed something.
-	owedRoom, freed bool
+	c *cluster
+	// victims is nil until it is needed.
+	victims  *victims
+	evicting bool
+	// noRoom has the demands for which this pass has found that nothing makes room.
+	noRoom    map[*fit.Demand]bool
+	overQuota map[quotaCase]bool
+	// trials is the scratch space of clearAgent, by slot.
+	trials []trial
 }
 
-// offersOpen reports whether any offers from earlier runs are open.
-func (r *run) offersOpen() bool { return r.mirror.OpenOffers > 0 }
-
-func (r *run) listOffers() {
-	r.offers = map[*member][]*holding{}
-	seen := map[[4]resources.Quantity]bool{}
-	for i := 0; (r.offersOpen() || len(r.lent) > 0) && i < len(r.agents); i++ {
-		a := r.agents[i]
-		earlier := a.Offers
-		if a.offeredIn == r.runs {
-			earlier = earlier[:a.firstNew]
-		}
-		for _, o := range earlier {
-			m := &r.members[o.Member.Slot()]
-			r.offers[m] = append(r.offers[m], &holding{agent: a, member: m, grant: &o.Grant, offer: o})
-		}
-		if len(earlier)+len(a.loans) > 0 {
-			r.notePotential(a, seen)
-		}
-	}
-	for _, list := range r.offers {
-		slices.Reverse(list)
-	}
-	r.offerHolders.fill(&r.tree, maps.Keys(r.offers))
+type quotaCase struct {
+	d    *fit.Demand
+	role *quota.Role
+	kind quota.Kind
 }
 
-// notePotential notes the most that taking back could ever free on an agent. A task that
-// is too large for every such amount is then turned away without a walk through all offers.
-func (r *run) notePotential(a *agent, seen map[[4]resources.Quantity]bool) {
-	most := a.Free.Resources.Scalars()
-	for _, o := range a.Offers {
-		most = most.Plus(o.Resources.Scalars())
-	}
-	for _, h := range a.loans {
-		most = most.Plus(h.grant.Resources.Scalars())
-	}
-	if key := [...]resources.Quantity{most.CPUs(), most.Mem(), most.Get(resources.Disk), most.GPUs()}; !seen[key] {
-		seen[key], r.potentials = true, append(r.potentials, most)
-	}
-}
+func (tb *takeback) forget() { clear(tb.noRoom); clear(tb.overQuota) }
 
-// listLoans lists the preemptible tasks, and releases on trial the tasks that will be gone within the grace period anyway.
-func (r *run) listLoans() {
-	r.dropLists()
-	r.loans = map[*member][]*holding{}
-	for i := 0; r.yielding > 0 && i < len(r.agents); i++ {
-		a := r.agents[i]
+// startEvicting lists the preemptible tasks. Those that will be gone within the grace period anyway are given back on trial.
+func (tb *takeback) startEvicting() {
+	c := tb.c
+	soon := c.mirror.Now.Add(c.options.PreemptionGrace)
+	var preemptible []*booking
+	for _, a := range c.index.Agents() {
 		for i := range a.Yielding {
 			t := &a.Yielding[i]
-			h := &holding{agent: a, member: &r.members[t.Member], grant: &t.Record.Grant, preemptible: t.Record.Preemptible, task: t}
-			if t.Record.State == store.TaskKilling && !t.Record.KillAt.After(r.now.Add(r.options.PreemptionGrace)) {
-				r.try(h, give)
-			} else if h.preemptible {
-				r.lent = append(r.lent, h)
+			b := &booking{agent: a, member: t.Member, grant: &t.Record.Grant, preemptible: t.Record.Preemptible, task: t}
+			if t.Record.State == store.TaskKilling && !t.Record.KillAt.After(soon) {
+				c.try(b, give)
+			} else if b.preemptible {
+				preemptible = append(preemptible, b)
 			}
 		}
 	}
-	slices.SortFunc(r.lent, compareLoans)
-	gangs := map[uint64][]*holding{}
-	for _, h := range r.lent {
-		r.loans[h.member], h.agent.loans = append(r.loans[h.member], h), append(h.agent.loans, h)
-		if gang := h.task.Record.Gang; gang != 0 {
-			gangs[gang] = append(gangs[gang], h)
+	tb.victims, tb.evicting = listVictims(c, preemptible), true
+}
+
+// dropLists ends the evicting, if any.
+func (tb *takeback) dropLists() {
+	tb.victims, tb.evicting = nil, false
+	tb.c.borrowers.Clear()
+	tb.c.offerHolders.Clear()
+}
+
+// rescinded follows the plan's taking back of an offer that is already given back in the mirror.
+func (tb *takeback) rescinded(b *booking) {
+	c := tb.c
+	b.agent.Offers = slices.DeleteFunc(slices.Clone(b.agent.Offers), func(o *store.Offer) bool { return o == b.offer })
+	c.mirror.OpenOffers--
+	trim(tb.victims.offers, c.offerHolders, b.member)
+	c.shares.Moved(b.member)
+	c.offered.loosen()
+}
+
+// evicted follows the plan's eviction of a task that is already given back on trial.
+func (tb *takeback) evicted(b *booking) { trim(tb.victims.tasks, tb.c.borrowers, b.member) }
+
+// makeRoom gives back on trial just enough that a task can be placed, and returns where. It notes in ar what that was.
+func (tb *takeback) makeRoom(t *queue.Task, ar *arrangement) (*fit.Agent, resources.Grant) {
+	c := tb.c
+	if c.mirror.OpenOffers == 0 && !tb.evicting {
+		return nil, resources.Grant{}
+	}
+	if tb.victims == nil {
+		tb.victims = listVictims(c, nil)
+	}
+	if tb.noRoom == nil {
+		tb.noRoom, tb.overQuota, tb.trials = map[*fit.Demand]bool{}, map[quotaCase]bool{}, make([]trial, len(c.mirror.Agents))
+	}
+	c.offerHolders.Refresh()
+	c.borrowers.Refresh()
+	own := quotaCase{d: t.Demand, kind: t.Unit.Kind}
+	if role := c.roleOf(t.Unit.Member()); role.UnderQuota {
+		own.role = role
+	}
+	if tb.isTypical(t) && tb.overQuota[own] {
+		return nil, resources.Grant{}
+	}
+	chosen := tb.choose(t, ar)
+	if chosen.agent == nil {
+		return nil, resources.Grant{}
+	}
+	start := c.mark()
+	taken, enough := tb.takeEnough(t, ar, chosen)
+	if !enough && tb.isTypical(t) && !t.Demand.MayCostLess() {
+		tb.overQuota[own] = true
+	}
+	if enough {
+		taken = append(slices.Clip(ar.takenBack), tb.spareNeedless(t, ar, chosen.agent, taken)...)
+	}
+	// Each offer that went lowered its holder's share, perhaps to below that of the unit's member.
+	if !enough || slices.ContainsFunc(taken, func(b *booking) bool { return b.offer != nil && !tb.victims.mayRescind(b, ar) }) {
+		c.undo(start)
+		return nil, resources.Grant{}
+	}
+	ar.takenBack = taken
+	grant, _ := ar.check(t, chosen.agent)
+	return chosen.agent, grant
+}
+
+// isTypical reports whether a search for a task says something of others with its demand: it is alone, and holds no agent.
+func (tb *takeback) isTypical(t *queue.Task) bool {
+	return len(t.Unit.Tasks) == 1 && t.Hold == nil && !tb.c.exhaustive
+}
+
+// clearing is an agent to put a task on, and what on it has to go, all from within one role's subtree.
+type clearing struct {
+	agent   *fit.Agent
+	victims []*booking
+	within  *quota.Role
+}
+
+func (tb *takeback) choose(t *queue.Task, ar *arrangement) clearing {
+	c, u, d := tb.c, t.Unit, t.Demand
+	// Under a limit something in its subtree has to go anyway, and that may be enough.
+	al := ar.allowance()
+	if name, over := al.Limit.Exceeded(d.Unreserved()); over {
+		limiter, _ := c.roleOf(u.Member()).Tightest(u.Kind, name)
+		if tb.victims.firstWith(name, ar, limiter) == nil && !d.MayCostLess() {
+			return clearing{}
+		}
+		if found := tb.clearAgent(t, ar, limiter); found.agent != nil {
+			return found
 		}
 	}
-	for _, h := range r.lent {
-		h.gang = gangs[h.task.Record.Gang]
+	if a := c.holds.AgentOf(t); a != nil && d.Fits(&a.Free) {
+		return clearing{agent: a}
 	}
-	r.borrowers.fill(&r.tree, maps.Keys(r.loans))
-	// Before any claim is booked, so that the potentials are the most there can be.
-	r.listOffers()
+	if a := c.index.Best(d); a != nil && !c.holds.HasClaim(u) {
+		return clearing{agent: a}
+	}
+	if tb.isTypical(t) && tb.noRoom[d] {
+		return clearing{}
+	}
+	found := tb.clearAgent(t, ar, c.quota.Role(store.RootSlot))
+	if tb.isTypical(t) && found.agent == nil {
+		tb.noRoom[d] = true
+	}
+	return found
 }
 
-// compareLoans puts last the task to evict first: one that is on its way out, then
-// the lowest priority, then one that takes no gang with it, then the newest.
-func compareLoans(a, b *holding) int {
-	x, y := a.task.Record, b.task.Record
-	return cmp.Or(
-		cmp.Compare(truth(x.State == store.TaskKilling), truth(y.State == store.TaskKilling)), cmp.Compare(y.Priority, x.Priority),
-		cmp.Compare(truth(x.Gang == 0), truth(y.Gang == 0)), x.PlacedAt.Compare(y.PlacedAt), cmp.Compare(x.Seq, y.Seq),
-	)
+// mayClear reports whether holds let a task make room on an agent.
+func (tb *takeback) mayClear(t *queue.Task, a *fit.Agent) bool {
+	if tb.c.holds.HasClaim(t.Unit) {
+		return a == tb.c.holds.AgentOf(t)
+	}
+	// A guarantee goes before a hold, and claims share their agents.
+	return tb.evicting || tb.c.holds.OpenTo(t.Unit, a)
 }
 
-func truth(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
+// trial is what would be free on an agent without the candidates that one search has come by.
+type trial struct {
+	seen, usable bool
+	pool         resources.Pool
+	victims      []*booking
 }
 
-func (r *run) dropLists() {
-	for _, h := range r.lent {
-		h.agent.loans = nil
+// clearAgent goes down the candidates until those on one agent make room for a
+// task. So the dearest that it takes is as cheap as can be.
+func (tb *takeback) clearAgent(t *queue.Task, ar *arrangement, within *quota.Role) clearing {
+	if !tb.victims.couldMakeRoom(t.Demand) {
+		return clearing{}
 	}
-	r.offers, r.loans, r.lent, r.potentials = nil, nil, nil, nil
-	r.borrowers.clear()
-	r.offerHolders.clear()
-}
-
-// rescinded follows the plan's taking back of an offer that is already released.
-func (r *run) rescinded(h *holding) {
-	a := h.agent
-	a.Offers = slices.DeleteFunc(slices.Clone(a.Offers), func(o *store.Offer) bool { return o == h.offer })
-	a.firstNew--
-	r.mirror.OpenOffers--
-	forget(r.offers, &r.offerHolders, h.member)
-	r.moved(h.member)
-	r.freed, r.placeable = true, nil
-	r.epoch++
-}
-
-// forget drops the released holdings at the end of a member's list, so that searches need not step over them.
-func forget(lists map[*member][]*holding, l *lane, m *member) {
-	list := lists[m]
-	for len(list) > 0 && list[len(list)-1].released {
-		list = list[:len(list)-1]
-	}
-	if lists[m] = list; len(list) == 0 {
-		l.drop(m)
-	}
-}
-
-// yieldsTo reports whether an offer may be rescinded for a unit: its holder is
-// idle, or would come after the unit's member even without it.
-func (r *run) yieldsTo(h *holding, u *unit, ar *arrangement) bool {
-	if h.member.Idle || u.claims && slices.Contains(h.agent.holders, u) {
-		return true
-	}
-	var without shift
-	if !h.released {
-		without.less = h.grant.Resources.Scalars()
-	}
-	return r.hasLess(u.queue.member, &shift{less: ar.booked}, h.member, &without)
-}
-
-// candidates yields what may be taken back for a unit within a role's subtree,
-// what costs least first: idle offers, other offers, and when reclaiming preemptible tasks.
-func (r *run) candidates(u *unit, ar *arrangement, within *role) iter.Seq[*holding] {
-	return func(yield func(*holding) bool) {
-		offer := func(h *holding) bool { return !r.yieldsTo(h, u, ar) || yield(h) }
-		for m := range r.offerHolders.lastFirst(within) {
-			if m.Idle && !eachHeld(r.offers[m], offer) {
-				return
-			}
+	var seen []*trial
+	defer func() {
+		for _, tr := range seen {
+			tr.seen = false
 		}
-		for m := range r.offerHolders.lastFirst(within) {
-			behind := u.claims || r.hasLess(u.queue.member, &shift{less: ar.booked}, m, &shift{})
-			if !m.Idle && behind && !eachHeld(r.offers[m], offer) {
-				return
-			}
+	}()
+	for b := range tb.victims.candidates(ar, within) {
+		a, tr := b.agent, &tb.trials[b.agent.Slot]
+		if !tr.seen {
+			*tr = trial{seen: true, usable: tb.mayClear(t, a) && t.Demand.Admits(a), pool: a.Free, victims: tr.victims[:0]}
+			seen = append(seen, tr)
 		}
-		for m := range r.borrowers.lastFirst(within) {
-			if u.claims || !eachHeld(r.loans[m], yield) {
-				return
-			}
+		if !tr.usable {
+			continue
+		}
+		tr.pool.Return(b.grant)
+		tr.victims = append(tr.victims, b)
+		if t.Demand.Fits(&tr.pool) {
+			return clearing{a, tr.victims, within}
 		}
 	}
+	return clearing{}
 }
 
-// eachHeld visits the holdings that are not released, from the end, for as long as visit returns true.
-func eachHeld(list []*holding, visit func(*holding) bool) bool {
-	for _, h := range slices.Backward(list) {
-		if !h.released && !visit(h) {
-			return false
+// takeEnough clears the chosen agent, and then takes back more for as long as quota blocks the task.
+func (tb *takeback) takeEnough(t *queue.Task, ar *arrangement, chosen clearing) (taken []*booking, enough bool) {
+	for _, b := range chosen.victims {
+		if b.offer != nil {
+			tb.c.try(b, give)
+			taken = append(taken, b)
 		}
 	}
-	return true
+	for {
+		var next *booking
+		switch _, why := ar.check(t, chosen.agent); why.Code {
+		case "":
+			return taken, true
+		case verdict.ClusterFull:
+			// Tasks are chosen again one by one, since each eviction lowers a share.
+			next = tb.victims.nextOn(chosen.agent, chosen.within)
+		case verdict.QuotaLimit:
+			limiter, _ := tb.c.roleOf(t.Unit.Member()).Tightest(t.Unit.Kind, why.Resource)
+			next = tb.victims.firstWith(why.Resource, ar, limiter)
+		case verdict.Headroom:
+			next = tb.victims.firstWith(why.Resource, ar, tb.c.quota.Role(store.RootSlot))
+		}
+		if next == nil {
+			return nil, false
+		}
+		tb.tryWithGang(next, give)
+		taken = append(taken, next)
+	}
+}
+
+// spareNeedless restores, dearest first, whatever the task can do without, and returns the rest.
+func (tb *takeback) spareNeedless(t *queue.Task, ar *arrangement, a *fit.Agent, taken []*booking) (needed []*booking) {
+	for _, b := range slices.Backward(taken) {
+		start := tb.c.mark()
+		tb.tryWithGang(b, take)
+		if _, why := ar.check(t, a); why.Blocks() {
+			tb.c.undo(start)
+			needed = append(needed, b.withGang()...)
+		}
+	}
+	return needed
+}
+
+// withGang returns the booking and those that go with it: part of a gang is of no use to its owner.
+func (b *booking) withGang() []*booking {
+	if b.gang != nil {
+		return b.gang
+	}
+	return []*booking{b}
+}
+
+func (tb *takeback) tryWithGang(b *booking, sign resources.Sign) {
+	for _, mate := range b.withGang() {
+		tb.c.try(mate, sign)
+	}
 }

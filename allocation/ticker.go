@@ -47,24 +47,17 @@ func (t *Ticker) Run() (Result, error) {
 	if wakeups := t.store.TakeWakeups(); wakeups.Count > 0 && wakeups.Since.Before(asked) && t.Options().Interval > 0 {
 		asked = wakeups.Since
 	}
-	if err := t.sync(); err != nil {
+	if err := t.store.Sync(t.planner.begin()); err != nil {
 		return Result{}, err
 	}
 	plan, again := t.planner.plan()
 	if err := t.store.Apply(plan); err != nil {
 		return Result{}, err
 	}
+	t.planner.end()
 	t.observer.Ran(started.Sub(asked), time.Since(started))
 	t.observer.Placed(plan.Waits)
 	return Result{plan.Offers, plan.Placed, again}, nil
-}
-
-func (t *Ticker) sync() error {
-	if err := t.store.Sync(&t.planner.mirror); err != nil {
-		return err
-	}
-	t.planner.absorb()
-	return nil
 }
 
 // Loop makes runs until ctx ends. Wake-ups that arrive during a run share the next.

@@ -56,7 +56,8 @@ func TestNextRunIsWhatReallyHappens(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t, false)
 		for range 40 {
-			if w.change(); w.oneIn(2) {
+			w.change()
+			if w.oneIn(2) {
 				w.run()
 			}
 		}
@@ -84,7 +85,7 @@ func TestNextRunIsWhatReallyHappens(t *testing.T) {
 }
 
 func TestWhatIfStopsWhenItsCallerLeaves(t *testing.T) {
-	c := newCluster(t, defaultOptions())
+	c := newHarness(t, defaultOptions())
 	ctx, leave := context.WithCancel(t.Context())
 	calls := 0
 	_, err := WhatIf(ctx, c.state.Snapshot(), c.planner.options, func(*store.State, bool) error {

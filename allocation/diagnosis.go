@@ -1,0 +1,102 @@
+package allocation
+
+import (
+	"slices"
+
+	"github.com/allot/allot/allocation/internal/explain"
+	"github.com/allot/allot/allocation/internal/fit"
+	"github.com/allot/allot/allocation/internal/quota"
+	"github.com/allot/allot/allocation/internal/verdict"
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
+)
+
+// diagnosis finds out what is in the way of a task or an offer, by a run's own checks.
+// It may book grants on trial. Package explain has the words.
+type diagnosis struct{ c *cluster }
+
+// Two cases rank apart from the code that they are reported under.
+const (
+	caseOnOffer        verdict.Code = "behind_in_fair_order, for open offers"
+	caseAlwaysReserved verdict.Code = "reserved_for_other_role, even when empty"
+)
+
+// nearestFirst is the codes by how near an agent has come to a grant when they rule it out.
+var nearestFirst = []verdict.Code{
+	verdict.Behind, verdict.Declined, verdict.QuotaLimit, verdict.Headroom, caseOnOffer, verdict.Held,
+	verdict.BelowMinimum, verdict.Reserved, verdict.Fragmented, verdict.ClusterFull, verdict.Maintenance, verdict.Whitelist,
+	verdict.Inactive, caseAlwaysReserved, verdict.GPUFilter, verdict.Region, verdict.Constraint, verdict.TooLarge,
+	verdict.Suppressed,
+}
+
+func compareCodes(a, b verdict.Code) int {
+	return slices.Index(nearestFirst, a) - slices.Index(nearestFirst, b)
+}
+
+// ruling is the agents that one obstacle rules out.
+type ruling struct {
+	verdict.Obstacle
+	agents explain.Agents
+	first  *fit.Agent
+}
+
+// judge sorts the agents by what rules them out, those nearest to a grant first.
+func (d *diagnosis) judge(obstacleOn func(*fit.Agent) verdict.Obstacle) (rulings []ruling) {
+	for _, a := range d.c.index.Agents() {
+		if a.Record == nil {
+			continue
+		}
+		// There are few obstacles, so a search is quicker than a map.
+		o := obstacleOn(a)
+		i := slices.IndexFunc(rulings, func(r ruling) bool { return r.Obstacle == o })
+		if i < 0 {
+			i = len(rulings)
+			rulings = append(rulings, ruling{Obstacle: o, first: a})
+		}
+		rulings[i].agents = append(rulings[i].agents, a.AgentBooks)
+	}
+	slices.SortStableFunc(rulings, func(a, b ruling) int { return compareCodes(a.Code, b.Code) })
+	return rulings
+}
+
+// describe words the rulings that are the same for tasks and for offers. A task adds its own constraints.
+func (d *diagnosis) describe(r *ruling, m *member, constraints store.Constraints) explain.Finding {
+	switch r.Code {
+	case verdict.Constraint:
+		return explain.Constraint(r.agents, slices.Concat(constraints, m.terms.Constraints))
+	case verdict.Region:
+		return explain.Region(r.agents, d.c.options.Region)
+	case verdict.Maintenance:
+		return explain.Maintenance(r.agents)
+	case verdict.Whitelist:
+		return explain.Whitelist(r.agents)
+	case verdict.Reserved, caseAlwaysReserved:
+		return explain.Reserved(r.agents, m.record.Role)
+	case verdict.Held:
+		return explain.Held(r.agents, d.c.holds.On(r.first).Unit.Tasks[0].Record)
+	}
+	return explain.InactiveAgents(r.agents)
+}
+
+// describeQuota words a limit or headroom that keeps a member from so much of a resource, on so many agents.
+func (d *diagnosis) describeQuota(o verdict.Obstacle, member int, kind quota.Kind, wanted resources.Quantity, agents int) explain.Finding {
+	ledger, role, name := &d.c.quota, d.c.roleOf(member), o.Resource
+	short := explain.Shortfall{Resource: name, Wanted: wanted, Agents: agents}
+	if o.Code == verdict.QuotaLimit {
+		var limiter *quota.Role
+		limiter, short.Allowed = role.Tightest(kind, name)
+		limit, _ := limiter.Record.Limits.Get(name)
+		return explain.Limit(short, limiter.Record.Role, limit, limiter.Consumed.Get(name)+limiter.Stranded.Get(name))
+	}
+	short.Allowed, _ = ledger.Allowance(role, kind, nil).Headroom.Get(name)
+	creditor := ledger.Creditor(name, role, kind)
+	return explain.Headroom(short, explain.Guarantees{
+		Role: creditor.Role, Owed: creditor.Owed, OwedInAll: creditor.OwedInAll, Free: ledger.Free().Get(name),
+		Borrowing: kind == quota.Preemptible, CouldBorrow: kind == quota.Task && creditor.Lendable,
+	})
+}
+
+// shareOf returns the dominant share of a member's role.
+func (d *diagnosis) shareOf(member int) float64 {
+	return d.c.shares.RoleShare(d.c.mirror.Members[member].Role)
+}

@@ -1,0 +1,153 @@
+package allocation
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/allot/allot/allocation/internal/explain"
+	"github.com/allot/allot/allocation/internal/fit"
+	"github.com/allot/allot/allocation/internal/queue"
+	"github.com/allot/allot/allocation/internal/quota"
+	"github.com/allot/allot/allocation/internal/verdict"
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
+)
+
+func (d *diagnosis) framework(f store.FrameworkStatus) Explanation {
+	lead := "The framework gets no offers because"
+	if !f.Offered.IsZero() {
+		lead = fmt.Sprintf("The framework has open offers of %v, and gets no more because", f.Offered)
+	}
+	switch {
+	case !f.Active:
+		return explanation(lead, explain.InactiveFramework(f.ID))
+	case f.Mode == store.ModeTasks:
+		return d.oldestTask(f.ID)
+	case d.c.index.Count() == 0:
+		return explanation(lead, explain.NoAgents())
+	}
+	var perRole [][]explain.Finding
+	for slot, books := range d.c.mirror.Members {
+		if m := books.Record; m != nil && m.Framework.ID == f.ID && m.Subscribed {
+			perRole = append(perRole, d.obstaclesToOffers(slot))
+		}
+	}
+	// The role that is nearest to an offer decides.
+	slices.SortStableFunc(perRole, func(a, b []explain.Finding) int { return compareCodes(a[0].Code, b[0].Code) })
+	return explanation(lead, slices.Concat(perRole...)...)
+}
+
+// oldestTask explains a framework that submits tasks by its oldest waiting one.
+func (d *diagnosis) oldestTask(frameworkID string) Explanation {
+	var oldest *queue.Task
+	for t := range d.c.waiting.Tasks() {
+		if t.Record.FrameworkID == frameworkID && (oldest == nil || t.Record.Seq < oldest.Record.Seq) {
+			oldest = t
+		}
+	}
+	const lead = "The framework submits tasks, so it gets no offers"
+	if oldest == nil {
+		return Explanation{Summary: lead + ", and none of its tasks is waiting."}
+	}
+	return explanation(fmt.Sprintf("%s; its oldest waiting task, %q, waits because", lead, oldest.Record.ID), d.whyWaiting(oldest)...)
+}
+
+func (d *diagnosis) obstaclesToOffers(slot int) (findings []explain.Finding) {
+	c, m := d.c, d.c.member(slot)
+	if m.record.Suppressed {
+		return []explain.Finding{explain.Suppressed(m.record.Role, c.index.Count())}
+	}
+	al := c.quota.Allowance(c.roleOf(slot), quota.Offer, nil)
+	for _, r := range d.judge(func(a *fit.Agent) verdict.Obstacle { return d.obstacleToOffer(m, a, &al) }) {
+		f := d.describeForOffers(&r, m, &al)
+		f.Role = cmp.Or(f.Role, m.record.Role)
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+// obstacleToOffer says what rules out one agent. It refines the run's own check, and never contradicts it.
+func (d *diagnosis) obstacleToOffer(m *member, a *fit.Agent, al *quota.Allowance) verdict.Obstacle {
+	var offer resources.Grant
+	switch why := d.c.checkOffer(m, a, al, &offer); why {
+	case "":
+		forGuarantee := offer.Resources.Unreserved.Scalars.Overlaps(&al.Entitled)
+		if d.c.holdsAllowOffer(stageRest, a) || forGuarantee && d.c.holdsAllowOffer(stageGuarantees, a) {
+			return verdict.Obstacle{Code: verdict.Behind}
+		}
+		return verdict.Obstacle{Code: verdict.Held}
+	case verdict.BelowMinimum:
+		return m.whyBelowMinimum(a, al)
+	default:
+		return verdict.Obstacle{Code: why}
+	}
+}
+
+// whyBelowMinimum blames whatever first cuts what is free on an agent to below m's minimum.
+func (m *member) whyBelowMinimum(a *fit.Agent, al *quota.Allowance) verdict.Obstacle {
+	free := &a.Free.Resources
+	usable := m.terms.Usable(free)
+	switch {
+	case !m.minimum.MetBy(free) && (free.IsZero() || len(a.Offers) > 0 || m.hasUsedUp(a)):
+		return verdict.Obstacle{Code: verdict.ClusterFull}
+	case !m.minimum.MetBy(free):
+		return verdict.Obstacle{Code: verdict.BelowMinimum}
+	case !m.minimum.MetBy(&usable):
+		return verdict.Obstacle{Code: verdict.Reserved}
+	}
+	for _, cut := range []struct {
+		code verdict.Code
+		by   *resources.Limits
+	}{{verdict.QuotaLimit, &al.Limit}, {verdict.Headroom, &al.Headroom}} {
+		before := usable.Unreserved.Scalars
+		cut.by.Cut(&usable.Unreserved.Scalars)
+		if !m.minimum.MetBy(&usable) {
+			lost := before.Minus(usable.Unreserved.Scalars)
+			return verdict.Obstacle{Code: cut.code, Resource: explain.FirstName(askedFor(lost, m.minimum))}
+		}
+	}
+	return verdict.Obstacle{Code: verdict.BelowMinimum}
+}
+
+// hasUsedUp reports whether tasks have left nothing of any resource that m's minimum names.
+func (m *member) hasUsedUp(a *fit.Agent) bool {
+	free := a.Free.Resources.Scalars()
+	someLeft := slices.ContainsFunc(m.minimum, func(least resources.Scalars) bool { return free.Overlaps(&least) })
+	return m.minimum.MetBy(&a.Record.Resources) && !someLeft
+}
+
+// askedFor returns the part of an amount that a minimum names, or all of it if that is none.
+func askedFor(amount resources.Scalars, minimum resources.Minimum) resources.Scalars {
+	for _, least := range minimum {
+		if amount.Overlaps(&least) {
+			return amount.Only(least)
+		}
+	}
+	return amount
+}
+
+func (d *diagnosis) describeForOffers(r *ruling, m *member, al *quota.Allowance) explain.Finding {
+	slot := m.record.Slot()
+	switch r.Code {
+	case verdict.Behind:
+		return explain.OfferBehind(r.agents, d.shareOf(slot))
+	case verdict.Declined:
+		var offer resources.Grant
+		d.c.checkOffer(m, r.first, al, &offer)
+		return explain.Declined(r.agents, r.first.Filters.Hiding(slot, &offer.Resources).Until)
+	case verdict.QuotaLimit, verdict.Headroom:
+		least := resources.Quantity(1)
+		for _, alternative := range m.minimum {
+			least = max(least, alternative.Get(r.Resource))
+		}
+		return d.describeQuota(r.Obstacle, slot, quota.Offer, least, len(r.agents))
+	case verdict.BelowMinimum:
+		return explain.BelowMinimum(r.agents, m.minimum)
+	case verdict.ClusterFull:
+		return explain.AllTaken(r.agents)
+	case verdict.GPUFilter:
+		return explain.GPUFilter(r.agents)
+	}
+	return d.describe(r, m, nil)
+}

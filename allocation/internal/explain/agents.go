@@ -1,0 +1,77 @@
+package explain
+
+import (
+	"fmt"
+
+	"github.com/allot/allot/allocation/internal/verdict"
+	"github.com/allot/allot/store"
+)
+
+// This file has the reasons that read the same for tasks and for offers.
+
+// NoAgents is for an empty cluster.
+func NoAgents() Finding {
+	return found(verdict.NoAgents, 0, "the cluster has no agents", "No agent is registered. Add one with POST /v1/agents.")
+}
+
+// InactiveFramework is for a framework that is granted nothing.
+func InactiveFramework(id string) Finding {
+	return found(verdict.Inactive, 0, "the framework is inactive", fmt.Sprintf(
+		`The framework %q is inactive, so it is granted nothing. PATCH it with {"active": true}, or if it has missed its heartbeats, send one.`, id))
+}
+
+// Constraint is for agents that do not meet some constraints.
+func Constraint(agents Agents, constraints store.Constraints) Finding {
+	first := agents[0].Record
+	return found(verdict.Constraint, len(agents), "the agents that could serve it do not meet its constraints", fmt.Sprintf(
+		"Constraints rule out %s; %q fails \"%v\". Change the constraints, or the agents' attributes.",
+		agents, first.ID, constraints.Unmet(first)))
+}
+
+// Region is for agents outside the server's region.
+func Region(agents Agents, region string) Finding {
+	return found(verdict.Region, len(agents), "the agents that could serve it are in another region", fmt.Sprintf(
+		"The server's region is %q, which rules out %s. Give the framework the capability %s to use them.",
+		region, agents, store.CapabilityRegions))
+}
+
+// Maintenance is for agents in their windows.
+func Maintenance(agents Agents) Finding {
+	return found(verdict.Maintenance, len(agents), "the agents that could serve it are under maintenance", fmt.Sprintf(
+		"Maintenance windows close %s. They take grants again when the window ends or is deleted.", agents))
+}
+
+// Whitelist is for agents that the whitelist leaves out.
+func Whitelist(agents Agents) Finding {
+	return found(verdict.Whitelist, len(agents), "the agents that could serve it are not on the whitelist", fmt.Sprintf(
+		"The whitelist leaves out %s. Add their hostnames to its file.", agents))
+}
+
+// InactiveAgents is for agents that are deactivated or unreachable.
+func InactiveAgents(agents Agents) Finding {
+	return found(verdict.Inactive, len(agents), "the agents that could serve it are inactive or unreachable", fmt.Sprintf(
+		`No grants are made on %s, being inactive or unreachable. PATCH them with {"active": true}, or restore their heartbeats.`, agents))
+}
+
+// Held is for agents whose room is held, that of the first for holder.
+func Held(agents Agents, holder *store.Task) Finding {
+	return found(verdict.Held, len(agents), "the room that it needs is held for another task", fmt.Sprintf(
+		"There is room on %s, but it is held for tasks that have waited long or are owed it: %q for the task %q of %q. That ends when they start.",
+		agents, agents[0].Record.ID, holder.ID, holder.FrameworkID)).about(holder.Role, "")
+}
+
+// Reserved is for agents whose reservations keep a role out.
+func Reserved(agents Agents, role string) Finding {
+	const brief = "the resources that it needs are reserved to another role"
+	first := agents[0].Record
+	for _, part := range first.Resources.Reserved {
+		if !part.Serves(role) {
+			return found(verdict.Reserved, len(agents), brief, fmt.Sprintf(
+				"Reservations rule out %s: %q has %v reserved to %q, which %q cannot use. Unreserve it, or use that role.",
+				agents, first.ID, part.Bundle, part.Role, role)).about(part.Role, "")
+		}
+	}
+	return found(verdict.Reserved, len(agents), brief, fmt.Sprintf(
+		`The task's "reserved" does not match how %s are reserved: %q has %v. Leave "reserved" out to draw on whatever the role may use.`,
+		agents, first.ID, first.Resources))
+}

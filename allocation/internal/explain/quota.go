@@ -1,0 +1,70 @@
+package explain
+
+import (
+	"fmt"
+
+	"github.com/allot/allot/allocation/internal/verdict"
+	"github.com/allot/allot/internal/resources"
+)
+
+// Shortfall is a grant that quota allows too little of one resource.
+type Shortfall struct {
+	Resource        string
+	Wanted, Allowed resources.Quantity
+	Agents          int
+}
+
+// Limit is for a shortfall under the limit of a role, which has used so much of it.
+func Limit(s Shortfall, role string, limit, used resources.Quantity) Finding {
+	kept := ""
+	if left := limit - used; left > s.Allowed {
+		kept = fmt.Sprintf(", and %v is kept for the guarantees of roles under it", left-s.Allowed)
+	}
+	remedy := "wait for its tasks to end"
+	if s.Wanted > limit {
+		remedy = "ask for less"
+	}
+	brief := fmt.Sprintf("the limit of the role %q, %v %s, leaves too little", role, limit, s.Resource)
+	return found(verdict.QuotaLimit, s.Agents, brief, fmt.Sprintf(
+		"The role %q is limited to %v %s. It has %v in tasks, offers and reservations%s. That leaves %v, and it takes %v. Raise the limit, or %s.",
+		role, limit, s.Resource, used, kept, s.Allowed, s.Wanted, remedy)).about(role, s.Resource)
+}
+
+// Guarantees is what unmet guarantees keep of a resource.
+type Guarantees struct {
+	// Role is owed the most, which is Owed.
+	Role                  string
+	Owed, OwedInAll, Free resources.Quantity
+	// Borrowing says that the grant is preemptible, and CouldBorrow that it would help if it were.
+	Borrowing, CouldBorrow bool
+}
+
+// Headroom is for a shortfall beside the guarantees of others.
+func Headroom(s Shortfall, g Guarantees) Finding {
+	counted := ""
+	if s.Resource == resources.GPUs {
+		counted = ", counted in whole devices"
+		if s.Wanted < resources.One && s.Allowed >= s.Wanted {
+			s.Wanted = resources.One
+		}
+	}
+	which, advice := "", "Lower that guarantee, add agents, or give this role a guarantee"
+	if g.Borrowing {
+		which = " that cannot be lent"
+		advice = "A guarantee is not lent while a framework under it takes offers. Suppress that framework, lower the guarantee, or add agents"
+	} else if g.CouldBorrow {
+		advice += "; a preemptible task may borrow them"
+	}
+	brief := fmt.Sprintf("the guarantee of %q keeps the free %s", g.Role, s.Resource)
+	return found(verdict.Headroom, s.Agents, brief, fmt.Sprintf(
+		"The cluster has %v %s free, but unmet guarantees%s add up to %v, with %v owed to %q. That leaves this role %v, and it takes %v%s. %s.",
+		g.Free, s.Resource, which, g.OwedInAll, g.Owed, g.Role, s.Allowed, s.Wanted, counted, advice)).about(g.Role, s.Resource)
+}
+
+// NoEviction is added for a task that asks for so much of what its role is guaranteed, and has evicted nothing.
+func NoEviction(guaranteed, owed resources.Scalars) string {
+	if name := FirstName(guaranteed.Minus(owed)); name != "" {
+		return fmt.Sprintf(" It evicts nothing, since it needs %v %s and its role is owed only %v.", guaranteed.Get(name), name, owed.Get(name))
+	}
+	return " Its role is owed that much, but no eviction of preemptible tasks has made room."
+}

@@ -1,0 +1,161 @@
+// Package fair works out shares, and orders members by weighted hierarchical
+// Dominant Resource Fairness. No other package computes a share.
+//
+// Members and roles are named by their slots in a [store.Mirror]. Their usage is
+// read from that mirror, so a [Tree] needs rebuilding only when a record changes.
+package fair
+
+import (
+	"slices"
+
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
+)
+
+// node competes with its siblings. It is a role's subtree, a role's own members as a group, or one member.
+type node struct {
+	id     int
+	parent *node
+	depth  int
+	name   string
+	weight uint64
+	// usage is the tasks and offers under the node, and grants how many of those it has been given so far.
+	usage  *resources.Scalars
+	grants *uint64
+	// member is the slot of the member that a leaf stands for.
+	member int
+}
+
+// role is the two nodes of a role: subtree competes with the role's siblings, and own with its children.
+type role struct{ subtree, own node }
+
+// Tree is the roles and members of a mirror, linked.
+type Tree struct {
+	mirror  *store.Mirror
+	roles   []role // by slot
+	members []node // by slot
+	nodes   int
+	orders  []*Order
+	// Shareable is what shares are measured against.
+	Shareable resources.Scalars
+	// Exhaustive has every order sorted afresh after each change, for tests.
+	Exhaustive bool
+}
+
+// Rebuild links the roles and members of a mirror. The tree's orders must be empty.
+func (t *Tree) Rebuild(m *store.Mirror) {
+	t.mirror, t.nodes = m, 0
+	t.roles = zeroed(t.roles, len(m.Roles))
+	t.members = zeroed(t.members, len(m.Members))
+	for slot := range m.Roles {
+		if m.Roles[slot].Record != nil {
+			t.linkRole(slot)
+		}
+	}
+	for slot := range m.Members {
+		if books := &m.Members[slot]; books.Record != nil {
+			t.members[slot] = t.newNode(&t.roles[books.Role].own, books.Record.Framework.ID, &books.Held, &books.Grants)
+			t.members[slot].member = slot
+		}
+	}
+}
+
+// zeroed returns n zero values, in the memory of list if that is large enough.
+func zeroed[E role | node | entry](list []E, n int) []E {
+	clear(list)
+	return slices.Grow(list[:0], n)[:n]
+}
+
+func (t *Tree) newNode(parent *node, name string, usage *resources.Scalars, grants *uint64) node {
+	n := node{id: t.nodes, parent: parent, name: name, weight: unitWeight, usage: usage, grants: grants}
+	t.nodes++
+	if parent != nil {
+		n.depth = parent.depth + 1
+	}
+	return n
+}
+
+func (t *Tree) linkRole(slot int) *node {
+	r, books := &t.roles[slot], &t.mirror.Roles[slot]
+	if r.subtree.usage != nil {
+		return &r.subtree
+	}
+	var parent *node
+	if slot != store.RootSlot {
+		parent = t.linkRole(books.Parent)
+	}
+	r.subtree = t.newNode(parent, books.Record.Role, &books.Held, &books.Grants)
+	r.subtree.weight = fixedWeight(books.Record.EffectiveWeight())
+	// The empty name puts the role's own members before its children in a tie.
+	r.own = t.newNode(&r.subtree, "", &books.OwnHeld, &books.OwnGrants)
+	return &r.subtree
+}
+
+// Charge adds an amount to the usage of a member and of the roles above it, or takes it off.
+func (t *Tree) Charge(member int, amount *resources.Scalars, sign resources.Sign) {
+	for n := &t.members[member]; n != nil; n = n.parent {
+		sign.Apply(n.usage, amount)
+	}
+}
+
+// CountGrant moves a member back among those with the same share, as the store will when it applies the grant.
+func (t *Tree) CountGrant(member int) {
+	for n := &t.members[member]; n != nil; n = n.parent {
+		*n.grants++
+	}
+}
+
+// Moved tells every order that a member's usage has changed.
+func (t *Tree) Moved(member int) {
+	for _, o := range t.orders {
+		o.move(member)
+	}
+}
+
+// RoleShare returns the dominant share of a role's subtree.
+func (t *Tree) RoleShare(role int) float64 {
+	books := &t.mirror.Roles[role]
+	return DominantShare(&books.Held, &t.Shareable, books.Record.EffectiveWeight())
+}
+
+func (t *Tree) rank(n *node) rank {
+	return rank{shareOf(n.usage, &t.Shareable, n.weight), *n.grants, n.name}
+}
+
+// rivals returns the two siblings, one above each member, that decide which of them comes first.
+func (t *Tree) rivals(a, b int) (x, y *node) {
+	x, y = &t.members[a], &t.members[b]
+	for x.parent != y.parent {
+		if x.depth > y.depth {
+			x = x.parent
+		} else {
+			y = y.parent
+		}
+	}
+	return x, y
+}
+
+// Compare returns a negative number if the member a comes before b in the fair order, and a positive one if after.
+func (t *Tree) Compare(a, b int) int {
+	x, y := t.rivals(a, b)
+	first, second := t.rank(x), t.rank(y)
+	return first.compare(&second)
+}
+
+// Supposed is a member as it would be with more or less than it has.
+type Supposed struct {
+	Member     int
+	More, Less resources.Scalars
+}
+
+// HasLess reports whether a would have a strictly lower share than b. Ties do
+// not count, so that nothing is taken from an equal.
+func (t *Tree) HasLess(a, b *Supposed) bool {
+	x, y := t.rivals(a.Member, b.Member)
+	supposed := func(n *node, by *Supposed) share {
+		usage := n.usage.Plus(by.More).Minus(by.Less)
+		return shareOf(&usage, &t.Shareable, n.weight)
+	}
+	first, second := supposed(x, a), supposed(y, b)
+	return a.Member != b.Member && first.compare(&second) < 0
+}

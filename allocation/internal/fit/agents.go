@@ -1,0 +1,71 @@
+package fit
+
+import (
+	"slices"
+
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
+)
+
+// Agent is one slot of the mirror's agents. Its Record is nil while the slot is empty.
+// The other parts of the planner point to it, and keep their own data by its Slot.
+type Agent struct {
+	*store.AgentBooks
+	Slot int
+
+	// synced is the record as of the last sync.
+	synced *store.Agent
+	// class is nil unless the agent is in the index. version rises each time that it is indexed anew.
+	class   *class
+	version uint64
+	stale   bool
+	// indexedAs is its id in its class, which outlasts the record when the agent is removed.
+	indexedAs string
+}
+
+// Empty returns what would be free on the agent with nothing granted there.
+func (a *Agent) Empty() resources.Pool { return resources.NewPool(a.Record.Resources) }
+
+// Agents returns the agents by slot, empty slots included.
+func (ix *Index) Agents() []*Agent { return ix.agents }
+
+// Count returns how many agents are registered.
+func (ix *Index) Count() int { return ix.count }
+
+// Sync takes in the agents that the last sync copied. Each then needs [Index.Changed].
+func (ix *Index) Sync() {
+	m := ix.mirror
+	if known := len(ix.agents); known < len(m.Agents) {
+		added := make([]Agent, len(m.Agents)-known)
+		ix.agents = slices.Grow(ix.agents, len(added))
+		for i := range added {
+			added[i].Slot = known + i
+			ix.agents = append(ix.agents, &added[i])
+		}
+		// The mirror's slice may have moved as it grew.
+		if ix.agents[0].AgentBooks != &m.Agents[0] {
+			known = 0
+		}
+		for _, a := range ix.agents[known:] {
+			a.AgentBooks = &m.Agents[a.Slot]
+		}
+	}
+	for _, slot := range m.ChangedAgents {
+		a := ix.agents[slot]
+		if a.Record == a.synced {
+			continue
+		}
+		if a.synced == nil {
+			ix.count++
+		} else if a.Record == nil {
+			ix.count--
+		}
+		a.synced = a.Record
+		clear(ix.directory)
+	}
+}
+
+// CouldFit reports whether a task of the demand could run on some agent with nothing else there.
+func (ix *Index) CouldFit(d *Demand) bool {
+	return slices.ContainsFunc(ix.agents, func(a *Agent) bool { return a.Record != nil && d.CouldFit(a) })
+}

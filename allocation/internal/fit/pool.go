@@ -1,0 +1,71 @@
+package fit
+
+import "github.com/allot/allot/internal/resources"
+
+// WholeGPUs returns the wholly free devices of a pool, less those that reservations for others than role need.
+func WholeGPUs(pool *resources.Pool, role string) resources.Quantity {
+	whole := pool.Devices.Whole()
+	for i := range pool.Resources.Reserved {
+		if part := &pool.Resources.Reserved[i]; !part.Serves(role) {
+			whole -= part.Bundle.Scalars.GPUs() / resources.One * resources.One
+		}
+	}
+	return max(whole, 0)
+}
+
+// fitsDevices reports whether a pool has devices for so many GPUs of a role.
+func fitsDevices(pool *resources.Pool, role string, gpus resources.Quantity) bool {
+	return gpus == 0 || gpus <= pool.Devices.Remainder() || gpus <= WholeGPUs(pool, role)
+}
+
+// Fits reports whether a task of the demand fits a pool.
+func (d *Demand) Fits(pool *resources.Pool) bool {
+	_, ok := d.Shape.Request.Take(&pool.Resources, d.Terms.ReservedTo)
+	return ok && fitsDevices(pool, d.Terms.ReservedTo, d.Size.GPUs())
+}
+
+// FitsUnreserved reports whether a task would fit a pool if nothing were reserved.
+func (d *Demand) FitsUnreserved(pool resources.Pool) bool {
+	pool.Resources = resources.Resources{Unreserved: pool.Resources.Whole()}
+	request := resources.Request{Resources: resources.Resources{Unreserved: d.Shape.Request.Resources.Whole()}}
+	_, ok := request.Take(&pool.Resources, "")
+	return ok && fitsDevices(&pool, "", d.Size.GPUs())
+}
+
+// Grant returns what a task of the demand would take from a pool, if it fits.
+func (d *Demand) Grant(pool *resources.Pool) (resources.Grant, bool) {
+	got, ok := d.Shape.Request.Take(&pool.Resources, d.Terms.ReservedTo)
+	if !ok || !fitsDevices(pool, d.Terms.ReservedTo, d.Size.GPUs()) {
+		return resources.Grant{}, false
+	}
+	return resources.Grant{Resources: got, GPUIndices: pool.Devices.Pick(d.Size.GPUs())}, true
+}
+
+// usable returns the scalars of a pool that the demand may draw on, and whether any that it wants are reserved.
+func (d *Demand) usable(pool *resources.Pool) (free resources.Scalars, reserved bool) {
+	free = pool.Resources.Unreserved.Scalars
+	for i := range pool.Resources.Reserved {
+		if part := &pool.Resources.Reserved[i]; part.Serves(d.Terms.ReservedTo) {
+			free.Add(&part.Bundle.Scalars)
+			reserved = reserved || part.Bundle.Scalars.Overlaps(&d.Size)
+		}
+	}
+	return free, reserved
+}
+
+// Missing measures how far a task is from fitting a pool: the part that is not free, summed over its resources.
+func (d *Demand) Missing(pool *resources.Pool) float64 {
+	free, _ := d.usable(pool)
+	free.SetGPUs(min(free.GPUs(), d.MostGPUs(pool)))
+	lacking := d.Size.Minus(free)
+	return lacking.Fraction(&d.Size)
+}
+
+// MostGPUs returns the most GPUs of a pool that lie on devices as the demand needs them.
+func (d *Demand) MostGPUs(pool *resources.Pool) resources.Quantity {
+	whole := WholeGPUs(pool, d.Terms.ReservedTo)
+	if d.Size.GPUs() < resources.One {
+		return max(whole, pool.Devices.Remainder())
+	}
+	return whole
+}

@@ -1,0 +1,61 @@
+package fit
+
+import (
+	"github.com/allot/allot/allocation/internal/verdict"
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
+)
+
+// Terms decide, apart from quota, which parts of which agents a member can use.
+type Terms struct {
+	Constraints store.Constraints
+	// Region is the only one whose agents it may use, or "" for any.
+	Region string
+	// ReservedTo is the nearest role, from the member's own up, that has reservations.
+	ReservedTo string
+}
+
+// Key returns a text that is equal for equal terms and for no others.
+func (t *Terms) Key() string {
+	key := t.Constraints.AppendKey(nil)
+	key = resources.AppendText(key, t.ReservedTo)
+	return string(resources.AppendText(key, t.Region))
+}
+
+// RulesOut says why a member with these terms may not use an agent at all.
+func (t *Terms) RulesOut(a *Agent) verdict.Code {
+	switch region := a.Record.Domain.Region; {
+	case t.Constraints.Unmet(a.Record) != nil:
+		return verdict.Constraint
+	case region != "" && t.Region != "" && region != t.Region:
+		return verdict.Region
+	case a.Closed == store.ClosedForMaintenance:
+		return verdict.Maintenance
+	case a.Closed == store.ClosedByWhitelist:
+		return verdict.Whitelist
+	case !a.Open:
+		return verdict.Inactive
+	}
+	return ""
+}
+
+// RulesOut says why tasks of the demand may not use an agent at all.
+func (d *Demand) RulesOut(a *Agent) verdict.Code {
+	if d.Shape.Constraints.Unmet(a.Record) != nil {
+		return verdict.Constraint
+	}
+	return d.Terms.RulesOut(a)
+}
+
+// Admits reports whether tasks of the demand may use an agent.
+func (d *Demand) Admits(a *Agent) bool { return d.RulesOut(a) == "" }
+
+// CouldFit reports whether a task of the demand could run on an agent with nothing else there.
+func (d *Demand) CouldFit(a *Agent) bool {
+	return d.Admits(a) && d.Fits(new(a.Empty()))
+}
+
+// Usable returns the part of some resources that is not reserved to others.
+func (t *Terms) Usable(r *resources.Resources) resources.Resources {
+	return resources.Resources{Unreserved: r.Unreserved, Reserved: r.ReservedFor(t.ReservedTo)}
+}

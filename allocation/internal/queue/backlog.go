@@ -1,0 +1,146 @@
+// Package queue keeps the waiting tasks, arranged so that a run need not look at each.
+// It orders the tasks of one member. Which member goes next is for package fair to say.
+package queue
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/allot/allot/allocation/internal/fit"
+	"github.com/allot/allot/allocation/internal/quota"
+	"github.com/allot/allot/store"
+)
+
+// Backlog is all the waiting tasks.
+type Backlog struct {
+	tasks   map[uint64]*Task // by Seq
+	gangs   map[uint64]*Unit // by the Seq of their first task
+	queues  []*Queue         // by member slot; nil for a member without waiting tasks
+	demands fit.Demands
+	termsOf func(member int) *fit.Terms
+	// lineUp has the queues, and some that have emptied, in the order that [Backlog.Reorder] last gave.
+	lineUp []*Queue
+	// Exhaustive puts each unit in a group of its own, so that none is passed over, for tests.
+	Exhaustive bool
+}
+
+// NewBacklog returns an empty backlog. termsOf gives the terms of the member in a slot.
+func NewBacklog(termsOf func(member int) *fit.Terms) *Backlog {
+	return &Backlog{tasks: map[uint64]*Task{}, gangs: map[uint64]*Unit{}, termsOf: termsOf}
+}
+
+// Len returns how many tasks wait.
+func (b *Backlog) Len() int { return len(b.tasks) }
+
+// Task returns the waiting task with a Seq, or nil.
+func (b *Backlog) Task(seq uint64) *Task { return b.tasks[seq] }
+
+// Tasks yields the waiting tasks, in no order.
+func (b *Backlog) Tasks() iter.Seq[*Task] { return maps.Values(b.tasks) }
+
+// Demands returns the demands of the waiting tasks, in no order.
+func (b *Backlog) Demands() []*fit.Demand { return b.demands.Active() }
+
+// Of returns the queue of a member, or nil if it has no waiting task.
+func (b *Backlog) Of(member int) *Queue {
+	if member >= len(b.queues) {
+		return nil
+	}
+	return b.queues[member]
+}
+
+// Queues returns the queues that have tasks.
+func (b *Backlog) Queues() []*Queue {
+	b.lineUp = slices.DeleteFunc(b.lineUp, func(q *Queue) bool { return q.tasks == 0 })
+	return b.lineUp
+}
+
+// Reorder takes what [Backlog.Queues] returned, in the order to return it next. One pass
+// is in much the same order as the last, so that leaves the next little to sort.
+func (b *Backlog) Reorder(queues []*Queue) { copy(b.lineUp, queues) }
+
+// TermsChanged follows a change in the terms of any members.
+func (b *Backlog) TermsChanged() {
+	changed := false
+	for _, q := range b.Queues() {
+		key := b.termsOf(q.Member).Key()
+		changed = changed || key != q.termsKey
+		q.termsKey = key
+	}
+	if !changed {
+		return
+	}
+	for _, t := range b.tasks {
+		b.demands.Release(t.Demand)
+		t.Demand = b.demandOf(t.Record, t.Unit.Queue)
+	}
+}
+
+func (b *Backlog) demandOf(t *store.Task, q *Queue) *fit.Demand {
+	return b.demands.Acquire(t.Shape, b.termsOf(q.Member), q.termsKey)
+}
+
+func (b *Backlog) queueOf(member int) *Queue {
+	if q := b.Of(member); q != nil {
+		return q
+	}
+	q := newQueue(member, b.termsOf(member).Key())
+	b.queues = append(b.queues, make([]*Queue, max(member+1-len(b.queues), 0))...)
+	b.queues[member] = q
+	b.lineUp = append(b.lineUp, q)
+	return q
+}
+
+// Add queues those of the tasks that are new, without their holds. They must be sorted by Seq.
+func (b *Backlog) Add(tasks []store.TaskBooks) {
+	var gangs []*Unit
+	for i := range tasks {
+		if b.tasks[tasks[i].Record.Seq] != nil {
+			continue
+		}
+		// The tasks of a gang are numbered in a row.
+		if u := b.add(&tasks[i]); u.Gang && (len(gangs) == 0 || gangs[len(gangs)-1] != u) {
+			gangs = append(gangs, u)
+		}
+	}
+	for _, u := range gangs {
+		u.sortTasks()
+	}
+}
+
+func (b *Backlog) add(books *store.TaskBooks) *Unit {
+	record, q := books.Record, b.queueOf(books.Member)
+	u := b.gangs[record.Gang]
+	if u == nil {
+		u = &Unit{Turn: Turn{record.Priority, cmp.Or(record.Gang, record.Seq)}, Queue: q, Kind: quota.KindOf(record), Gang: record.Gang != 0}
+		u.key = groupKey{shape: record.Shape, priority: u.priority, kind: u.Kind}
+		if u.Gang || b.Exhaustive {
+			u.key.alone = u.seq
+		}
+		if u.Gang {
+			b.gangs[record.Gang] = u
+		}
+		u.Resume()
+	}
+	b.tasks[record.Seq] = u.add(books, b.demandOf(record, q))
+	q.tasks++
+	return u
+}
+
+// Remove takes a task out of the backlog.
+func (b *Backlog) Remove(t *Task) {
+	u, q := t.Unit, t.Unit.Queue
+	u.remove(t)
+	if len(u.Tasks) == 0 {
+		u.Suspend()
+		delete(b.gangs, t.Record.Gang)
+	}
+	q.tasks--
+	if q.tasks == 0 {
+		b.queues[q.Member] = nil
+	}
+	b.demands.Release(t.Demand)
+	delete(b.tasks, t.Record.Seq)
+}

@@ -1,0 +1,101 @@
+package queue
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/allot/allot/allocation/internal/fit"
+	"github.com/allot/allot/allocation/internal/quota"
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
+)
+
+// Task is a waiting task.
+type Task struct {
+	Unit   *Unit
+	Demand *fit.Demand
+	store.TaskBooks
+}
+
+// Unit is what takes one turn in the fair order: a task, or a whole gang.
+type Unit struct {
+	Turn
+	// Tasks is in the order to place them.
+	Tasks []*Task
+	Queue *Queue
+	// Ask is the sum of the unreserved scalars that the tasks ask for.
+	Ask  resources.Scalars
+	Kind quota.Kind
+	Gang bool
+
+	// group is nil while the unit is suspended.
+	group *group
+	key   groupKey
+	// A pass looks at the first task of every queue, and is bound by memory. So the oldest task lives in its unit.
+	one    [1]*Task
+	oldest Task
+}
+
+// Turn orders the units of a queue: higher priority, then older.
+type Turn struct {
+	priority int
+	seq      uint64
+}
+
+// Before reports whether a comes before b.
+func (a Turn) Before(b Turn) bool {
+	return a.priority > b.priority || a.priority == b.priority && a.seq < b.seq
+}
+
+// Seq is unique among the units, and orders them by age.
+func (a Turn) Seq() uint64 { return a.seq }
+
+// Member returns the slot of the unit's member.
+func (u *Unit) Member() int { return u.Queue.Member }
+
+// Demands returns the demand of each task.
+func (u *Unit) Demands() []*fit.Demand {
+	demands := make([]*fit.Demand, len(u.Tasks))
+	for i, t := range u.Tasks {
+		demands[i] = t.Demand
+	}
+	return demands
+}
+
+func (u *Unit) add(books *store.TaskBooks, d *fit.Demand) *Task {
+	t := &u.oldest
+	if t.Unit == nil {
+		u.Tasks = u.one[:0]
+	} else {
+		t = new(Task)
+	}
+	*t = Task{Unit: u, Demand: d, TaskBooks: *books}
+	t.Hold = nil
+	u.Tasks = append(u.Tasks, t)
+	u.Ask.Add(d.Unreserved())
+	return t
+}
+
+func (u *Unit) remove(t *Task) {
+	// A whole gang is removed from its end, which keeps this search short.
+	i := len(u.Tasks) - 1
+	for u.Tasks[i] != t {
+		i--
+	}
+	u.Tasks = slices.Delete(u.Tasks, i, i+1)
+	u.Ask.Sub(t.Demand.Unreserved())
+}
+
+// sortTasks puts the hardest to place first, which gives a gang its best chance.
+func (u *Unit) sortTasks() {
+	slices.SortFunc(u.Tasks, func(a, b *Task) int {
+		x, y := &a.Demand.Size, &b.Demand.Size
+		return cmp.Or(
+			cmp.Compare(len(b.Record.Shape.Constraints), len(a.Record.Shape.Constraints)),
+			cmp.Compare(y.GPUs(), x.GPUs()),
+			cmp.Compare(y.CPUs(), x.CPUs()),
+			cmp.Compare(y.Mem(), x.Mem()),
+			cmp.Compare(a.Record.Seq, b.Record.Seq),
+		)
+	})
+}

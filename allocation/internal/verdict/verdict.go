@@ -1,0 +1,40 @@
+// Package verdict names the reasons for which something is not granted. The parts
+// of the planner answer their checks with these, runs act on the answers, and
+// explanations report them, so the two cannot disagree.
+package verdict
+
+// Code names a reason, as the API shows it. The zero value is none.
+type Code string
+
+// The codes. docs/tasks.md gives their meanings.
+const (
+	NoAgents     Code = "no_agents"
+	TooLarge     Code = "too_large"
+	Fragmented   Code = "fragmented"
+	ClusterFull  Code = "cluster_full"
+	QuotaLimit   Code = "quota_limit"
+	Headroom     Code = "guarantee_headroom"
+	Reserved     Code = "reserved_for_other_role"
+	Constraint   Code = "constraint"
+	GPUFilter    Code = "gpu_filter"
+	Region       Code = "region"
+	Whitelist    Code = "whitelist"
+	Maintenance  Code = "maintenance"
+	BelowMinimum Code = "below_minimum"
+	Declined     Code = "declined"
+	Suppressed   Code = "suppressed"
+	Inactive     Code = "inactive"
+	Held         Code = "held_for_other_task"
+	Gang         Code = "gang"
+	Behind       Code = "behind_in_fair_order"
+)
+
+// Obstacle is why something cannot be granted. The zero value is no obstacle.
+type Obstacle struct {
+	Code Code
+	// Resource is the one that a limit or headroom leaves too little of.
+	Resource string
+}
+
+// Blocks reports whether there is an obstacle.
+func (o Obstacle) Blocks() bool { return o.Code != "" }

@@ -1,0 +1,245 @@
+package allocation
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"math/big"
+	"slices"
+	"strings"
+	"testing"
+
+	gocmp "github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/allot/allot/allocation/internal/fit"
+	"github.com/allot/allot/allocation/internal/quota"
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
+)
+
+// The fair order and the quota formulas are written a second time here, as docs/fairness.md has them.
+func TestPlannerAgreesWithReferencePolicy(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := newWorld(t, true)
+		t.Repeat(map[string]func(*rapid.T){"step": func(t *rapid.T) {
+			w.change()
+			// The reference takes no offers back, so where tasks wait, none may be open or ever declined.
+			if len(w.tasks(store.TaskFilter{States: []store.TaskState{store.TaskPending}})) > 0 {
+				w.reviveAll()
+			}
+			want := newReference(w.state, w.planner.options).run()
+			plan, _ := planOn(w.planner, w.state)
+			if diff := gocmp.Diff(want, describePlan(plan)); diff != "" {
+				t.Fatalf("plans differ (-reference +planner):\n%s", diff)
+			}
+			w.state.Apply(plan, math.MaxInt)
+		}})
+	})
+}
+
+func (w *world) reviveAll() {
+	frameworks, _ := w.state.Frameworks(false, everything)
+	for _, f := range frameworks {
+		for _, o := range w.offers(f.ID) {
+			_, err := w.state.Decline(f.ID, []string{o.ID()}, 0)
+			w.must(err)
+		}
+		_, err := w.state.Revive(f.ID, nil)
+		w.must(err)
+	}
+}
+
+// reference is the policy with no regard to speed: it works everything out again for each decision, from the
+// mirror's books. It borrows only the checks and the score for one agent, and knows nothing of gangs, holds or taking back.
+type reference struct {
+	*cluster
+	pending []store.TaskBooks
+	offered map[[2]int]bool
+	lines   []string
+}
+
+// nobody is a slot that no member has.
+const nobody = -1
+
+func newReference(s *store.State, options Options) *reference {
+	planner := NewPlanner(options)
+	planner.exhaustive = true
+	s.Snapshot().State().Sync(planner.begin())
+	p := &reference{pending: slices.Clone(planner.mirror.ChangedTasks), offered: map[[2]int]bool{}}
+	slices.SortFunc(p.pending, func(a, b store.TaskBooks) int {
+		return cmp.Or(cmp.Compare(b.Record.Priority, a.Record.Priority), cmp.Compare(a.Record.Seq, b.Record.Seq))
+	})
+	p.cluster = planner.view()
+	return p
+}
+
+func (p *reference) run() []string {
+	agents, start := p.index.Agents(), firstAgent(p.mirror)
+	for _, stage := range []stage{stageGuarantees, stageRest} {
+		for _, a := range slices.Concat(agents[start:], agents[:start]) {
+			for _, m := range p.fairOrder() {
+				if _, ok := p.draft(stage, m, a); !ok {
+					continue
+				}
+				p.placeBefore(stage, m)
+				if grant, ok := p.draft(stage, m, a); ok {
+					record := p.mirror.Members[m].Record
+					p.offered[[2]int{m, a.Slot}] = true
+					p.grant("offer to "+record.Framework.ID+" in "+record.Role, m, a, grant)
+				}
+			}
+		}
+		p.placeBefore(stage, nobody)
+	}
+	return p.lines
+}
+
+// path returns the slots of a member's role and of those above it, without the root.
+func (p *reference) path(member int) (roles []int) {
+	for r := p.mirror.Members[member].Role; r != store.RootSlot; r = p.mirror.Roles[r].Parent {
+		roles = append(roles, r)
+	}
+	return roles
+}
+
+func (p *reference) grant(to string, member int, a *fit.Agent, g resources.Grant) {
+	p.lines = append(p.lines, describeGrant(to, a.Record, g))
+	a.Free.Take(&g)
+	// The checks ask the ledger which devices are in use.
+	p.mirror.ChangedAgents = []int{a.Slot}
+	p.quota.SyncAgents()
+
+	all, m := g.Resources.Scalars(), &p.mirror.Members[member]
+	m.Held.Add(&all)
+	m.Grants++
+	p.mirror.Roles[m.Role].OwnHeld.Add(&all)
+	p.mirror.Roles[m.Role].OwnGrants++
+	for _, slot := range p.path(member) {
+		r := &p.mirror.Roles[slot]
+		r.Held.Add(&all)
+		r.Consumed.Add(&g.Resources.Unreserved.Scalars)
+		r.Grants++
+	}
+}
+
+func (p *reference) draft(stage stage, m int, a *fit.Agent) (grant resources.Grant, ok bool) {
+	if a.Record == nil || !slices.Contains(p.members.takers, m) || p.offered[[2]int{m, a.Slot}] {
+		return grant, false
+	}
+	al := p.allowed(m)
+	ok = p.checkOffer(p.member(m), a, &al, &grant) == ""
+	return grant, ok && (stage == stageRest || grant.Resources.Unreserved.Scalars.Overlaps(&al.Entitled))
+}
+
+func (p *reference) placeBefore(stage stage, rival int) {
+	for {
+		order := p.fairOrder()
+		if rival != nobody {
+			order = order[:slices.Index(order, rival)]
+		}
+		if !slices.ContainsFunc(order, func(m int) bool { return p.mirror.Members[m].Record.Active && p.placeOne(stage, m) }) {
+			return
+		}
+	}
+}
+
+func (p *reference) placeOne(stage stage, m int) bool {
+	al := p.allowed(m)
+	var guaranteed resources.Scalars
+	for _, r := range p.path(m) {
+		guaranteed = guaranteed.Max(p.mirror.Roles[r].Record.Guarantees)
+	}
+	for i, t := range p.pending {
+		d := p.waiting.Task(t.Record.Seq).Demand
+		wanted := d.Unreserved().Only(guaranteed)
+		if t.Member != m || stage == stageGuarantees && (wanted.IsZero() || !al.Entitled.Contains(&wanted)) {
+			continue
+		}
+		p.index.Among = func(a *fit.Agent) bool {
+			_, why := p.checkTask(d, a, &al)
+			return !why.Blocks()
+		}
+		if a := p.index.Best(d); a != nil {
+			grant, _ := p.checkTask(d, a, &al)
+			p.grant(t.Record.ID, m, a, grant)
+			p.pending = slices.Delete(p.pending, i, i+1)
+			return true
+		}
+	}
+	return false
+}
+
+func (p *reference) fairOrder() []int {
+	type rival struct {
+		share  *big.Rat
+		grants uint64
+		name   string
+	}
+	standing := func(held resources.Scalars, weight float64, grants uint64, name string) rival {
+		most := new(big.Rat)
+		for resource, total := range p.mirror.Total.All() {
+			part := big.NewRat(int64(held.Get(resource)), int64(total))
+			if part.Cmp(most) > 0 && !slices.Contains(p.options.ExcludedFromShares, resource) {
+				most = part
+			}
+		}
+		return rival{most.Quo(most, new(big.Rat).SetFloat64(weight)), grants, name}
+	}
+	paths := map[int][]rival{}
+	for slot, m := range p.mirror.Members {
+		if m.Record == nil {
+			continue
+		}
+		own := &p.mirror.Roles[m.Role]
+		paths[slot] = []rival{standing(m.Held, 1, m.Grants, m.Record.Framework.ID), standing(own.OwnHeld, 1, own.OwnGrants, "")}
+		for _, above := range p.path(slot) {
+			r := &p.mirror.Roles[above]
+			paths[slot] = append(paths[slot], standing(r.Held, r.Record.EffectiveWeight(), r.Grants, r.Record.Role))
+		}
+		slices.Reverse(paths[slot])
+	}
+	return slices.SortedFunc(maps.Keys(paths), func(a, b int) int {
+		return slices.CompareFunc(paths[a], paths[b], func(x, y rival) int {
+			return cmp.Or(x.share.Cmp(y.share), cmp.Compare(x.grants, y.grants), strings.Compare(x.name, y.name))
+		})
+	})
+}
+
+func (p *reference) owedBelow(role int) (sum resources.Scalars) {
+	for slot, child := range p.mirror.Roles {
+		if slot != store.RootSlot && child.Record != nil && child.Parent == role {
+			sum = sum.Plus(p.owedTo(slot))
+		}
+	}
+	return sum
+}
+
+func (p *reference) owedTo(role int) resources.Scalars {
+	r := &p.mirror.Roles[role]
+	return r.Record.Guarantees.Minus(r.Consumed).Max(p.owedBelow(role))
+}
+
+func (p *reference) allowed(member int) (al quota.Allowance) {
+	for _, slot := range p.path(member) {
+		r := &p.mirror.Roles[slot]
+		al.Entitled = al.Entitled.Plus(p.owedTo(slot).Minus(p.owedBelow(slot)))
+		for name, limit := range r.Record.Limits.All() {
+			left, entitled := max(limit-r.Consumed.Get(name), 0), al.Entitled.Get(name)
+			soFar, _ := al.Limit.Get(name)
+			al.Limit = al.Limit.With(name, min(soFar, left, max(left-(p.owedTo(slot).Get(name)-entitled), entitled)))
+		}
+	}
+	var inWholeGPUs, withFractions resources.Scalars
+	for _, a := range p.index.Agents() {
+		free := a.Free.Resources.Unreserved.Scalars
+		withFractions = withFractions.Plus(free)
+		inWholeGPUs = inWholeGPUs.Plus(free.With(resources.GPUs, min(free.GPUs(), a.Free.Devices.Whole())))
+	}
+	owed := p.owedBelow(store.RootSlot)
+	for name, need := range owed.All() {
+		al.Headroom = al.Headroom.With(name, al.Entitled.Get(name)+max(inWholeGPUs.Get(name)-need, 0))
+	}
+	al.Fractions = al.Entitled.GPUs() + max(withFractions.GPUs()-owed.GPUs(), 0)
+	return al
+}

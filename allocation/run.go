@@ -1,0 +1,72 @@
+package allocation
+
+import (
+	"github.com/allot/allot/allocation/internal/holds"
+	"github.com/allot/allot/store"
+)
+
+// stage is which grants a pass over the agents and the waiting tasks makes.
+type stage int
+
+const (
+	// stageGuarantees serves only roles that a grant brings closer to their guarantee.
+	stageGuarantees stage = iota
+	stageRest
+)
+
+// run is the planning of one run. Each of its parts has one job, and lasts no longer than the run.
+type run struct {
+	cluster *cluster
+	plan    *store.Plan
+
+	holds  *holds.Keeper
+	placer *placer
+	passes *passes
+	claims *claims
+	offers *offerer
+}
+
+func newRun(c *cluster, abandoned func() bool) *run {
+	r := &run{cluster: c, plan: c.mirror.NewPlan()}
+	r.holds = &holds.Keeper{
+		Table: c.holds, Mirror: c.mirror, Shares: &c.shares, Quota: &c.quota, Plan: r.plan,
+		After: c.options.HoldAfter, Timeout: c.options.HoldTimeout,
+	}
+	r.placer = newPlacer(c, r.plan, r.holds)
+	r.passes = &passes{c: c, placer: r.placer, holds: r.holds, abandoned: abandoned}
+	r.claims = &claims{c: c, placer: r.placer, passes: r.passes, holds: r.holds}
+	r.offers = newOfferer(c, r.plan, r.passes)
+	return r
+}
+
+// decide goes through the phases of a run. docs/planner.md describes them.
+func (r *run) decide() {
+	c := r.cluster
+	// While tasks wait, frameworks that seem to want nothing are offered last.
+	tasksWait := c.waiting.Len() > 0
+	idle := func(member int) bool { return tasksWait && c.mirror.Members[member].Idle }
+	busy := func(member int) bool { return !idle(member) }
+
+	c.offered.startRun()
+	r.holds.Review()
+	r.claims.placeReady()
+	r.allocate(stageGuarantees, busy)
+	r.claims.evict()
+	r.allocate(stageRest, busy)
+	r.passes.serveFreed()
+	if tasksWait {
+		r.offers.offerAgents(stageGuarantees, idle)
+		r.offers.offerAgents(stageRest, idle)
+	}
+	r.claims.uncharge()
+	r.offers.endRun()
+	r.placer.takeback.dropLists()
+	c.submitters.Clear()
+}
+
+// allocate is one stage: offers agent by agent, with waiting tasks placed as their turns come.
+func (r *run) allocate(stage stage, offerTo func(member int) bool) {
+	r.passes.start(stage)
+	r.offers.offerAgents(stage, offerTo)
+	r.passes.serveAll()
+}
