@@ -57,7 +57,7 @@ linters:
           deny:
             - {pkg: github.com/allot/allot/handlers, desc: imports point away from handlers}
         core:
-          files: ["**/metricsx/**", "**/allocation/**", "**/store/**", "**/internal/resources/**", "**/internal/storage/**"]
+          files: ["**/metricsx/**", "**/allocation/**", "**/store/**", "**/internal/resources/**", "**/internal/storage/**", "**/internal/policy/**"]
           deny:
             - {pkg: github.com/allot/allot/internal/config, desc: settings are passed in as values}
             - {pkg: github.com/allot/allot/internal/access, desc: access is checked in handlers}
@@ -80,7 +80,7 @@ linters:
             - {pkg: github.com/allot/allot/allocation, desc: the store keeps the books and holds no policy}
             - {pkg: net/http, desc: the store knows nothing of HTTP}
         leaves:
-          files: ["**/internal/resources/**", "**/internal/storage/**", "**/internal/version/**", "**/internal/sheet/**"]
+          files: ["**/internal/resources/**", "**/internal/storage/**", "**/internal/version/**", "**/internal/sheet/**", "**/internal/policy/**"]
           deny:
             - {pkg: github.com/allot/allot/handlers, desc: this package is a leaf}
             - {pkg: github.com/allot/allot/metricsx, desc: this package is a leaf}

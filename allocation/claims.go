@@ -110,14 +110,12 @@ func (cl *claims) claim(u *queue.Unit) bool {
 	step := cl.holds.Claim(u, ar.tasks)
 	step.Grace = cl.c.options.PreemptionGrace
 	for _, b := range ar.takenBack {
-		cl.c.shares.Moved(b.member)
 		// Offers stay open until the unit can be placed.
 		if b.task != nil {
 			step.Evict = append(step.Evict, b.task)
 			cl.placer.takeback.evicted(b)
 		}
 	}
-	cl.c.shares.Moved(u.Member())
 	// An eviction frees more than its task needs, so what did not fit may now.
 	cl.placer.forget()
 	return true

@@ -46,7 +46,6 @@ func newCluster(m *store.Mirror, options *Options, exhaustive bool) *cluster {
 		Exhaustive: exhaustive,
 	})
 	c.waiting = queue.NewBacklog(func(slot int) *fit.Terms { return &c.member(slot).terms })
-	c.waiting.Exhaustive = exhaustive
 	c.holds = holds.NewTable(c.index, c.holdChanged)
 	return c
 }

@@ -95,7 +95,6 @@ func (o *offerer) tryOffer(stage stage, member int, a *fit.Agent) bool {
 	c.offered.made[a.Slot]++
 	c.book(&booking{agent: a, member: member, grant: &offer.Grant}, take)
 	c.shares.CountGrant(member)
-	c.shares.Moved(member)
 	c.mirror.Offers++
 	o.plan.Steps = append(o.plan.Steps, offer)
 	return true

@@ -42,7 +42,6 @@ func (p *passes) start(stage stage) {
 func (p *passes) startWith(stage stage, serve func(*queue.Unit) bool) {
 	c := p.c
 	p.stage, p.serve, p.placeable = stage, serve, nil
-	p.holds.StartPass()
 	p.placer.forget()
 	c.submitters.Clear()
 	if c.waiting.Len() == 0 || stage == stageGuarantees && c.quota.Owed().IsZero() {

@@ -81,6 +81,9 @@ func (p *placer) arrange(u *queue.Unit) *arrangement {
 	if alike && p.tooMany[d] > 0 && len(u.Tasks) >= p.tooMany[d] {
 		return nil
 	}
+	if u.Gang {
+		p.takeback.prepare()
+	}
 	start := c.mark()
 	p.attempt = arrangement{c: c, unit: u, takeback: p.takeback, claiming: p.takeback.evicting || c.holds.HasClaim(u)}
 	placed := fit.PlaceGang(len(u.Tasks), &p.attempt)
@@ -149,5 +152,4 @@ func (p *placer) commit(ar *arrangement, start mark) {
 		c.removeTask(u.Tasks[len(u.Tasks)-1])
 		c.shares.CountGrant(u.Member())
 	}
-	c.shares.Moved(u.Member())
 }

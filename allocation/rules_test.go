@@ -126,7 +126,7 @@ func (s *sight) checkHolds() {
 }
 
 func (s *sight) mayUse(t *store.Task, a *store.AgentStatus) bool {
-	return a.Active && a.Domain.Region == "" && t.Shape.Constraints.Unmet(a.Agent) == nil && s.frameworks[t.FrameworkID].Constraints.Unmet(a.Agent) == nil
+	return a.Closed == 0 && a.Domain.Region == "" && t.Shape.Constraints.Unmet(a.Agent) == nil && s.frameworks[t.FrameworkID].Constraints.Unmet(a.Agent) == nil
 }
 
 func fitsPool(t *store.Task, pool resources.Pool) bool {
@@ -150,7 +150,7 @@ func fitsPool(t *store.Task, pool resources.Pool) bool {
 func (s *sight) clearOfQuota(t *store.Task) bool {
 	var free, promised resources.Scalars
 	for _, a := range s.agents {
-		if plain := a.Free.Resources.Unreserved.Scalars; !s.held[a.ID] {
+		if plain := a.Free.Resources.Unreserved.Scalars; !s.held[a.ID] && !a.Unreachable {
 			free = free.Plus(plain.With(resources.GPUs, min(plain.GPUs(), a.Free.Devices.Whole())))
 		}
 	}
@@ -204,7 +204,7 @@ func (s *sight) isTrue(t store.TaskStatus, why Reason, fitsNow bool, where func(
 		return !where(fitsEmpty)
 	case verdict.ClusterFull, verdict.Fragmented:
 		return !fitsNow || t.HoldAgentID != ""
-	case verdict.Constraint, verdict.Region, verdict.Inactive:
+	case verdict.Constraint, verdict.Region, verdict.Inactive, verdict.Maintenance:
 		return !s.frameworks[t.FrameworkID].Active || !where(func(a *store.AgentStatus) bool { return s.mayUse(t.Task, a) && fitsEmpty(a) })
 	case verdict.Reserved:
 		return !fitsNow && (t.Shape.Request.Exact || where(func(a *store.AgentStatus) bool { return len(a.Resources.Reserved) > 0 }))
@@ -217,12 +217,57 @@ func (s *sight) isTrue(t store.TaskStatus, why Reason, fitsNow bool, where func(
 	case verdict.Headroom:
 		return !s.clearOfQuota(t.Task)
 	case verdict.Gang:
-		return t.Gang != 0
+		return s.gangIsBlocked(t.Task)
 	case verdict.Behind:
 		// Right after a run, only an open offer can be what it is behind.
 		return why.Agents > 0 && where(func(a *store.AgentStatus) bool { return new(a.Offered()).Overlaps(&a.Resources) })
 	}
 	return false
+}
+
+// gangIsBlocked reports whether a task has waiting mates, and they cannot all start. So that no
+// arrangement need be searched for, it is true unless each has an agent to itself, clear of quota.
+func (s *sight) gangIsBlocked(t *store.Task) bool {
+	var mates []*store.Task
+	together := *t
+	together.Shape = &store.Shape{}
+	for _, other := range s.tasks {
+		if t.Gang != 0 && other.Gang == t.Gang && other.State == store.TaskPending {
+			mates = append(mates, other.Task)
+			together.Shape.Request.Resources.Add(&other.Shape.Request.Resources)
+		}
+	}
+	lacksAgents := func(mate *store.Task) bool {
+		fitting := 0
+		for _, a := range s.agents {
+			if s.mayUse(mate, &a) && !s.held[a.ID] && fitsPool(mate, a.Free) {
+				fitting++
+			}
+		}
+		return fitting < len(mates)
+	}
+	// Each fraction may spoil a whole device.
+	if all := &together.Shape.Request.Resources.Unreserved.Scalars; all.GPUs() > 0 {
+		all.SetGPUs(all.GPUs() + resources.Quantity(len(mates))*resources.One)
+	}
+	return len(mates) > 1 && (slices.ContainsFunc(mates, lacksAgents) || !s.clearOfQuota(&together))
+}
+
+func TestTheCheckOfGangsCanFail(t *testing.T) {
+	for agents, blocked := range map[int]bool{1: true, 2: false} {
+		w := &world{harness: newHarness(t, defaultOptions())}
+		for range agents {
+			_, _, err := w.state.AddAgents([]store.AgentSpec{{ID: w.id("m"), Resources: w.resources("cpus:1")}})
+			w.must(err)
+		}
+		_, _, err := w.state.AddFramework(store.FrameworkSpec{ID: "f", Mode: store.ModeTasks})
+		w.must(err)
+		gang, _, err := w.state.Submit("f", []store.TaskSpec{{ID: "a", Shape: w.shape("cpus:1")}, {ID: "b", Shape: w.shape("cpus:1")}}, true)
+		w.must(err)
+		if got := w.observe().gangIsBlocked(gang[0].Task); got != blocked {
+			t.Errorf("a gang of 2 on %d agents: blocked is %v", agents, got)
+		}
+	}
 }
 
 // checkEvictionsStop submits each evicted task again, as a client would, until that is no longer needed.

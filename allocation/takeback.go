@@ -17,20 +17,13 @@ type takeback struct {
 	// victims is nil until it is needed.
 	victims  *victims
 	evicting bool
-	// noRoom has the demands for which this pass has found that nothing makes room.
-	noRoom    map[*fit.Demand]bool
-	overQuota map[quotaCase]bool
+	// noRoom has the demands for which this pass has found that nothing makes room, whoever asks.
+	noRoom map[*fit.Demand]bool
 	// trials is the scratch space of clearAgent, by slot.
 	trials []trial
 }
 
-type quotaCase struct {
-	d    *fit.Demand
-	role *quota.Role
-	kind quota.Kind
-}
-
-func (tb *takeback) forget() { clear(tb.noRoom); clear(tb.overQuota) }
+func (tb *takeback) forget() { clear(tb.noRoom) }
 
 // startEvicting lists the preemptible tasks. Those that will be gone within the grace period anyway are given back on trial.
 func (tb *takeback) startEvicting() {
@@ -64,43 +57,41 @@ func (tb *takeback) rescinded(b *booking) {
 	b.agent.Offers = slices.DeleteFunc(slices.Clone(b.agent.Offers), func(o *store.Offer) bool { return o == b.offer })
 	c.mirror.OpenOffers--
 	trim(tb.victims.offers, c.offerHolders, b.member)
-	c.shares.Moved(b.member)
 	c.offered.loosen()
 }
 
 // evicted follows the plan's eviction of a task that is already given back on trial.
 func (tb *takeback) evicted(b *booking) { trim(tb.victims.tasks, tb.c.borrowers, b.member) }
 
-// makeRoom gives back on trial just enough that a task can be placed, and returns where. It notes in ar what that was.
-func (tb *takeback) makeRoom(t *queue.Task, ar *arrangement) (*fit.Agent, resources.Grant) {
+// prepare lists the victims, if that is still to do, and reports whether there may be any. Nothing may be booked on trial.
+func (tb *takeback) prepare() bool {
 	c := tb.c
 	if c.mirror.OpenOffers == 0 && !tb.evicting {
-		return nil, resources.Grant{}
+		return false
 	}
 	if tb.victims == nil {
 		tb.victims = listVictims(c, nil)
 	}
 	if tb.noRoom == nil {
-		tb.noRoom, tb.overQuota, tb.trials = map[*fit.Demand]bool{}, map[quotaCase]bool{}, make([]trial, len(c.mirror.Agents))
+		tb.noRoom, tb.trials = map[*fit.Demand]bool{}, make([]trial, len(c.mirror.Agents))
+	}
+	return true
+}
+
+// makeRoom gives back on trial just enough that a task can be placed, and returns where. It notes in ar what that was.
+func (tb *takeback) makeRoom(t *queue.Task, ar *arrangement) (*fit.Agent, resources.Grant) {
+	c := tb.c
+	if !tb.prepare() {
+		return nil, resources.Grant{}
 	}
 	c.offerHolders.Refresh()
 	c.borrowers.Refresh()
-	own := quotaCase{d: t.Demand, kind: t.Unit.Kind}
-	if role := c.roleOf(t.Unit.Member()); role.UnderQuota {
-		own.role = role
-	}
-	if tb.isTypical(t) && tb.overQuota[own] {
-		return nil, resources.Grant{}
-	}
 	chosen := tb.choose(t, ar)
 	if chosen.agent == nil {
 		return nil, resources.Grant{}
 	}
 	start := c.mark()
 	taken, enough := tb.takeEnough(t, ar, chosen)
-	if !enough && tb.isTypical(t) && !t.Demand.MayCostLess() {
-		tb.overQuota[own] = true
-	}
 	if enough {
 		taken = append(slices.Clip(ar.takenBack), tb.spareNeedless(t, ar, chosen.agent, taken)...)
 	}
@@ -148,8 +139,9 @@ func (tb *takeback) choose(t *queue.Task, ar *arrangement) clearing {
 	if tb.isTypical(t) && tb.noRoom[d] {
 		return clearing{}
 	}
+	spared := tb.victims.spared
 	found := tb.clearAgent(t, ar, c.quota.Role(store.RootSlot))
-	if tb.isTypical(t) && found.agent == nil {
+	if tb.isTypical(t) && found.agent == nil && tb.victims.spared == spared {
 		tb.noRoom[d] = true
 	}
 	return found

@@ -22,6 +22,8 @@ type victims struct {
 	tasksOn map[*fit.Agent][]*booking
 	// mostFree has what would be free on each agent in those lists if all of it were taken back, without repeats.
 	mostFree []resources.Scalars
+	// spared counts the times that an offer was no candidate because of who was asking.
+	spared int
 }
 
 // listVictims lists the offers that earlier runs made, and the given preemptible tasks.
@@ -147,15 +149,24 @@ func (v *victims) candidates(ar *arrangement, within *quota.Role) iter.Seq[*book
 	c := v.c
 	return func(yield func(*booking) bool) {
 		hasClaim := c.holds.HasClaim(ar.unit)
-		offer := func(b *booking) bool { return !v.mayRescind(b, ar) || yield(b) }
+		offer := func(b *booking) bool {
+			if v.mayRescind(b, ar) {
+				return yield(b)
+			}
+			v.spared++
+			return true
+		}
 		for member := range c.offerHolders.Backward(within.Slot) {
 			if c.mirror.Members[member].Idle && !eachStanding(v.offers[member], offer) {
 				return
 			}
 		}
 		for member := range c.offerHolders.Backward(within.Slot) {
-			behind := hasClaim || ar.hasLessThan(&fair.Supposed{Member: member})
-			if !c.mirror.Members[member].Idle && behind && !eachStanding(v.offers[member], offer) {
+			switch {
+			case c.mirror.Members[member].Idle:
+			case !hasClaim && !ar.hasLessThan(&fair.Supposed{Member: member}):
+				v.spared++
+			case !eachStanding(v.offers[member], offer):
 				return
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/allot/allot/internal/policy"
 	"github.com/allot/allot/internal/resources"
 )
 
@@ -83,9 +84,9 @@ func (s *State) launch(f *framework, offers []*Offer, specs []TaskSpec, fresh []
 	f.counters.Launches += len(fresh)
 	s.addFilter(offers[0], pool.Resources, refusal)
 	if len(fresh) > 0 {
-		s.markBusy(f)
+		s.judge(f, policy.Wanting)
 	} else {
-		s.markIdle(f)
+		s.judge(f, policy.Declining)
 	}
 	return nil
 }

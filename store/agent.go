@@ -43,7 +43,7 @@ type Agent struct {
 	slot int
 }
 
-// Slot returns the agent's position in a [Mirror].
+// Slot returns the agent's position in a [Mirror]. It is for package allocation only.
 func (a *Agent) Slot() int { return a.slot }
 
 // Attribute returns one of the agent's attributes. Its id, hostname, region and zone count as such.

@@ -28,7 +28,7 @@ type Filter struct {
 	dropped bool
 }
 
-// Filters is the filters of one agent, sorted by member and then by age.
+// Filters is the filters of one agent, sorted by member and then by age. It and [Filter] are for package allocation only.
 type Filters []*Filter
 
 // start returns where the filters of a member begin.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/allot/allot/internal/policy"
 )
 
 // FrameworkPatch lists changes to a framework. A nil field stays as it is.
@@ -96,7 +98,7 @@ func (s *State) Revive(id string, roles []string) (FrameworkStatus, error) {
 	for _, role := range roles {
 		s.clearFilters(f.members[role])
 	}
-	s.markBusy(f)
+	s.judge(f, policy.Wanting)
 	s.askAgain(f)
 	s.countCall(f, CallRevive)
 	s.wake()

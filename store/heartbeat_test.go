@@ -4,6 +4,8 @@ import (
 	"context"
 	"testing"
 	"time"
+
+	"github.com/allot/allot/internal/policy"
 )
 
 const heartbeatTimeout = 10 * time.Second
@@ -55,7 +57,7 @@ func TestAnUnreachableAgentLeavesTheBooksAndReturns(t *testing.T) {
 
 		s.do(func(st *State) {
 			must(st.AgentHeartbeat("a"))
-			st.markBusy(must(st.framework("f")))
+			st.judge(must(st.framework("f")), policy.Wanting)
 			after = describeGrants(st)
 		})
 		wantEqual(t, "the books after its return", after, before)

@@ -6,6 +6,7 @@ import (
 )
 
 // Hold keeps an agent for a waiting task. Holds are not stored: a run makes them anew after a restart.
+// It is for package allocation only.
 type Hold struct {
 	Agent *Agent
 	// Claim says that the task is owed the agent, and waits only for tasks that are being killed there.
@@ -26,7 +27,8 @@ func (s *State) setHold(t *task, hold *Hold) {
 			s.wakeSoon()
 		}
 	}
-	if t.hold = hold; hold != nil {
+	t.hold = hold
+	if hold != nil {
 		a := s.changes.agents.entries[hold.Agent.slot]
 		a.held = append(a.held, t)
 		s.holds++

@@ -12,7 +12,7 @@ import (
 // Check adds the books up again from their records, and reports every way in
 // which they do not balance. It takes time in proportion to the whole state.
 func (s *State) Check() error {
-	c := &audit{State: s, sums: map[*role]*sums{}, usage: map[*member]*Usage{}, live: map[*member]int{}}
+	c := &audit{State: s, sums: map[*role]*sums{}, usage: map[*member]*Usage{}, live: map[*member]int{}, byType: map[typedRole]resources.Scalars{}}
 	for _, a := range s.agents.Values() {
 		c.agent(a)
 	}
@@ -27,6 +27,7 @@ func (s *State) Check() error {
 	c.require(c.sum.Equal(&s.total) && c.agentCount == s.counters.Agents, "cluster", "total is not the sum of its agents")
 	c.require(c.offerCount == s.offers && c.filterCount == s.filters && c.holdCount == s.holds, "cluster", "count of offers, filters or holds is off")
 	c.require(tasks == s.tasks.Len() && c.liveCount == s.shapes.tasks, "cluster", "count of tasks is off")
+	c.require(c.strandedMateCount == s.strandedMates.Len(), "cluster", "lists gang members as stranded that are not")
 	c.require(len(s.completed) <= s.options.MaxCompletedFrameworks, "cluster", "history is too long")
 	return errors.Join(c.faults...)
 }
@@ -38,7 +39,14 @@ type audit struct {
 	usage                                                     map[*member]*Usage
 	live                                                      map[*member]int
 	agentCount, offerCount, filterCount, holdCount, liveCount int
+	byType                                                    map[typedRole]resources.Scalars
+	strandedMateCount                                         int
 	faults                                                    []error
+}
+
+type typedRole struct {
+	role      *role
+	usageType int
 }
 
 func (c *audit) require(holds bool, subject, fault string) {
@@ -77,7 +85,8 @@ func (c *audit) agent(a *agent) {
 	}
 	yielding := 0
 	for i, t := range a.tasks {
-		if take(&t.record.Grant); t.record.yields() {
+		take(&t.record.Grant)
+		if t.record.yields() {
 			yielding++
 		}
 		allocated.Add(&t.record.Grant.Resources)
@@ -88,7 +97,7 @@ func (c *audit) agent(a *agent) {
 		_, m := c.parties(o)
 		c.require(a.record.Active && !a.record.Unreachable && !a.inWindow && m.record.Subscribed && c.findOffer(m.framework, o.ID()) == o, subject, "has an offer that should be gone")
 		c.charge(m, func(u *Usage) { u.Offered = u.Offered.Plus(o.Resources.Scalars()) })
-		c.along(m.role, func(s *sums) { s.plainOffered.Add(&o.Resources.Unreserved.Scalars) })
+		c.along(m.role, func(s *sums) { s.unreservedOffered.Add(&o.Resources.Unreserved.Scalars) })
 	}
 	c.require(free.Equal(&a.free) && allocated.Equal(&a.allocated), subject, "its parts do not add up to its resources")
 	c.require(yielding == a.yielding, subject, "its count of tasks that can yield is off")
@@ -150,11 +159,19 @@ func (c *audit) task(t *task) {
 	}
 	if t.agent != nil && t.agent.record.Unreachable {
 		c.along(m.role, func(s *sums) { s.stranded.Add(&r.Grant.Resources.Unreserved.Scalars) })
+		if r.Gang != 0 {
+			listed, _ := c.strandedMates.Get(r.Seq)
+			c.require(listed == t, r.key(), "is not listed as a stranded gang member")
+			c.strandedMateCount++
+		}
 		return
 	}
+	own := typedRole{m.role, r.typeIndex()}
+	c.byType[own] = c.byType[own].Plus(r.Grant.Resources.Scalars())
 	c.charge(m, func(u *Usage) { u.Allocated = u.Allocated.Plus(r.Grant.Resources.Scalars()) })
 	c.along(m.role, func(s *sums) {
-		if s.plainAllocated.Add(&r.Grant.Resources.Unreserved.Scalars); r.Preemptible {
+		s.unreservedAllocated.Add(&r.Grant.Resources.Unreserved.Scalars)
+		if r.Preemptible {
 			s.lent.Add(&r.Grant.Resources.Unreserved.Scalars)
 		}
 	})
@@ -169,8 +186,11 @@ func (c *audit) role(r *role) {
 	c.along(r, func(*sums) {})
 	want := c.sums[r]
 	c.require(r.equal(&want.Usage) && r.subtreeMembers == want.subtreeMembers, subject, "its usage is not the sum of its members'")
-	c.require(r.reserved.Equal(&want.reserved) && r.plainAllocated.Equal(&want.plainAllocated) &&
-		r.plainOffered.Equal(&want.plainOffered) && r.lent.Equal(&want.lent) && r.stranded.Equal(&want.stranded), subject, "its consumption is not the sum of its parts")
+	c.require(r.reserved.Equal(&want.reserved) && r.unreservedAllocated.Equal(&want.unreservedAllocated) &&
+		r.unreservedOffered.Equal(&want.unreservedOffered) && r.lent.Equal(&want.lent) && r.stranded.Equal(&want.stranded), subject, "its consumption is not the sum of its parts")
+	for i := range r.ownByType {
+		c.require(r.ownByType[i].Equal(new(c.byType[typedRole{r, i}])), subject, "its usage by type is not the sum of its tasks")
+	}
 	var held, promised resources.Scalars
 	filters, children := 0, 0
 	for _, m := range r.members {

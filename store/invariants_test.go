@@ -40,6 +40,12 @@ func TestCheckNoticesBrokenBooks(t *testing.T) {
 		{"own members do not add up", func(b books) { b.m.role.filters++ }},
 		{"children do not add up", func(b books) { b.root.childGuarantees.Add(one) }},
 		{"reservation that its role does not know", func(b books) { b.role("ops").reservations-- }},
+		{"usage by type", func(b books) { b.m.role.ownByType[1].Add(one) }},
+		{"as stranded that are not", func(b books) { b.strandedMates.Set(b.t.record.Seq, b.t) }},
+		{"not listed as a stranded", func(b books) {
+			b.setUnreachable(b.a, true)
+			b.t.record.Gang = b.t.record.Seq
+		}},
 		{"kept for nothing", func(b books) { b.role("stray") }},
 	} {
 		t.Run(c.want, func(t *testing.T) {

@@ -21,7 +21,7 @@ type Member struct {
 	slot int
 }
 
-// Slot returns the member's position in a [Mirror].
+// Slot returns the member's position in a [Mirror]. It is for package allocation only.
 func (m *Member) Slot() int { return m.slot }
 
 type member struct {
@@ -87,7 +87,8 @@ func (s *State) leaveIfDone(m *member) {
 	own := m.role
 	own.members = swapOut(own.members, m.position, func(moved *member) { moved.position = m.position })
 	for r := own; r != nil; r = r.parent {
-		if r.subtreeMembers--; r.subtreeMembers == 0 {
+		r.subtreeMembers--
+		if r.subtreeMembers == 0 {
 			r.grants = 0
 		}
 		s.changes.roles.touch(r.slot)
@@ -129,18 +130,18 @@ func (m *member) countOffer(offered *resources.Resources, sign sign) {
 	sign.Apply(&m.role.ownHeld, &all)
 	for r := m.role; r != nil; r = r.parent {
 		sign.Apply(&r.Offered, &all)
-		sign.Apply(&r.plainOffered, &offered.Unreserved.Scalars)
+		sign.Apply(&r.unreservedOffered, &offered.Unreserved.Scalars)
 	}
 }
 
 // countAllocated enters the grant of a task that is on an agent in the sums, or takes it out.
 func (s *State) countAllocated(t *task, sign sign) {
 	m, granted := t.member, &t.record.Grant.Resources
-	all, plain := granted.Scalars(), &granted.Unreserved.Scalars
+	all, unreserved := granted.Scalars(), &granted.Unreserved.Scalars
 	s.touch(m)
 	if t.agent.record.Unreachable {
 		for r := m.role; r != nil; r = r.parent {
-			sign.Apply(&r.stranded, plain)
+			sign.Apply(&r.stranded, unreserved)
 		}
 		return
 	}
@@ -153,9 +154,9 @@ func (s *State) countAllocated(t *task, sign sign) {
 			r.secondsAt = s.now
 		}
 		sign.Apply(&r.Allocated, &all)
-		sign.Apply(&r.plainAllocated, plain)
+		sign.Apply(&r.unreservedAllocated, unreserved)
 		if t.record.Preemptible {
-			sign.Apply(&r.lent, plain)
+			sign.Apply(&r.lent, unreserved)
 		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/allot/allot/internal/resources"
 )
 
+// All that this file and plan.go export is for package allocation only. Other programs have no use for it.
+
 // RootSlot is the slot of the nameless role at the root of the tree.
 const RootSlot = 0
 
@@ -152,9 +154,11 @@ func mirrorTable[E agent | role | member, B AgentBooks | RoleBooks | MemberBooks
 
 // changes is what has happened since the last sync.
 type changes struct {
-	agents  table[agent]
-	roles   table[role]
-	members table[member]
+	// follower is the mirror that was synced last. Any other has missed some changes.
+	follower *Mirror
+	agents   table[agent]
+	roles    table[role]
+	members  table[member]
 	// tasks has those that joined or left the queue, or whose hold changed.
 	tasks map[*task]struct{}
 	// rules rises when a quota, a weight or a reservation changes, which voids any plan in flight.
@@ -170,10 +174,11 @@ func (c *changes) touchTask(t *task) {
 	c.tasks[t] = struct{}{}
 }
 
-// Sync brings the one mirror that follows the state up to date.
+// Sync brings a mirror up to date. That is quick for the one that was synced last, and copies everything for another.
 // It writes only what no reader looks at, so a read lock is enough for it.
 func (s *State) Sync(m *Mirror) {
-	s.fill(m, m.source != s)
+	s.fill(m, m.source != s || s.changes.follower != m)
+	s.changes.follower = m
 	for _, t := range m.ChangedTasks {
 		t.entry.mirrored = t.Record.State == TaskPending
 	}
@@ -188,7 +193,7 @@ func (s *State) fill(m *Mirror, all bool) {
 		*m = Mirror{source: s}
 	}
 	c := &s.changes
-	m.Reset, m.Now, m.Total, m.Mix, m.Offers = all, s.now, s.total, s.shapes.mix, s.offerSeq
+	m.Reset, m.Now, m.Total, m.Mix, m.Offers = all, s.now, s.total, s.shapes.mix.Mix(), s.offerSeq
 	m.OpenOffers, m.Loosened, m.Released, m.rules = s.offers, c.loosened, c.released, c.rules
 	m.ChangedAgents = mirrorTable(&c.agents, all, &m.Agents, m.ChangedAgents, (*agent).copyBooks)
 	m.ChangedRoles = mirrorTable(&c.roles, all, &m.Roles, m.ChangedRoles, (*role).copyBooks)
@@ -210,7 +215,8 @@ func (s *State) fill(m *Mirror, all bool) {
 
 func (a *agent) copyBooks(b *AgentBooks) {
 	b.Record, b.Closed, b.Free, b.Offers, b.Filters, b.Yielding = a.record, a.closure(), a.free, a.offers, a.filters, nil
-	if b.Open = b.Closed == 0; a.record.Unreachable {
+	b.Open = b.Closed == 0
+	if a.record.Unreachable {
 		b.Free = resources.Pool{}
 		return
 	}
@@ -223,7 +229,8 @@ func (a *agent) copyBooks(b *AgentBooks) {
 
 func (r *role) copyBooks(b *RoleBooks) {
 	*b = RoleBooks{
-		Record: r.settings, Held: r.Held(), OwnHeld: r.ownHeld, Consumed: r.consumed().Plus(r.plainOffered), Lent: r.lent, Reserved: r.reserved, Stranded: r.stranded,
+		Record: r.settings, Held: r.Held(), OwnHeld: r.ownHeld,
+		Consumed: r.consumed().Plus(r.unreservedOffered), Lent: r.lent, Reserved: r.reserved, Stranded: r.stranded,
 		Grants: r.grants, OwnGrants: r.ownGrants, HasReservations: r.reservations > 0,
 	}
 	if r.parent != nil {

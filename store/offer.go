@@ -8,17 +8,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/allot/allot/internal/policy"
 	"github.com/allot/allot/internal/resources"
 )
 
 // DefaultRefusal is how long declined resources are kept from a framework that does not say.
 const DefaultRefusal = 5 * time.Second
-
-const (
-	// A framework that leaves an offer unanswered for idleAfter counts as idle, for up to idleLapse.
-	idleAfter = time.Second
-	idleLapse = time.Minute
-)
 
 // Offer is free resources of one agent, proposed to one member. A plan fills in
 // the exported fields, and the state the rest when it opens the offer.
@@ -35,8 +30,8 @@ type Offer struct {
 	alone [1]*Offer
 }
 
-// After returns a new list that has o after the given offers. Most agents have one
-// offer at a time, and a run that makes many would spend much of its time on lists of one.
+// After returns a new list that has o after the given offers. It is for package allocation only.
+// Most agents have one offer at a time, and a run that makes many would spend much of its time on lists of one.
 func (o *Offer) After(offers []*Offer) []*Offer {
 	if len(offers) > 0 {
 		return append(slices.Clip(offers), o)
@@ -92,7 +87,8 @@ func (l *offerList) oldest() *Offer {
 
 func (l *offerList) close(o *Offer) {
 	o.closed = true
-	if l.open--; l.open <= len(l.all)/2 {
+	l.open--
+	if l.open <= len(l.all)/2 {
 		l.all = slices.DeleteFunc(l.all, isClosed)
 	}
 }
@@ -159,7 +155,7 @@ func (s *State) openOffer(o *Offer) {
 		}
 	}
 	if !f.idleTimer.isArmed() {
-		s.awaitAnswer(f)
+		s.judge(f, policy.Wanting)
 	}
 	f.counters.OffersSent++
 	s.emit(f, Event{Kind: EventOffer, Offer: o})
@@ -171,7 +167,8 @@ func (s *State) closeOffer(o *Offer) {
 	a.free.Return(&o.Grant)
 	a.offers = slices.DeleteFunc(slices.Clone(a.offers), func(other *Offer) bool { return other == o })
 	m.countOffer(&o.Resources, remove)
-	if m.framework.offers.close(o); m.framework.offers.open == 0 {
+	m.framework.offers.close(o)
+	if m.framework.offers.open == 0 {
 		s.disarm(&m.framework.offerTimer)
 	}
 	s.changes.agents.touch(o.Agent.slot)
@@ -227,46 +224,9 @@ func (s *State) Decline(frameworkID string, offerIDs []string, refusal time.Dura
 		}
 	}
 	if declined > 0 {
-		s.markIdle(f)
+		s.judge(f, policy.Declining)
 	}
 	f.counters.OffersDeclined += declined
 	s.countCall(f, CallDecline)
 	return declined, nil
-}
-
-func (s *State) awaitAnswer(f *framework) {
-	s.arm(&f.idleTimer, s.now.Add(idleAfter), func() {
-		if f.offers.open > 0 {
-			s.markIdle(f)
-		}
-	})
-}
-
-func (s *State) markIdle(f *framework) {
-	if !f.idle && s.root.PendingTasks > 0 {
-		s.wakeSoon()
-	}
-	s.setIdle(f, true)
-	s.arm(&f.idleTimer, s.now.Add(idleLapse), func() {
-		if s.setIdle(f, false); f.offers.open > 0 {
-			s.markIdle(f)
-		}
-	})
-}
-
-// markBusy records that a framework has shown that it wants resources.
-func (s *State) markBusy(f *framework) {
-	s.setIdle(f, false)
-	if s.disarm(&f.idleTimer); f.offers.open > 0 {
-		s.awaitAnswer(f)
-	}
-}
-
-func (s *State) setIdle(f *framework, idle bool) {
-	if f.idle != idle {
-		f.idle = idle
-		for _, m := range f.members {
-			s.changes.members.touch(m.record.slot)
-		}
-	}
 }

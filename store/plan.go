@@ -17,6 +17,7 @@ type Plan struct {
 	Waits []time.Duration
 
 	source *State
+	mirror *Mirror
 	rules  uint64
 	next   int
 	// number tells plans apart, once one is being applied.
@@ -26,7 +27,7 @@ type Plan struct {
 }
 
 // NewPlan returns an empty plan that rests on the mirror as it is now.
-func (m *Mirror) NewPlan() *Plan { return &Plan{source: m.source, rules: m.rules} }
+func (m *Mirror) NewPlan() *Plan { return &Plan{source: m.source, mirror: m, rules: m.rules} }
 
 // Step is an [*Offer], a [*Placement] or a [*HoldChange].
 type Step interface {
@@ -39,6 +40,10 @@ type Step interface {
 func (s *State) Apply(p *Plan, budget int) (done bool) {
 	if p.source != s {
 		return true
+	}
+	if s.changes.follower != p.mirror {
+		// Offers are not marked as changes, since the mirror that planned them has them already.
+		s.changes.follower = nil
 	}
 	if p.next == 0 {
 		s.changes.plans++
@@ -111,7 +116,8 @@ func (b *TaskBooks) unchanged() bool { return b.entry.record == b.Record }
 
 func (pl *Placement) apply(s *State, p *Plan) int {
 	if !p.void && pl.possible(s) {
-		if s.rescindAll(pl.Rescind); len(pl.Rescind) > 0 {
+		s.rescindAll(pl.Rescind)
+		if len(pl.Rescind) > 0 {
 			s.wakeSoon()
 		}
 		for i := range pl.Tasks {
@@ -193,7 +199,8 @@ func (h *HoldChange) apply(s *State, p *Plan) int {
 	ended := func(b *TaskBooks) bool { return !b.entry.record.HoldsResources() }
 	possible := !p.void && !slices.ContainsFunc(h.Tasks, stale) && !slices.ContainsFunc(h.Evict, ended)
 	for _, b := range h.Tasks {
-		if s.changes.touchTask(b.entry); possible {
+		s.changes.touchTask(b.entry)
+		if possible {
 			b.entry.noHoldUntil = b.NoHoldUntil
 			s.setHold(b.entry, b.Hold)
 		}

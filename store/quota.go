@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/allot/allot/internal/policy"
 	"github.com/allot/allot/internal/resources"
 )
 
@@ -156,35 +157,26 @@ func (s *State) checkCapacity(before resources.Scalars) error {
 	return nil
 }
 
-// rescindForQuota takes back the offers that stand in the way of a new quota:
-// the subtree's own while they exceed its limits, then others' until they could
-// meet its guarantees. It returns offers less a closed start, to shorten the next search.
+// rescindForQuota takes back the offers that stand in the way of a new quota.
+// It returns offers less a closed start, to shorten the next search.
 func (s *State) rescindForQuota(q *RoleSettings, offers []*Offer) []*Offer {
 	r, ok := s.roles.Get(q.Role)
 	if !ok {
 		return offers
 	}
-	used := func() resources.Scalars { return r.consumed().Plus(r.plainOffered) }
-	excess := func() resources.Scalars {
-		all := used()
-		within := all
-		q.Limits.Cut(&within)
-		return all.Minus(within)
+	open := func(yield func(int, policy.Offer) bool) {
+		for i, o := range offers {
+			if !o.closed && !yield(i, policy.Offer{Role: o.Member.Role, Amount: &o.Resources.Unreserved.Scalars}) {
+				return
+			}
+		}
 	}
-	s.rescindWhile(offers, excess(), func(o *Offer) bool { return resources.InSubtree(o.Member.Role, q.Role) })
-	s.rescindWhile(offers, q.Guarantees.Minus(used()), func(o *Offer) bool { return !resources.InSubtree(o.Member.Role, q.Role) })
+	quota := policy.Quota{Role: q.Role, Guarantees: q.Guarantees, Limits: q.Limits, Consumed: r.consumed().Plus(r.unreservedOffered)}
+	for _, i := range policy.OffersToRescind(quota, open) {
+		s.rescind(offers[i])
+	}
 	for len(offers) > 0 && offers[0].closed {
 		offers = offers[1:]
 	}
 	return offers
-}
-
-// rescindWhile rescinds eligible offers that have some of need, until need is covered.
-func (s *State) rescindWhile(offers []*Offer, need resources.Scalars, eligible func(*Offer) bool) {
-	for i := 0; i < len(offers) && !need.IsZero(); i++ {
-		if o := offers[i]; !o.closed && need.Overlaps(&o.Resources.Unreserved.Scalars) && eligible(o) {
-			s.rescind(o)
-			need.Sub(&o.Resources.Unreserved.Scalars)
-		}
-	}
 }

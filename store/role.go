@@ -45,10 +45,10 @@ type sums struct {
 	Usage
 	// reserved counts reservations whether they are in use or not.
 	reserved resources.Scalars
-	// The next three count unreserved resources only. lent is the part of plainAllocated that is preemptible.
-	plainAllocated resources.Scalars
-	plainOffered   resources.Scalars
-	lent           resources.Scalars
+	// The next three count unreserved resources only. lent is the part of unreservedAllocated that is preemptible.
+	unreservedAllocated resources.Scalars
+	unreservedOffered   resources.Scalars
+	lent                resources.Scalars
 	// stranded is what would be consumed on agents that are unreachable. It counts against limits only.
 	stranded resources.Scalars
 	// subtreeMembers is above zero while the role is in the share tree.
@@ -56,7 +56,7 @@ type sums struct {
 }
 
 // consumed returns what counts against the role's quota, leaving open offers aside.
-func (s *sums) consumed() resources.Scalars { return s.reserved.Plus(s.plainAllocated) }
+func (s *sums) consumed() resources.Scalars { return s.reserved.Plus(s.unreservedAllocated) }
 
 // role is a node of the role tree. It exists while it or a descendant has settings, a member or a reservation.
 type role struct {

@@ -1,10 +1,7 @@
 package store
 
 import (
-	"cmp"
-	"maps"
-	"slices"
-
+	"github.com/allot/allot/internal/policy"
 	"github.com/allot/allot/internal/resources"
 )
 
@@ -20,40 +17,30 @@ func (sh *Shape) equal(o *Shape) bool {
 }
 
 func (sh *Shape) appendKey(key []byte) []byte {
-	if key = sh.Constraints.AppendKey(sh.Request.Resources.AppendKey(key)); sh.Request.Exact {
+	key = sh.Constraints.AppendKey(sh.Request.Resources.AppendKey(key))
+	if sh.Request.Exact {
 		key = append(key, 1)
 	}
 	return key
 }
 
-// ShapeCount is how many tasks ask for the same scalars.
-type ShapeCount struct {
-	Scalars resources.Scalars
-	Tasks   int
-}
+// ShapeCount is how many tasks ask for the same scalars. It is for package allocation only.
+type ShapeCount = policy.ShapeCount
 
-// Mix is the commonest sizes among the tasks that run or wait, commonest first.
-type Mix []ShapeCount
-
-const (
-	mixSize = 48
-	// The mix is counted again when one task in mixDrift has come or gone. Placement
-	// remembers its scores for as long as the mix stands, so it should not follow each task.
-	mixDrift = 8
-)
+// Mix is the commonest sizes among the tasks that run or wait. It is for package allocation only.
+type Mix = policy.Mix
 
 // shapes counts the shapes of the tasks that have not ended.
 type shapes struct {
 	byKey  map[string]*Shape
 	counts map[*Shape]int
 	tasks  int
-	drift  int
-	mix    *Mix
+	mix    policy.MixTracker
 	key    []byte
 }
 
 func newShapes() shapes {
-	return shapes{byKey: map[string]*Shape{}, counts: map[*Shape]int{}, mix: &Mix{}}
+	return shapes{byKey: map[string]*Shape{}, counts: map[*Shape]int{}, mix: policy.NewMixTracker()}
 }
 
 // enter counts one more task of a shape, and returns the Shape that such tasks share.
@@ -73,30 +60,22 @@ func (c *shapes) enter(sh *Shape) *Shape {
 func (c *shapes) leave(sh *Shape) { c.count(sh, remove) }
 
 func (c *shapes) count(sh *Shape, sign sign) {
-	if c.counts[sh] += int(sign); c.counts[sh] == 0 {
+	c.counts[sh] += int(sign)
+	if c.counts[sh] == 0 {
 		c.key = sh.appendKey(c.key[:0])
 		delete(c.byKey, string(c.key))
 		delete(c.counts, sh)
 	}
 	c.tasks += int(sign)
-	if c.drift++; c.drift*mixDrift > c.tasks {
-		c.drift, c.mix = 0, c.commonest()
+	if c.mix.Due(c.tasks) {
+		c.mix.Count(c.all)
 	}
 }
 
-func (c *shapes) commonest() *Mix {
-	sizes := make(map[string]ShapeCount, len(c.counts))
+func (c *shapes) all(yield func(ShapeCount) bool) {
 	for sh, tasks := range c.counts {
-		scalars := sh.Request.Resources.Scalars()
-		c.key = scalars.AppendKey(c.key[:0])
-		sizes[string(c.key)] = ShapeCount{scalars, sizes[string(c.key)].Tasks + tasks}
+		if !yield(ShapeCount{Scalars: sh.Request.Resources.Scalars(), Tasks: tasks}) {
+			return
+		}
 	}
-	keys := slices.SortedFunc(maps.Keys(sizes), func(a, b string) int {
-		return cmp.Or(cmp.Compare(sizes[b].Tasks, sizes[a].Tasks), cmp.Compare(a, b))
-	})
-	mix := make(Mix, min(len(keys), mixSize))
-	for i := range mix {
-		mix[i] = sizes[keys[i]]
-	}
-	return &mix
 }

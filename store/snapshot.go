@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/allot/allot/internal/policy"
 )
 
 // Snapshot is all that a run depends on, at one moment. Taking one only copies
@@ -13,8 +15,7 @@ type Snapshot struct {
 	now                  time.Time
 	epoch, offerSeq, seq uint64
 	whitelist            Whitelist
-	mix                  *Mix
-	drift                int
+	mix                  policy.MixTracker
 
 	agents      []agentCopy // by slot
 	vacantSlots []int
@@ -55,7 +56,7 @@ type taskCopy struct {
 func (s *State) Snapshot() *Snapshot {
 	c := &s.changes
 	snap := &Snapshot{
-		options: s.options, now: s.now, epoch: s.epoch, offerSeq: s.offerSeq, seq: s.seq, whitelist: s.whitelist, mix: s.shapes.mix, drift: s.shapes.drift,
+		options: s.options, now: s.now, epoch: s.epoch, offerSeq: s.offerSeq, seq: s.seq, whitelist: s.whitelist, mix: s.shapes.mix,
 		agents: make([]agentCopy, len(c.agents.entries)), vacantSlots: slices.Clone(c.agents.vacant),
 		members: make([]memberCopy, len(c.members.entries)), tasks: make([]taskCopy, 0, s.tasks.Len()),
 	}
@@ -86,7 +87,10 @@ func (s *State) Snapshot() *Snapshot {
 func (snap *Snapshot) State() *State {
 	s := snap.cluster()
 	for _, fc := range snap.frameworks {
-		s.linkFramework(fc.record).idle = fc.idle
+		f := s.linkFramework(fc.record)
+		if fc.idle {
+			s.judge(f, policy.Declining)
+		}
 	}
 	for _, tc := range snap.tasks {
 		f, _ := s.frameworks.Get(tc.record.FrameworkID)
@@ -108,7 +112,7 @@ func (snap *Snapshot) State() *State {
 		r := s.role(rc.settings.Role)
 		r.grants, r.ownGrants = rc.grants, rc.ownGrants
 	}
-	s.offerSeq, s.shapes.mix, s.shapes.drift = snap.offerSeq, snap.mix, snap.drift
+	s.offerSeq, s.shapes.mix = snap.offerSeq, snap.mix
 	return s
 }
 

@@ -3,7 +3,8 @@
 // A [State] is a plain value with no lock, clock or I/O. Its methods either
 // change it whole or return an error and change nothing. Who gets what is not
 // decided here: package allocation plans on a [Mirror], and [State.Apply]
-// rechecks each step of the plan.
+// rechecks each step of the plan. Those two, [Plan] and its steps, the types that end
+// in Books, and the names whose comments say so are exported for that package only.
 //
 // A [Store] puts one State behind a mutex and commits its changes to storage.
 //

@@ -155,7 +155,7 @@ func (e *entry) backward(visit func(int) bool) bool {
 
 // move notes that a member's usage has changed. It need not be in the order, as its ancestors may be.
 func (o *Order) move(member int) {
-	if len(o.listed) > 0 {
+	if last := len(o.moved) - 1; len(o.listed) > 0 && (last < 0 || o.moved[last] != member) {
 		o.moved = append(o.moved, member)
 	}
 }

@@ -36,6 +36,7 @@ type Tree struct {
 	members []node // by slot
 	nodes   int
 	orders  []*Order
+	version uint64
 	// Shareable is what shares are measured against.
 	Shareable resources.Scalars
 	// Exhaustive has every order sorted afresh after each change, for tests.
@@ -93,6 +94,7 @@ func (t *Tree) linkRole(slot int) *node {
 
 // Charge adds an amount to the usage of a member and of the roles above it, or takes it off.
 func (t *Tree) Charge(member int, amount *resources.Scalars, sign resources.Sign) {
+	t.moved(member)
 	for n := &t.members[member]; n != nil; n = n.parent {
 		sign.Apply(n.usage, amount)
 	}
@@ -100,13 +102,17 @@ func (t *Tree) Charge(member int, amount *resources.Scalars, sign resources.Sign
 
 // CountGrant moves a member back among those with the same share, as the store will when it applies the grant.
 func (t *Tree) CountGrant(member int) {
+	t.moved(member)
 	for n := &t.members[member]; n != nil; n = n.parent {
 		*n.grants++
 	}
 }
 
-// Moved tells every order that a member's usage has changed.
-func (t *Tree) Moved(member int) {
+// Version rises whenever a run changes a share, or a count of grants.
+func (t *Tree) Version() uint64 { return t.version }
+
+func (t *Tree) moved(member int) {
+	t.version++
 	for _, o := range t.orders {
 		o.move(member)
 	}

@@ -32,18 +32,22 @@ type Keeper struct {
 	memo    memo
 }
 
-// memo is what one pass has found out, to spare the next queue the search.
+// memo spares the next queue a search. It is void once any hold or share has changed.
 type memo struct {
+	sharesVersion uint64
 	// last is the hold of a single task that comes last in the fair order, once it is known.
-	last       *Hold
-	lastStands bool
-	stood      map[*fit.Agent]bool
+	last *Hold
 	// fitting has the held agents that a task of each demand fits.
 	fitting map[*fit.Demand][]*fit.Agent
 }
 
-// StartPass is called before each pass through the waiting tasks.
-func (k *Keeper) StartPass() { k.memo = memo{lastStands: k.memo.lastStands} }
+// remembered returns what is known about the holds as things stand.
+func (k *Keeper) remembered() *memo {
+	if k.memo.sharesVersion != k.Shares.Version() || k.Shares.Exhaustive {
+		k.memo = memo{sharesVersion: k.Shares.Version()}
+	}
+	return &k.memo
+}
 
 func (k *Keeper) remindAt(t time.Time) {
 	if k.Again.IsZero() || t.Before(k.Again) {
@@ -63,7 +67,7 @@ func (k *Keeper) change(u *queue.Unit, holds []*store.Hold) *store.HoldChange {
 		step.Tasks[i] = t.TaskBooks
 	}
 	k.Plan.Steps = append(k.Plan.Steps, step)
-	k.memo.last = nil
+	k.memo = memo{}
 	return step
 }
 
@@ -90,7 +94,6 @@ func (k *Keeper) Fence(u *queue.Unit) {
 		if a := tb.AgentOf(t); a != nil && !tb.agents[a.Slot].fenced {
 			tb.agents[a.Slot].fenced = true
 			tb.fenced = append(tb.fenced, a)
-			k.memo.last = nil
 		}
 	}
 }

@@ -47,12 +47,7 @@ func (k *Keeper) GivingWay(u *queue.Unit) iter.Seq[*fit.Agent] {
 			}
 		}
 		for _, a := range k.fitting(u.Tasks[0].Demand) {
-			if k.memo.stood[a] || k.Table.On(a) == own || !k.mayTakeOver(u, a) {
-				if k.memo.stood == nil {
-					k.memo.stood = map[*fit.Agent]bool{}
-				}
-				k.memo.stood[a] = true
-			} else if !yield(a) {
+			if k.Table.On(a) != own && k.mayTakeOver(u, a) && !yield(a) {
 				return
 			}
 		}
@@ -61,7 +56,8 @@ func (k *Keeper) GivingWay(u *queue.Unit) iter.Seq[*fit.Agent] {
 
 // fitting returns the held agents that a task of the demand fits.
 func (k *Keeper) fitting(d *fit.Demand) []*fit.Agent {
-	agents, known := k.memo.fitting[d]
+	memo := k.remembered()
+	agents, known := memo.fitting[d]
 	if known {
 		return agents
 	}
@@ -72,9 +68,9 @@ func (k *Keeper) fitting(d *fit.Demand) []*fit.Agent {
 			}
 		}
 	}
-	if k.memo.fitting == nil {
-		k.memo.fitting = map[*fit.Demand][]*fit.Agent{}
+	if memo.fitting == nil {
+		memo.fitting = map[*fit.Demand][]*fit.Agent{}
 	}
-	k.memo.fitting[d] = agents
+	memo.fitting[d] = agents
 	return agents
 }

@@ -19,8 +19,6 @@ func (k *Keeper) Seek(u *queue.Unit) (decided bool) {
 	case k.Table.Of(u) != nil:
 		k.move(u)
 		return true
-	case own == nil && !u.Gang && k.memo.lastStands && k.full(u):
-		return true
 	case k.tooYoung(u), own == nil && !k.mayAdd(u):
 		return true
 	case !k.withinQuota(u):
@@ -79,15 +77,14 @@ func (k *Keeper) mayAdd(u *queue.Unit) bool {
 		return true
 	}
 	last := k.last(u.Gang)
-	yields := last != nil && k.outranks(u, last)
-	k.memo.lastStands = k.memo.lastStands || !u.Gang && !yields
-	return yields
+	return last != nil && k.outranks(u, last)
 }
 
 // last returns the hold of a gang, or of the single task that comes last in the fair order.
 func (k *Keeper) last(gang bool) (last *Hold) {
-	if !gang && k.memo.last != nil {
-		return k.memo.last
+	memo := k.remembered()
+	if !gang && memo.last != nil {
+		return memo.last
 	}
 	for _, h := range k.Table.all {
 		if !h.Claim && h.Unit.Gang == gang && (last == nil || k.Shares.Compare(h.Unit.Member(), last.Unit.Member()) > 0) {
@@ -95,7 +92,7 @@ func (k *Keeper) last(gang bool) (last *Hold) {
 		}
 	}
 	if !gang {
-		k.memo.last = last
+		memo.last = last
 	}
 	return last
 }
@@ -125,15 +122,15 @@ func (k *Keeper) agentForTask(u *queue.Unit) *fit.Agent {
 	if index.Best(d) != nil {
 		return nil
 	}
-	if a, _ := index.Nearest(d); a != nil {
-		return a
-	}
+	nearest, least := index.Nearest(d)
 	for _, h := range k.Table.all {
-		if a := k.Table.AgentOf(h.Unit.Tasks[0]); d.CouldFit(a) && !d.Fits(&a.Free) && k.mayTakeOver(u, a) {
-			return a
+		a := k.Table.AgentOf(h.Unit.Tasks[0])
+		// Where a hold has to end anyway, the new one may as well have what that has gathered.
+		if (nearest == nil || k.full(u) && d.Missing(&a.Free) < least) && d.CouldFit(a) && !d.Fits(&a.Free) && k.mayTakeOver(u, a) {
+			nearest, least = a, d.Missing(&a.Free)
 		}
 	}
-	return nil
+	return nearest
 }
 
 // agentsForGang returns an agent for each task of a gang, or nil if a hold would not help it.

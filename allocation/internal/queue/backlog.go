@@ -22,8 +22,6 @@ type Backlog struct {
 	termsOf func(member int) *fit.Terms
 	// lineUp has the queues, and some that have emptied, in the order that [Backlog.Reorder] last gave.
 	lineUp []*Queue
-	// Exhaustive puts each unit in a group of its own, so that none is passed over, for tests.
-	Exhaustive bool
 }
 
 // NewBacklog returns an empty backlog. termsOf gives the terms of the member in a slot.
@@ -116,10 +114,8 @@ func (b *Backlog) add(books *store.TaskBooks) *Unit {
 	if u == nil {
 		u = &Unit{Turn: Turn{record.Priority, cmp.Or(record.Gang, record.Seq)}, Queue: q, Kind: quota.KindOf(record), Gang: record.Gang != 0}
 		u.key = groupKey{shape: record.Shape, priority: u.priority, kind: u.Kind}
-		if u.Gang || b.Exhaustive {
-			u.key.alone = u.seq
-		}
 		if u.Gang {
+			u.key.gang = u.seq
 			b.gangs[record.Gang] = u
 		}
 		u.Resume()

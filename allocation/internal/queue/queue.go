@@ -26,7 +26,7 @@ type Queue struct {
 	skipped bool
 }
 
-// group is units that fit or fail alike, oldest first, so that only the first needs trying.
+// group is units that are alike, oldest first. None overtakes another, so only the first needs trying.
 type group struct {
 	// units starts with one that is in the group. Those that have left it further on are swept out in bulk.
 	units []*Unit
@@ -37,8 +37,8 @@ type groupKey struct {
 	shape    *store.Shape
 	priority int
 	kind     quota.Kind
-	// alone is the Seq of a unit that is like no other, or zero.
-	alone uint64
+	// gang is the Seq of a gang, which is like no other unit, or zero.
+	gang uint64
 }
 
 type head struct {

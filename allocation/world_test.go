@@ -4,12 +4,10 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"math"
 	"os"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	"github.com/allot/allot/internal/resources"
@@ -34,8 +32,8 @@ var (
 		"cpus:1;mem:512", "cpus:1;mem:512", "cpus:2;mem:2048", "cpus:4", "cpus:7;mem:1024", "cpus:1;gpus:1", "cpus:0.5;gpus:0.4",
 		"gpus:0.7", "cpus:2;gpus:2", "cpus:1;ports:2", "fpga:1;mem:64", "cpus:1;cpus(a):1",
 	}
-	someGuarantees = []string{"", "cpus:2", "cpus:6", "cpus:4;mem:4096", "gpus:1", "gpus:2;cpus:2"}
-	someLimits     = []string{"", "", "cpus:6", "cpus:10;gpus:3", "gpus:2.5", "mem:6000"}
+	someGuarantees = []string{"", "cpus:2", "cpus:6", "cpus:4;mem:4096", "gpus:1", "gpus:2;cpus:2", "cpus:50"}
+	someLimits     = []string{"", "", "cpus:6", "cpus:10;gpus:3", "gpus:2.5", "mem:6000", "cpus:60"}
 )
 
 // world is a cluster that random calls are made on. A call that the store refuses changes nothing, so refusals are ignored.
@@ -48,12 +46,7 @@ type world struct {
 }
 
 func newWorld(t *rapid.T, simple bool) *world {
-	options := defaultOptions()
-	options.Placement = pick(t, []Placement{Pack, Spread})
-	options.PreemptionGrace = pick(t, []time.Duration{0, 30 * time.Second})
-	options.HoldTimeout = time.Minute
-	options.ExcludedFromShares = pick(t, [][]string{nil, {resources.GPUs}})
-	w := &world{harness: newHarness(t, options), rt: t, simple: simple}
+	w := newEmptyWorld(t, simple)
 	for range pick(t, []int{1, 2, 4, 20}) {
 		w.addAgent()
 	}
@@ -61,6 +54,35 @@ func newWorld(t *rapid.T, simple bool) *world {
 		w.addFramework()
 	}
 	return w
+}
+
+// newCrowdedWorld has enough agents for several holds at once, all of them busy, and a queue in every role.
+func newCrowdedWorld(t *rapid.T) *world {
+	w := newEmptyWorld(t, false)
+	agents := pick(t, []int{40, 60, 100})
+	for range agents {
+		w.addAgent()
+	}
+	for _, role := range someRoles {
+		w.queue(role, pick(t, someShapes[:3]), agents/2, w.oneIn(2))
+	}
+	w.run()
+	for range 12 {
+		w.withFramework(w.submit)
+	}
+	for range 2 {
+		w.setQuota()
+	}
+	return w
+}
+
+func newEmptyWorld(t *rapid.T, simple bool) *world {
+	options := defaultOptions()
+	options.Placement = pick(t, []Placement{Pack, Spread})
+	options.PreemptionGrace = pick(t, []time.Duration{0, 30 * time.Second})
+	options.HoldTimeout = time.Minute
+	options.ExcludedFromShares = pick(t, [][]string{nil, {resources.GPUs}})
+	return &world{harness: newHarness(t, options), rt: t, simple: simple}
 }
 
 func pick[E any](t *rapid.T, from []E) E { return rapid.SampledFrom(from).Draw(t, "") }
@@ -76,6 +98,9 @@ func (w *world) addAgent() {
 	spec := store.AgentSpec{ID: w.id("m"), Resources: w.resources(pick(w.rt, someAgents)), Attributes: map[string]string{"rack": pick(w.rt, []string{"r1", "r2"})}}
 	if w.oneIn(12) {
 		spec.Domain.Region = "away"
+	}
+	if !w.simple && w.oneIn(10) {
+		spec.HeartbeatTimeout = 40 * time.Second
 	}
 	_, _, _ = w.state.AddAgents([]store.AgentSpec{spec})
 }
@@ -139,7 +164,12 @@ func (w *world) answer(f store.FrameworkStatus) {
 }
 
 func (w *world) changeAgent(a store.AgentStatus) {
-	switch pick(w.rt, []string{"remove", "toggle", "resize", "move", "reserve"}) {
+	switch pick(w.rt, []string{"remove", "toggle", "resize", "move", "window", "heartbeat", "reserve"}) {
+	case "window":
+		start := w.state.Now().Add(pick(w.rt, []time.Duration{0, 20 * time.Second, time.Hour}))
+		_, _ = w.state.SetMaintenance(a.ID, &store.Window{Start: start, Duration: time.Minute})
+	case "heartbeat":
+		_, _ = w.state.AgentHeartbeat(a.ID)
 	case "remove":
 		_ = w.state.RemoveAgent(a.ID)
 	case "toggle":
@@ -170,6 +200,11 @@ func (w *world) changeFramework(f store.FrameworkStatus) {
 	}
 }
 
+func (w *world) setQuota() {
+	quota := w.quota(pick(w.rt, someRoles), pick(w.rt, someGuarantees), pick(w.rt, someLimits))
+	_, _ = w.state.SetQuotas([]store.Quota{quota}, true)
+}
+
 // change makes one random call.
 func (w *world) change() {
 	switch pick(w.rt, []string{"submit", "submit", "submit", "end", "end", "answer", "answer", "quota", "time", "time", "weight", "agent", "framework", "add"}) {
@@ -186,7 +221,7 @@ func (w *world) change() {
 	case "answer":
 		w.withFramework(w.answer)
 	case "quota":
-		_, _ = w.state.SetQuotas([]store.Quota{w.quota(pick(w.rt, someRoles), pick(w.rt, someGuarantees), pick(w.rt, someLimits))}, true)
+		w.setQuota()
 	case "time":
 		if !w.simple {
 			w.state.Advance(w.state.Now().Add(pick(w.rt, []time.Duration{time.Second, 11 * time.Second, 31 * time.Second})))
@@ -201,86 +236,4 @@ func (w *world) change() {
 	default:
 		pick(w.rt, []func(){w.addAgent, w.addFramework})()
 	}
-}
-
-// describePlan returns a plan as text that does not depend on which planner made it.
-func describePlan(plan *store.Plan) (lines []string) {
-	for _, step := range plan.Steps {
-		switch step := step.(type) {
-		case *store.Offer:
-			lines = append(lines, describeGrant("offer to "+step.Member.Framework.ID+" in "+step.Member.Role, step.Agent, step.Grant))
-		case *store.Placement:
-			for _, o := range step.Rescind {
-				lines = append(lines, "rescind "+o.ID())
-			}
-			for _, as := range step.Tasks {
-				lines = append(lines, describeGrant(as.Task.Record.ID, as.Agent, as.Grant))
-			}
-		case *store.HoldChange:
-			lines = append(lines, describeHolds(step)...)
-		}
-	}
-	return lines
-}
-
-func describeGrant(to string, a *store.Agent, g resources.Grant) string {
-	return fmt.Sprint(to, " on ", a.ID, ": ", g.Resources, g.GPUIndices)
-}
-
-func describeHolds(step *store.HoldChange) (lines []string) {
-	for _, t := range step.Tasks {
-		if t.Hold == nil {
-			lines = append(lines, t.Record.ID+" holds nothing")
-		} else {
-			lines = append(lines, fmt.Sprint(t.Record.ID, " holds ", t.Hold.Agent.ID, t.Hold.Claim, t.Hold.Missing, t.Hold.ProgressAt))
-		}
-	}
-	for _, victim := range step.Evict {
-		lines = append(lines, "evict "+victim.Record.ID)
-	}
-	return lines
-}
-
-// A planner that follows changes must plan as one that sees the cluster for the
-// first time, even when its plans go stale and explanations come in between.
-func TestKeptViewPlansAsAFreshOne(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		w := newWorld(t, false)
-		kept := w.planner
-		t.Repeat(map[string]func(*rapid.T){"": func(*rapid.T) { w.must(w.state.Check()) }, "step": func(t *rapid.T) {
-			w.change()
-			if w.oneIn(3) {
-				return
-			}
-			if w.oneIn(4) {
-				withOne(w, w.tasks(store.TaskFilter{Active: true}), func(task store.TaskStatus) { w.explain(task.Task) })
-			}
-			want, wantAgain := planOn(NewPlanner(kept.options), w.state.Snapshot().State())
-			got, gotAgain := planOn(kept, w.state)
-			if diff := cmp.Diff(describePlan(want), describePlan(got)); diff != "" || !gotAgain.Equal(wantAgain) {
-				t.Fatalf("plans differ (-fresh +kept), and ask for runs at %v and %v:\n%s", wantAgain, gotAgain, diff)
-			}
-			stale := w.oneIn(4)
-			if stale {
-				w.state.Apply(got, 1)
-				w.change()
-			}
-			w.state.Apply(got, math.MaxInt)
-			if offers, placed := countGrants(got); !stale && (offers != got.Offers || placed != got.Placed) {
-				t.Fatalf("the store refused part of a fresh plan: %q", describePlan(got))
-			}
-		}})
-	})
-}
-
-func countGrants(plan *store.Plan) (offers, placed int) {
-	for _, step := range plan.Steps {
-		switch step := step.(type) {
-		case *store.Offer:
-			offers++
-		case *store.Placement:
-			placed += len(step.Tasks)
-		}
-	}
-	return offers, placed
 }

@@ -1,0 +1,55 @@
+package allocation
+
+import (
+	"testing"
+
+	"github.com/allot/allot/store"
+)
+
+// oneAgent returns a cluster with an agent of two cpus, which its planner has seen.
+func oneAgent(t *testing.T) *world {
+	w := &world{harness: newHarness(t, defaultOptions())}
+	_, _, err := w.state.AddAgents([]store.AgentSpec{{ID: "m", Resources: w.resources("cpus:2")}})
+	w.must(err)
+	w.run()
+	return w
+}
+
+func TestASecondPlannerHidesNothingFromTheFirst(t *testing.T) {
+	w := oneAgent(t)
+	task := w.queue("a", "cpus:1", 1, false)[0]
+	second := NewPlanner(w.planner.options)
+	if e := second.Explain(w.state, task.Task); e.Reasons[0].Code != "behind_in_fair_order" {
+		t.Errorf("the second planner says %+v", e)
+	}
+	if result := w.planner.Run(w.state); result.Placed != 1 {
+		t.Errorf("the first planner placed %d tasks, want 1", result.Placed)
+	}
+	if e := second.Explain(w.state, task.Task); len(e.Reasons) != 0 {
+		t.Errorf("the second planner still says %+v", e)
+	}
+}
+
+func TestTheRunAfterAPanicStartsAfresh(t *testing.T) {
+	w := oneAgent(t)
+	w.queue("a", "cpus:1", 2, false)
+	turns := 0
+	w.planner.abandoned = func() bool {
+		turns++
+		if turns == 2 {
+			panic("one task is booked in the mirror, and the plan is lost")
+		}
+		return false
+	}
+	func() {
+		defer func() {
+			if recover() == nil {
+				t.Error("the run did not panic")
+			}
+		}()
+		w.run()
+	}()
+	if result := w.planner.Run(w.state); result.Placed != 2 {
+		t.Errorf("the next run placed %d tasks, want 2", result.Placed)
+	}
+}

@@ -1,0 +1,123 @@
+package allocation
+
+import (
+	"fmt"
+	"math"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
+)
+
+// A planner that follows changes and takes every shortcut must plan as one that sees the cluster
+// for the first time and takes none, even when its plans go stale and explanations come in between.
+func TestShortcutsChangeNoPlan(t *testing.T) {
+	t.Run("small", func(t *testing.T) {
+		rapid.Check(t, func(t *rapid.T) { newWorld(t, false).compareWithExhaustive(&coverage{}) })
+	})
+	t.Run("crowded", func(t *testing.T) {
+		var seen coverage
+		rapid.Check(t, func(t *rapid.T) { newCrowdedWorld(t).compareWithExhaustive(&seen) })
+		if seen.gangs == 0 || seen.gangHolds == 0 || seen.evictions == 0 || seen.mostHolds < 3 {
+			t.Errorf("the clusters were too tame to prove much: %+v", seen)
+		}
+	})
+}
+
+// coverage counts what the plans of a property have had.
+type coverage struct{ gangs, gangHolds, evictions, mostHolds int }
+
+func (seen *coverage) add(plan *store.Plan, holds int) {
+	seen.mostHolds = max(seen.mostHolds, holds)
+	for _, step := range plan.Steps {
+		switch step := step.(type) {
+		case *store.Placement:
+			seen.gangs += min(len(step.Tasks)-1, 1)
+		case *store.HoldChange:
+			seen.gangHolds += min(len(step.Tasks)-1, 1)
+			seen.evictions += len(step.Evict)
+		}
+	}
+}
+
+func (w *world) compareWithExhaustive(seen *coverage) {
+	w.rt.Repeat(map[string]func(*rapid.T){"": func(*rapid.T) { w.must(w.state.Check()) }, "step": func(t *rapid.T) {
+		w.change()
+		if w.oneIn(3) {
+			return
+		}
+		if w.oneIn(4) {
+			withOne(w, w.tasks(store.TaskFilter{Active: true}), func(task store.TaskStatus) { w.explain(task.Task) })
+		}
+		exhaustive := NewPlanner(w.planner.options)
+		exhaustive.exhaustive = true
+		want, wantAgain := planOn(exhaustive, w.state.Snapshot().State())
+		got, gotAgain := planOn(w.planner, w.state)
+		if diff := cmp.Diff(describePlan(want), describePlan(got)); diff != "" || !gotAgain.Equal(wantAgain) {
+			t.Fatalf("plans differ (-exhaustive +usual), and ask for runs at %v and %v:\n%s", wantAgain, gotAgain, diff)
+		}
+		seen.add(got, len(w.planner.cluster.holds.All()))
+		stale := w.oneIn(4)
+		if stale {
+			w.state.Apply(got, 1)
+			w.change()
+		}
+		w.state.Apply(got, math.MaxInt)
+		if offers, placed := countGrants(got); !stale && (offers != got.Offers || placed != got.Placed) {
+			t.Fatalf("the store refused part of a fresh plan: %q", describePlan(got))
+		}
+	}})
+}
+
+func countGrants(plan *store.Plan) (offers, placed int) {
+	for _, step := range plan.Steps {
+		switch step := step.(type) {
+		case *store.Offer:
+			offers++
+		case *store.Placement:
+			placed += len(step.Tasks)
+		}
+	}
+	return offers, placed
+}
+
+// describePlan returns a plan as text that does not depend on which planner made it.
+func describePlan(plan *store.Plan) (lines []string) {
+	for _, step := range plan.Steps {
+		switch step := step.(type) {
+		case *store.Offer:
+			lines = append(lines, describeGrant("offer to "+step.Member.Framework.ID+" in "+step.Member.Role, step.Agent, step.Grant))
+		case *store.Placement:
+			for _, o := range step.Rescind {
+				lines = append(lines, "rescind "+o.ID())
+			}
+			for _, as := range step.Tasks {
+				lines = append(lines, describeGrant(as.Task.Record.ID, as.Agent, as.Grant))
+			}
+		case *store.HoldChange:
+			lines = append(lines, describeHolds(step)...)
+		}
+	}
+	return lines
+}
+
+func describeGrant(to string, a *store.Agent, g resources.Grant) string {
+	return fmt.Sprint(to, " on ", a.ID, ": ", g.Resources, g.GPUIndices)
+}
+
+func describeHolds(step *store.HoldChange) (lines []string) {
+	for _, t := range step.Tasks {
+		if t.Hold == nil {
+			lines = append(lines, t.Record.ID+" holds nothing")
+		} else {
+			lines = append(lines, fmt.Sprint(t.Record.ID, " holds ", t.Hold.Agent.ID, t.Hold.Claim, t.Hold.Missing, t.Hold.ProgressAt))
+		}
+	}
+	for _, victim := range step.Evict {
+		lines = append(lines, "evict "+victim.Record.ID)
+	}
+	return lines
+}
