@@ -52,8 +52,6 @@ func newCluster(m *store.Mirror, options *Options, exhaustive bool) *cluster {
 
 func (c *cluster) member(slot int) *member { return &c.members.bySlot[slot] }
 
-func (c *cluster) agent(record *store.Agent) *fit.Agent { return c.index.Agents()[record.Slot()] }
-
 // sync takes in what the last sync of the mirror changed.
 func (c *cluster) sync() {
 	m := c.mirror

@@ -50,7 +50,7 @@ func (t *Ticker) ExplainFramework(ctx context.Context, id string) (Explanation, 
 	}, func(d *diagnosis) Explanation { return d.framework(f) })
 }
 
-// explain looks something up in the very state that the planner's view is then of.
+// explain calls find and syncs the view under one lock, so that ask sees the cluster that find saw.
 func (t *Ticker) explain(ctx context.Context, find func(*store.State) error, ask func(*diagnosis) Explanation) (Explanation, error) {
 	var err error
 	result := func() Explanation {

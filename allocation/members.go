@@ -8,7 +8,7 @@ import (
 	"github.com/allot/allot/store"
 )
 
-// member is what a framework's settings and the server's come to, in one role.
+// member is the rules for one framework in one role, worked out from its settings and the server's.
 type member struct {
 	// record is as it was when this was worked out.
 	record    *store.Member
@@ -22,7 +22,7 @@ type members struct {
 	mirror *store.Mirror
 	bySlot []member
 	roles  []roleRecord // by slot
-	// takers has the slots of those that take offers, and floor is met by whatever meets the minimum of any of them.
+	// takers has the slots of those that take offers. An agent with less free than floor is worth offering to none of them.
 	takers []int
 	floor  resources.Minimum
 }

@@ -15,7 +15,7 @@ type offerMemo struct {
 	made    []int32
 	// loosened says that something has loosened in this run.
 	loosened bool
-	// linedUp says that nothing has since this round lined up its members, some of whom quota may have ruled out.
+	// linedUp says that the order of takers is good. Members at their quota drop out of it, so loosening has it filled again.
 	linedUp bool
 }
 

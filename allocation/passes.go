@@ -50,17 +50,17 @@ func (p *passes) startWith(stage stage, serve func(*queue.Unit) bool) {
 	p.holdDecided = make([]bool, len(c.mirror.Members))
 	queues := c.waiting.Queues()
 	next := make([]*queue.Queue, 0, len(queues))
-	c.submitters.Fill(func(yield func(int) bool) {
-		for _, q := range queues {
-			q.Rewind()
-			p.holdDecided[q.Member] = p.holdsClosed
-			if c.member(q.Member).record.Active && (stage == stageRest || c.roleOf(q.Member).IsOwed()) {
-				yield(q.Member)
-			} else {
-				next = append(next, q)
-			}
+	members := make([]int, 0, len(queues))
+	for _, q := range queues {
+		q.Rewind()
+		p.holdDecided[q.Member] = p.holdsClosed
+		if c.member(q.Member).record.Active && (stage == stageRest || c.roleOf(q.Member).IsOwed()) {
+			members = append(members, q.Member)
+		} else {
+			next = append(next, q)
 		}
-	})
+	}
+	c.submitters.Fill(slices.Values(members))
 	c.submitters.Walk(func(member int) bool {
 		next = append(next, c.waiting.Of(member))
 		return true

@@ -5,7 +5,7 @@ import (
 	"github.com/allot/allot/store"
 )
 
-// stage is which grants a pass over the agents and the waiting tasks makes.
+// stage is one half of a run. It says which offers and placements may be made.
 type stage int
 
 const (

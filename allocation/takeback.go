@@ -19,8 +19,8 @@ type takeback struct {
 	evicting bool
 	// noRoom has the demands for which this pass has found that nothing makes room, whoever asks.
 	noRoom map[*fit.Demand]bool
-	// trials is the scratch space of clearAgent, by slot.
-	trials []trial
+	// prospects is the scratch space of clearAgent, by slot.
+	prospects []prospect
 }
 
 func (tb *takeback) forget() { clear(tb.noRoom) }
@@ -73,7 +73,7 @@ func (tb *takeback) prepare() bool {
 		tb.victims = listVictims(c, nil)
 	}
 	if tb.noRoom == nil {
-		tb.noRoom, tb.trials = map[*fit.Demand]bool{}, make([]trial, len(c.mirror.Agents))
+		tb.noRoom, tb.prospects = map[*fit.Demand]bool{}, make([]prospect, len(c.mirror.Agents))
 	}
 	return true
 }
@@ -93,7 +93,7 @@ func (tb *takeback) makeRoom(t *queue.Task, ar *arrangement) (*fit.Agent, resour
 	start := c.mark()
 	taken, enough := tb.takeEnough(t, ar, chosen)
 	if enough {
-		taken = append(slices.Clip(ar.takenBack), tb.spareNeedless(t, ar, chosen.agent, taken)...)
+		taken = append(slices.Clip(ar.takenBack), tb.restoreNeedless(t, ar, chosen.agent, taken)...)
 	}
 	// Each offer that went lowered its holder's share, perhaps to below that of the unit's member.
 	if !enough || slices.ContainsFunc(taken, func(b *booking) bool { return b.offer != nil && !tb.victims.mayRescind(b, ar) }) {
@@ -105,7 +105,8 @@ func (tb *takeback) makeRoom(t *queue.Task, ar *arrangement) (*fit.Agent, resour
 	return chosen.agent, grant
 }
 
-// isTypical reports whether a search for a task says something of others with its demand: it is alone, and holds no agent.
+// isTypical reports whether a failed search for this task would fail for any other with its demand.
+// A gang has already booked part of its room, and a task with a hold may use an agent that others may not.
 func (tb *takeback) isTypical(t *queue.Task) bool {
 	return len(t.Unit.Tasks) == 1 && t.Hold == nil && !tb.c.exhaustive
 }
@@ -139,9 +140,9 @@ func (tb *takeback) choose(t *queue.Task, ar *arrangement) clearing {
 	if tb.isTypical(t) && tb.noRoom[d] {
 		return clearing{}
 	}
-	spared := tb.victims.spared
+	passedOver := tb.victims.passedOver
 	found := tb.clearAgent(t, ar, c.quota.Role(store.RootSlot))
-	if tb.isTypical(t) && found.agent == nil && tb.victims.spared == spared {
+	if tb.isTypical(t) && found.agent == nil && tb.victims.passedOver == passedOver {
 		tb.noRoom[d] = true
 	}
 	return found
@@ -156,38 +157,38 @@ func (tb *takeback) mayClear(t *queue.Task, a *fit.Agent) bool {
 	return tb.evicting || tb.c.holds.OpenTo(t.Unit, a)
 }
 
-// trial is what would be free on an agent without the candidates that one search has come by.
-type trial struct {
+// prospect is an agent during one search for victims: the candidates on it so far, and what would be free without them.
+type prospect struct {
 	seen, usable bool
 	pool         resources.Pool
 	victims      []*booking
 }
 
-// clearAgent goes down the candidates until those on one agent make room for a
-// task. So the dearest that it takes is as cheap as can be.
+// clearAgent takes the candidates in order, and stops at the first agent on which those so far make
+// room for a task. So no other agent could be cleared without going further down the order.
 func (tb *takeback) clearAgent(t *queue.Task, ar *arrangement, within *quota.Role) clearing {
 	if !tb.victims.couldMakeRoom(t.Demand) {
 		return clearing{}
 	}
-	var seen []*trial
+	var seen []*prospect
 	defer func() {
-		for _, tr := range seen {
-			tr.seen = false
+		for _, p := range seen {
+			p.seen = false
 		}
 	}()
 	for b := range tb.victims.candidates(ar, within) {
-		a, tr := b.agent, &tb.trials[b.agent.Slot]
-		if !tr.seen {
-			*tr = trial{seen: true, usable: tb.mayClear(t, a) && t.Demand.Admits(a), pool: a.Free, victims: tr.victims[:0]}
-			seen = append(seen, tr)
+		a, p := b.agent, &tb.prospects[b.agent.Slot]
+		if !p.seen {
+			*p = prospect{seen: true, usable: tb.mayClear(t, a) && t.Demand.Admits(a), pool: a.Free, victims: p.victims[:0]}
+			seen = append(seen, p)
 		}
-		if !tr.usable {
+		if !p.usable {
 			continue
 		}
-		tr.pool.Return(b.grant)
-		tr.victims = append(tr.victims, b)
-		if t.Demand.Fits(&tr.pool) {
-			return clearing{a, tr.victims, within}
+		p.pool.Return(b.grant)
+		p.victims = append(p.victims, b)
+		if t.Demand.Fits(&p.pool) {
+			return clearing{a, p.victims, within}
 		}
 	}
 	return clearing{}
@@ -223,8 +224,8 @@ func (tb *takeback) takeEnough(t *queue.Task, ar *arrangement, chosen clearing) 
 	}
 }
 
-// spareNeedless restores, dearest first, whatever the task can do without, and returns the rest.
-func (tb *takeback) spareNeedless(t *queue.Task, ar *arrangement, a *fit.Agent, taken []*booking) (needed []*booking) {
+// restoreNeedless puts back, last taken first, whatever the task can do without, and returns the rest.
+func (tb *takeback) restoreNeedless(t *queue.Task, ar *arrangement, a *fit.Agent, taken []*booking) (needed []*booking) {
 	for _, b := range slices.Backward(taken) {
 		start := tb.c.mark()
 		tb.tryWithGang(b, take)

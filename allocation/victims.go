@@ -13,7 +13,7 @@ import (
 	"github.com/allot/allot/store"
 )
 
-// victims lists what a run could take back, and says in which order. Each list has the first to go last.
+// victims lists what a run could take back, and says in which order. Victims are taken from the end of a list.
 type victims struct {
 	c *cluster
 	// offers has the offers from earlier runs, and tasks the preemptible tasks, by member.
@@ -22,8 +22,8 @@ type victims struct {
 	tasksOn map[*fit.Agent][]*booking
 	// mostFree has what would be free on each agent in those lists if all of it were taken back, without repeats.
 	mostFree []resources.Scalars
-	// spared counts the times that an offer was no candidate because of who was asking.
-	spared int
+	// passedOver counts the times that an offer was no candidate because of who was asking.
+	passedOver int
 }
 
 // listVictims lists the offers that earlier runs made, and the given preemptible tasks.
@@ -153,7 +153,7 @@ func (v *victims) candidates(ar *arrangement, within *quota.Role) iter.Seq[*book
 			if v.mayRescind(b, ar) {
 				return yield(b)
 			}
-			v.spared++
+			v.passedOver++
 			return true
 		}
 		for member := range c.offerHolders.Backward(within.Slot) {
@@ -165,7 +165,7 @@ func (v *victims) candidates(ar *arrangement, within *quota.Role) iter.Seq[*book
 			switch {
 			case c.mirror.Members[member].Idle:
 			case !hasClaim && !ar.hasLessThan(&fair.Supposed{Member: member}):
-				v.spared++
+				v.passedOver++
 			case !eachStanding(v.offers[member], offer):
 				return
 			}

@@ -137,6 +137,7 @@ func (c *Constraint) Pattern() string {
 }
 
 // OneOf returns the attribute and its different values, if the constraint is that it has one of them.
+// It is for package allocation only.
 func (c *Constraint) OneOf() (attribute string, values []string) {
 	if c.form.Op != opIn {
 		return "", nil

@@ -7,9 +7,7 @@ import (
 	"github.com/allot/allot/internal/resources"
 )
 
-// All that this file and plan.go export is for package allocation only. Other programs have no use for it.
-
-// RootSlot is the slot of the nameless role at the root of the tree.
+// RootSlot is the slot of the nameless role at the root of the tree. It is for package allocation only.
 const RootSlot = 0
 
 // Mirror is a copy of the books, on which a run plans outside the lock. Agents,
@@ -175,7 +173,7 @@ func (c *changes) touchTask(t *task) {
 }
 
 // Sync brings a mirror up to date. That is quick for the one that was synced last, and copies everything for another.
-// It writes only what no reader looks at, so a read lock is enough for it.
+// It writes only what no reader looks at, so a read lock is enough for it. It is for package allocation only.
 func (s *State) Sync(m *Mirror) {
 	s.fill(m, m.source != s || s.changes.follower != m)
 	s.changes.follower = m

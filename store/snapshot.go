@@ -158,6 +158,7 @@ func (snap *Snapshot) cluster() *State {
 
 // Afresh builds a state with empty agents, in which the tasks that run or wait
 // have all just been submitted. Those that are being killed are left out.
+// It is for package allocation only.
 func (snap *Snapshot) Afresh() *State {
 	s := snap.cluster()
 	for _, fc := range snap.frameworks {

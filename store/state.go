@@ -95,6 +95,7 @@ type Wakeups struct {
 func (s *State) Wakeups() Wakeups { return s.wakeups }
 
 // TakeWakeups returns the changes that wait for a run, and forgets them.
+// It is for package allocation only.
 func (s *State) TakeWakeups() Wakeups {
 	wakeups := s.wakeups
 	s.wakeups = Wakeups{}

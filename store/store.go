@@ -82,6 +82,7 @@ func (s *Store) Ready() error {
 }
 
 // Wakes signals when the state's [Wakeups] have grown.
+// It is for package allocation only.
 func (s *Store) Wakes() <-chan struct{} { return s.wakes }
 
 func signal(c chan struct{}) {
@@ -197,6 +198,7 @@ func (s *Store) Advance() { _, _ = s.change(unchanged) }
 func unchanged(*State) error { return nil }
 
 // Sync brings the mirror that follows the store up to date, unless writes are refused.
+// It is for package allocation only.
 func (s *Store) Sync(m *Mirror) error {
 	if _, err := s.change(unchanged); err != nil {
 		return err
@@ -206,6 +208,7 @@ func (s *Store) Sync(m *Mirror) error {
 }
 
 // TakeWakeups returns the changes that wait for a run, and forgets them.
+// It is for package allocation only.
 func (s *Store) TakeWakeups() Wakeups {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -213,6 +216,7 @@ func (s *Store) TakeWakeups() Wakeups {
 }
 
 // Apply carries out a plan in slices, so that others get the mutex in between. It does not wait for the commit.
+// It is for package allocation only.
 func (s *Store) Apply(p *Plan) error {
 	for done := len(p.Steps) == 0; !done; {
 		if _, err := s.change(func(st *State) error {

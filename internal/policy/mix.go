@@ -41,7 +41,8 @@ func NewMixTracker() MixTracker { return MixTracker{mix: &Mix{}} }
 // Mix returns the mix. It is replaced and never changed, so its address tells whether it has.
 func (t *MixTracker) Mix() *Mix { return t.mix }
 
-// Due notes that a task has come or gone, which leaves so many. It reports whether to call [MixTracker.Count].
+// Due notes that a task has come or gone, and is told how many there are now.
+// It reports whether enough has changed to call [MixTracker.Count].
 func (t *MixTracker) Due(tasks int) bool {
 	t.changes++
 	return t.changes*mixDrift > tasks

@@ -31,7 +31,7 @@ type Unit struct {
 	// group is nil while the unit is suspended.
 	group *group
 	key   groupKey
-	// A pass looks at the first task of every queue, and is bound by memory. So the oldest task lives in its unit.
+	// The oldest task is stored here and not behind a pointer. That saves a pass one cache miss for every queue.
 	one    [1]*Task
 	oldest Task
 }

@@ -26,8 +26,8 @@ func (l *Ledger) Allowance(r *Role, kind Kind, own *resources.Scalars) (al Allow
 			ownKept = ownKept.Plus(n.kept).Minus(n.childKept)
 		}
 		if !n.Record.Limits.IsZero() {
-			left := n.left(kind, &al.Entitled)
-			al.Limit.Tighten(&left)
+			ceiling := n.ceiling(kind, &al.Entitled)
+			al.Limit.Tighten(&ceiling)
 		}
 	}
 	if !l.root.childOwed.IsZero() {
@@ -36,8 +36,8 @@ func (l *Ledger) Allowance(r *Role, kind Kind, own *resources.Scalars) (al Allow
 	return al
 }
 
-// left returns what r's limits leave for a descendant that is entitled to so much of what r is owed.
-func (r *Role) left(kind Kind, entitled *resources.Scalars) resources.Limits {
+// ceiling returns what r's limits leave for a descendant that is entitled to so much of what r is owed.
+func (r *Role) ceiling(kind Kind, entitled *resources.Scalars) resources.Limits {
 	unused := r.Record.Limits
 	unused.Sub(&r.Consumed)
 	unused.Sub(&r.Stranded)
@@ -60,7 +60,7 @@ func (r *Role) Tightest(kind Kind, name string) (limiter *Role, least resources.
 		if kind != Preemptible {
 			entitled = entitled.Plus(n.owed).Minus(n.childOwed)
 		}
-		if left, limited := n.left(kind, &entitled).Get(name); limited && (limiter == nil || left < least) {
+		if left, limited := n.ceiling(kind, &entitled).Get(name); limited && (limiter == nil || left < least) {
 			limiter, least = n, left
 		}
 	}

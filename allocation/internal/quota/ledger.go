@@ -33,13 +33,13 @@ func KindOf(t *store.Task) Kind {
 	return Task
 }
 
-// Ledger keeps the debts of a mirror's roles, and what its agents have to spare for them.
+// Ledger keeps the debts of a mirror's roles, and what its agents have free for them.
 type Ledger struct {
 	mirror *store.Mirror
 	roles  []Role // by slot
 	root   *Role
 	inUse  bool
-	spare
+	agentSums
 }
 
 // Role is a role with what it is owed. Every difference stops at zero.

@@ -2,8 +2,8 @@ package quota
 
 import "github.com/allot/allot/internal/resources"
 
-// spare sums, over the agents, what headroom needs beyond the mirror's totals.
-type spare struct {
+// agentSums adds up, over the agents, what headroom needs beyond the mirror's totals.
+type agentSums struct {
 	agents    []agent // by slot
 	wholeGPUs wholeGPUs
 	// withheld is what is idle on held agents, and claimedGPUs what claims wait for. Neither is headroom.
