@@ -191,7 +191,7 @@ func (s *State) fill(m *Mirror, all bool) {
 		*m = Mirror{source: s}
 	}
 	c := &s.changes
-	m.Reset, m.Now, m.Total, m.Mix, m.Offers = all, s.now, s.total, s.shapes.mix.Mix(), s.offerSeq
+	m.Reset, m.Now, m.Total, m.Mix, m.Offers = all, s.now, s.total, s.shapes.mix.sizes, s.offerSeq
 	m.OpenOffers, m.Loosened, m.Released, m.rules = s.offers, c.loosened, c.released, c.rules
 	m.ChangedAgents = mirrorTable(&c.agents, all, &m.Agents, m.ChangedAgents, (*agent).copyBooks)
 	m.ChangedRoles = mirrorTable(&c.roles, all, &m.Roles, m.ChangedRoles, (*role).copyBooks)

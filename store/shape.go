@@ -25,22 +25,29 @@ func (sh *Shape) appendKey(key []byte) []byte {
 }
 
 // ShapeCount is how many tasks ask for the same scalars. It is for package allocation only.
-type ShapeCount = policy.ShapeCount
+type ShapeCount policy.ShapeCount
 
 // Mix is the commonest sizes among the tasks that run or wait. It is for package allocation only.
-type Mix = policy.Mix
+type Mix []ShapeCount
+
+// countedMix is the mix, and how many tasks have come or gone since it was counted.
+type countedMix struct {
+	// sizes is replaced and never changed, so its address tells whether it has.
+	sizes   *Mix
+	changes int
+}
 
 // shapes counts the shapes of the tasks that have not ended.
 type shapes struct {
 	byKey  map[string]*Shape
 	counts map[*Shape]int
 	tasks  int
-	mix    policy.MixTracker
+	mix    countedMix
 	key    []byte
 }
 
 func newShapes() shapes {
-	return shapes{byKey: map[string]*Shape{}, counts: map[*Shape]int{}, mix: policy.NewMixTracker()}
+	return shapes{byKey: map[string]*Shape{}, counts: map[*Shape]int{}, mix: countedMix{sizes: &Mix{}}}
 }
 
 // enter counts one more task of a shape, and returns the Shape that such tasks share.
@@ -67,14 +74,23 @@ func (c *shapes) count(sh *Shape, sign sign) {
 		delete(c.counts, sh)
 	}
 	c.tasks += int(sign)
-	if c.mix.Due(c.tasks) {
-		c.mix.Count(c.all)
+	c.mix.changes++
+	if policy.MixIsStale(c.mix.changes, c.tasks) {
+		c.countMix()
 	}
 }
 
-func (c *shapes) all(yield func(ShapeCount) bool) {
-	for sh, tasks := range c.counts {
-		if !yield(ShapeCount{Scalars: sh.Request.Resources.Scalars(), Tasks: tasks}) {
+func (c *shapes) countMix() {
+	var mix Mix
+	for _, size := range policy.Mix(c.sizes) {
+		mix = append(mix, ShapeCount(size))
+	}
+	c.mix = countedMix{sizes: &mix}
+}
+
+func (c *shapes) sizes(yield func(policy.ShapeCount) bool) {
+	for shape, tasks := range c.counts {
+		if !yield(policy.ShapeCount{Scalars: shape.Request.Resources.Scalars(), Tasks: tasks}) {
 			return
 		}
 	}

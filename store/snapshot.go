@@ -15,7 +15,7 @@ type Snapshot struct {
 	now                  time.Time
 	epoch, offerSeq, seq uint64
 	whitelist            Whitelist
-	mix                  policy.MixTracker
+	mix                  countedMix
 
 	agents      []agentCopy // by slot
 	vacantSlots []int

@@ -18,9 +18,6 @@ type ShapeCount struct {
 	Tasks   int
 }
 
-// Mix is the commonest sizes among the tasks that run or wait, commonest first. Placement takes them as typical.
-type Mix []ShapeCount
-
 const (
 	mixSize = 48
 	// The mix is counted again when one task in mixDrift has come or gone. Placement
@@ -28,28 +25,11 @@ const (
 	mixDrift = 8
 )
 
-// MixTracker keeps a [Mix] roughly up to date. A copy goes on as the original would.
-type MixTracker struct {
-	mix *Mix
-	// changes counts the tasks that have come or gone since the mix was counted.
-	changes int
-}
+// MixIsStale reports whether to call [Mix] again, after so many tasks have come or gone and left so many.
+func MixIsStale(changes, tasks int) bool { return changes*mixDrift > tasks }
 
-// NewMixTracker returns a tracker for no tasks.
-func NewMixTracker() MixTracker { return MixTracker{mix: &Mix{}} }
-
-// Mix returns the mix. It is replaced and never changed, so its address tells whether it has.
-func (t *MixTracker) Mix() *Mix { return t.mix }
-
-// Due notes that a task has come or gone, and is told how many there are now.
-// It reports whether enough has changed to call [MixTracker.Count].
-func (t *MixTracker) Due(tasks int) bool {
-	t.changes++
-	return t.changes*mixDrift > tasks
-}
-
-// Count makes the mix anew from all tasks. A size may come more than once.
-func (t *MixTracker) Count(all iter.Seq[ShapeCount]) {
+// Mix returns the commonest sizes, commonest first. Placement takes them as typical. In all, a size may come more than once.
+func Mix(all iter.Seq[ShapeCount]) []ShapeCount {
 	sizes := map[string]ShapeCount{}
 	var key []byte
 	for some := range all {
@@ -60,9 +40,9 @@ func (t *MixTracker) Count(all iter.Seq[ShapeCount]) {
 	keys := slices.SortedFunc(maps.Keys(sizes), func(a, b string) int {
 		return cmp.Or(cmp.Compare(sizes[b].Tasks, sizes[a].Tasks), cmp.Compare(a, b))
 	})
-	mix := make(Mix, min(len(keys), mixSize))
+	mix := make([]ShapeCount, min(len(keys), mixSize))
 	for i := range mix {
 		mix[i] = sizes[keys[i]]
 	}
-	t.mix, t.changes = &mix, 0
+	return mix
 }

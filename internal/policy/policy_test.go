@@ -30,9 +30,8 @@ func TestIdle(t *testing.T) {
 }
 
 func TestMixAddsUpEqualSizes(t *testing.T) {
-	tracker := NewMixTracker()
-	tracker.Count(slices.Values([]ShapeCount{{cpus(1), 2}, {cpus(2), 3}, {cpus(1), 2}}))
-	if mix := *tracker.Mix(); len(mix) != 2 || mix[0].Tasks != 4 || mix[0].Scalars.CPUs() != resources.One {
+	mix := Mix(slices.Values([]ShapeCount{{cpus(1), 2}, {cpus(2), 3}, {cpus(1), 2}}))
+	if len(mix) != 2 || mix[0].Tasks != 4 || mix[0].Scalars.CPUs() != resources.One {
 		t.Errorf("got %v", mix)
 	}
 }
