@@ -12,6 +12,8 @@ type Explanation struct {
 	Summary string `json:"summary"`
 	// Reasons has the deciding one first. It is empty if nothing is in the way.
 	Reasons []Reason `json:"reasons"`
+	// Estimate is set for a task that waits.
+	Estimate
 }
 
 // Reason is one thing that is in the way.

@@ -36,9 +36,11 @@ type Options struct {
 	Region  string
 	Minimum resources.Minimum
 
-	Placement       Placement
-	HoldAfter       time.Duration
-	HoldTimeout     time.Duration
+	Placement   Placement
+	HoldAfter   time.Duration
+	HoldTimeout time.Duration
+	// OverdueAfter is how long a task leads its queue before it holds ahead of the fair order. Zero is never.
+	OverdueAfter    time.Duration
 	PreemptionGrace time.Duration
 }
 

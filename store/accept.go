@@ -68,7 +68,7 @@ func (s *State) launch(f *framework, offers []*Offer, specs []TaskSpec, fresh []
 	for _, i := range pickiestFirst(specs, fresh) {
 		var err error
 		grants[i], err = carve(&pool, &specs[i], a.record, m.record.Role)
-		if err != nil {
+		if err := cmp.Or(err, s.checkWindow(&specs[i], a.record)); err != nil {
 			return atItem(i, err)
 		}
 	}

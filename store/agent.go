@@ -83,7 +83,6 @@ type agent struct {
 	free      resources.Pool
 	allocated resources.Resources
 	tasks     []*task
-	yielding  int     // of those tasks
 	held      []*task // waiting tasks that hold the agent
 	// A mirror shares these two slices, so they are replaced and never changed.
 	offers  []*Offer

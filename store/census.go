@@ -50,7 +50,7 @@ func (s *State) Census() *Census {
 // Recount is [State.Census] in the memory of an earlier one.
 func (s *State) Recount(c *Census) {
 	*c = Census{
-		Total: s.total, Cluster: s.root.summary(), Counters: s.counters, Wakeups: s.wakeups.Count, OpenOffers: s.offers, Holds: s.holds,
+		Total: s.total, Cluster: s.summary(s.root), Counters: s.counters, Wakeups: s.wakeups.Count, OpenOffers: s.offers, Holds: s.holds,
 		Roles: slices.Grow(c.Roles[:0], s.roles.Len()), Frameworks: slices.Grow(c.Frameworks[:0], s.frameworks.Len()),
 	}
 	c.Guaranteed = s.root.childGuarantees
@@ -59,7 +59,7 @@ func (s *State) Recount(c *Census) {
 	s.roles.Scan(func(_ string, r *role) bool {
 		seconds := r.seconds
 		seconds.Accrue(&r.Allocated, s.now.Sub(r.secondsAt))
-		c.Roles = append(c.Roles, RoleCensus{r.summary(), seconds, r.ownByType})
+		c.Roles = append(c.Roles, RoleCensus{s.summary(r), seconds, r.ownByType})
 		return true
 	})
 	s.frameworks.Scan(func(_ string, f *framework) bool {

@@ -16,7 +16,7 @@ func describeDurable(s *State) string {
 		fmt.Fprintln(&out, describeRecord(a.record), a.record.Resources, a.allocated)
 	}
 	for _, r := range append(s.roles.Values(), s.root) {
-		fmt.Fprintln(&out, describeRecord(r.settings), r.Allocated, r.Pending, r.PendingTasks, r.consumed(), r.lent, r.childGuarantees, r.status().Frameworks)
+		fmt.Fprintln(&out, describeRecord(r.settings), r.Allocated, r.Pending, r.PendingTasks, r.consumed(), r.lent, r.childGuarantees, s.roleStatus(r).Frameworks)
 	}
 	for _, f := range s.frameworks.Values() {
 		fmt.Fprintln(&out, describeRecord(f.record), f.record.Minimum, f.status().Allocated)

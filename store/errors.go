@@ -12,6 +12,7 @@ var (
 	ErrInvalid      = errors.New("invalid")
 	ErrNotFound     = errors.New("not found")
 	ErrConflict     = errors.New("conflict")
+	ErrForbidden    = errors.New("forbidden")
 	ErrOfferGone    = errors.New("offer gone")
 	ErrOverCapacity = errors.New("over capacity")
 	ErrUnavailable  = errors.New("unavailable")

@@ -95,7 +95,7 @@ func soundRecords() (map[string][]byte, time.Time) {
 	_, _, err := s.Submit("g", []TaskSpec{leased, taskSpec("mate", "cpus:1")}, true)
 	check(err)
 	must(s.SetMaintenance("a", &Window{Start: s.now.Add(time.Minute), Duration: time.Minute}))
-	s.saveMeters()
+	s.saveSums()
 	stored := map[string][]byte{}
 	for _, entry := range must(encode(s.writes)) {
 		if entry.Value != nil {

@@ -22,7 +22,7 @@ func (s *State) heardFromAgent(a *agent) {
 }
 
 func (s *State) watchAgent(a *agent) {
-	if timeout := a.record.HeartbeatTimeout; timeout > 0 && !a.record.Unreachable {
+	if timeout := a.record.HeartbeatTimeout; timeout > 0 && !a.record.Unreachable && !s.supposed {
 		s.arm(&a.heartbeatTimer, s.now.Add(timeout), func() {
 			s.counters.AgentTimeouts++
 			s.setUnreachable(a, true)
@@ -76,7 +76,7 @@ func (s *State) heardFrom(f *framework) {
 
 func (s *State) expectHeartbeat(f *framework) {
 	timeout := f.record.HeartbeatTimeout
-	if timeout == 0 || f.isCompleted() {
+	if timeout == 0 || f.isCompleted() || s.supposed {
 		return
 	}
 	s.setSilent(f, false)

@@ -83,12 +83,8 @@ func (c *audit) agent(a *agent) {
 		c.require(namesItsDevices(g), subject, "has a grant whose devices do not match its gpus")
 		free.Take(g)
 	}
-	yielding := 0
 	for i, t := range a.tasks {
 		take(&t.record.Grant)
-		if t.record.yields() {
-			yielding++
-		}
 		allocated.Add(&t.record.Grant.Resources)
 		c.require(t.agent == a && t.position == i && t.record.AgentID == a.record.ID, subject, "lists a task of another agent")
 	}
@@ -100,7 +96,6 @@ func (c *audit) agent(a *agent) {
 		c.along(m.role, func(s *sums) { s.unreservedOffered.Add(&o.Resources.Unreserved.Scalars) })
 	}
 	c.require(free.Equal(&a.free) && allocated.Equal(&a.allocated), subject, "its parts do not add up to its resources")
-	c.require(yielding == a.yielding, subject, "its count of tasks that can yield is off")
 	c.offerCount += len(a.offers)
 	c.filterCount += len(a.filters)
 	c.holdCount += len(a.held)
@@ -141,6 +136,7 @@ func (c *audit) framework(f *framework) {
 		c.along(m.role, func(s *sums) { s.subtreeMembers++ })
 		c.require(m.equal(c.usage[m]) && m.tasks == c.live[m], subject, "its usage in "+role+" is not the sum of its tasks and offers")
 		c.require(m.record.Subscribed == (slices.Contains(f.record.Roles, role) && !f.isCompleted()), subject, "its member in "+role+" is out of date")
+		c.require(c.options.UsageHalfLife == 0 || m.past == nil || m.past.Own.InUse.Equal(&m.Allocated), subject, "its past use in "+role+" does not follow its tasks")
 		c.require(m.record.Subscribed || m.tasks > 0, subject, "lingers in "+role)
 	}
 }
@@ -188,6 +184,7 @@ func (c *audit) role(r *role) {
 	c.require(r.equal(&want.Usage) && r.subtreeMembers == want.subtreeMembers, subject, "its usage is not the sum of its members'")
 	c.require(r.reserved.Equal(&want.reserved) && r.unreservedAllocated.Equal(&want.unreservedAllocated) &&
 		r.unreservedOffered.Equal(&want.unreservedOffered) && r.lent.Equal(&want.lent) && r.stranded.Equal(&want.stranded), subject, "its consumption is not the sum of its parts")
+	c.require(c.options.UsageHalfLife == 0 || r.past == nil || r.past.Subtree.InUse.Equal(&r.Allocated), subject, "its past use does not follow its tasks")
 	for i := range r.ownByType {
 		c.require(r.ownByType[i].Equal(new(c.byType[typedRole{r, i}])), subject, "its usage by type is not the sum of its tasks")
 	}

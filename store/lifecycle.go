@@ -25,16 +25,35 @@ func (s *State) Task(frameworkID, id string) (TaskStatus, error) {
 	return s.status(t), nil
 }
 
-// UpdateTask renews a task's lease and records the state that its client
-// reports, if any. Unless ifState is empty, the task must be in that state.
+// UpdateTask is [State.PatchTask] with a state alone.
 func (s *State) UpdateTask(frameworkID, id string, state, ifState TaskState) (TaskStatus, error) {
+	return s.PatchTask(frameworkID, id, TaskPatch{State: state, IfState: ifState})
+}
+
+// TaskPatch is a change to a task. What is unset stays as it is.
+type TaskPatch struct {
+	// State is what the task's client reports. Unless IfState is empty, the task must be in that state.
+	State, IfState TaskState
+	// TimeLimit is zero for none. That of a placed task can be raised only with MayRaise.
+	TimeLimit *time.Duration
+	MayRaise  bool
+}
+
+// PatchTask changes a task, and renews its lease.
+func (s *State) PatchTask(frameworkID, id string, patch TaskPatch) (TaskStatus, error) {
 	t, err := s.task(frameworkID, id)
 	if err != nil {
 		return TaskStatus{}, err
 	}
-	if err := checkReport(t, state, ifState); err != nil {
+	state := patch.State
+	if err := checkReport(t, state, patch.IfState); err != nil {
 		s.counters.ReportsRefused++
 		return TaskStatus{}, err
+	}
+	if patch.TimeLimit != nil {
+		if err := checkTimeLimit(t.record, *patch.TimeLimit, patch.MayRaise); err != nil {
+			return TaskStatus{}, err
+		}
 	}
 	if state != "" {
 		s.counters.Reports++
@@ -49,6 +68,9 @@ func (s *State) UpdateTask(frameworkID, id string, state, ifState TaskState) (Ta
 		next := *t.record
 		next.State = state
 		s.replaceTask(t, next)
+	}
+	if limit := patch.TimeLimit; limit != nil && *limit != t.record.TimeLimit && !t.record.State.Ended() {
+		s.setTimeLimit(t, *limit)
 	}
 	return s.status(t), nil
 }
@@ -113,7 +135,7 @@ func (s *State) awaitKill(t *task) {
 
 // renew starts a task's lease afresh.
 func (s *State) renew(t *task) {
-	if t.record.Lease == 0 || t.record.State.Ended() {
+	if t.record.Lease == 0 || t.record.State.Ended() || s.supposed {
 		return
 	}
 	s.arm(&t.leaseTimer, s.now.Add(t.record.Lease), func() {

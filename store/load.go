@@ -21,6 +21,7 @@ type records struct {
 	frameworks []*Framework
 	tasks      []*Task // by Seq
 	readings   []*reading
+	pasts      []*pastRecord
 	pastDays   []time.Time
 
 	decoding json.Options
@@ -63,6 +64,8 @@ func (rs *records) decode(key string, value []byte) error {
 		into = appendNew(&rs.tasks)
 	case meterKind:
 		into = appendNew(&rs.readings)
+	case pastKind:
+		into = appendNew(&rs.pasts)
 	case usageKind:
 		// Past days stay on disk until someone asks for them.
 		past, err := time.Parse(time.DateOnly, rest)
@@ -83,7 +86,7 @@ func (rs *records) decode(key string, value []byte) error {
 	return nil
 }
 
-func appendNew[R Agent | RoleSettings | Framework | Task | reading](list *[]*R) *R {
+func appendNew[R Agent | RoleSettings | Framework | Task | reading | pastRecord](list *[]*R) *R {
 	*list = append(*list, new(R))
 	return (*list)[len(*list)-1]
 }
@@ -95,6 +98,7 @@ func (rs *records) restore(options Options, now time.Time) (*State, error) {
 	s.epoch = max(rs.epoch.Epoch+1, uint64(max(now.UnixMilli(), 0)))
 	s.durable = true
 	rs.restoreMeters(&s.meters)
+	s.restorePasts(rs.pasts)
 	for _, a := range rs.agents {
 		if err := a.check(); err != nil {
 			return nil, damaged(a, err)
@@ -119,9 +123,10 @@ func (rs *records) restore(options Options, now time.Time) (*State, error) {
 		}
 	}
 	s.restoreHistory()
+	s.endRestoringPasts(rs.pasts)
 	s.meters.paused = false
 	s.closeDays()
-	s.saveMeters()
+	s.saveSums()
 	s.wake()
 	return s, nil
 }

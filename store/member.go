@@ -33,6 +33,8 @@ type member struct {
 	tasks   int // that have not ended
 	grants  uint64
 	filters map[*Filter]struct{}
+	past    *past
+	first   First
 }
 
 // updateMembers brings a framework's members in line with its record.
@@ -61,7 +63,7 @@ func (s *State) join(f *framework, roleName string) *member {
 		return m
 	}
 	own := s.role(roleName)
-	m := &member{framework: f, role: own, position: len(own.members)}
+	m := &member{framework: f, role: own, position: len(own.members), past: s.recall(pastKey{f.record.ID, roleName})}
 	m.record = &Member{Framework: f.record, Role: roleName, Active: f.isActive(), slot: s.changes.members.add(m)}
 	f.members[roleName] = m
 	if len(own.members) == 0 {
@@ -95,6 +97,7 @@ func (s *State) leaveIfDone(m *member) {
 	}
 	delete(m.framework.members, own.name())
 	s.changes.members.remove(m.record.slot)
+	s.retire(m.past)
 	s.prune(own)
 }
 
@@ -145,6 +148,7 @@ func (s *State) countAllocated(t *task, sign sign) {
 		}
 		return
 	}
+	s.countUse(m, &all, sign)
 	sign.Apply(&m.Allocated, &all)
 	sign.Apply(&m.role.ownHeld, &all)
 	sign.Apply(&m.role.ownByType[t.record.typeIndex()], &all)

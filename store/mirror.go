@@ -23,6 +23,8 @@ type Mirror struct {
 	Now   time.Time
 	Total resources.Scalars
 	Mix   *Mix
+	// HalfLife and Grace are the state's UsageHalfLife and TimeLimitGrace.
+	HalfLife, Grace time.Duration
 	// Offers counts the offers made so far, and OpenOffers those that were open at the last sync.
 	Offers     uint64
 	OpenOffers int
@@ -49,8 +51,8 @@ type AgentBooks struct {
 	Free    resources.Pool
 	Offers  []*Offer
 	Filters Filters
-	// Yielding lists the tasks that are preemptible or are being killed.
-	Yielding []TaskBooks
+	// Tasks lists the placed tasks, and Yielding those of them that are preemptible or are being killed.
+	Tasks, Yielding []TaskBooks
 }
 
 // RoleBooks is what a run knows of a role.
@@ -67,6 +69,10 @@ type RoleBooks struct {
 	Stranded          resources.Scalars
 	Grants, OwnGrants uint64
 	HasReservations   bool
+	// Past and OwnPast are the averages of what the same tasks have held, or nil.
+	Past, OwnPast *resources.Average
+	// Guess is how long the tasks of its own members are expected to run, or zero.
+	Guess time.Duration
 }
 
 // MemberBooks is what a run knows of a member.
@@ -76,14 +82,21 @@ type MemberBooks struct {
 	Held   resources.Scalars
 	Grants uint64
 	Idle   bool
+	Past   *resources.Average
+	// Guess is how long its own tasks are expected to run, or zero.
+	Guess time.Duration
+	First First
 }
 
 // TaskBooks is what a run knows of a task. Only Record is set once the task has ended.
 type TaskBooks struct {
-	Record      *Task
-	Member      int
-	Hold        *Hold
+	Record *Task
+	Member int
+	Hold   *Hold
+	// Before NoHoldUntil a waiting task may not hold, and no hold may count on the end of a placed one.
 	NoHoldUntil time.Time
+	// Guess is how long a placed task was expected to run, or zero.
+	Guess time.Duration
 
 	entry *task
 }
@@ -193,6 +206,7 @@ func (s *State) fill(m *Mirror, all bool) {
 	c := &s.changes
 	m.Reset, m.Now, m.Total, m.Mix, m.Offers = all, s.now, s.total, s.shapes.mix.sizes, s.offerSeq
 	m.OpenOffers, m.Loosened, m.Released, m.rules = s.offers, c.loosened, c.released, c.rules
+	m.HalfLife, m.Grace = s.options.UsageHalfLife, s.options.TimeLimitGrace
 	m.ChangedAgents = mirrorTable(&c.agents, all, &m.Agents, m.ChangedAgents, (*agent).copyBooks)
 	m.ChangedRoles = mirrorTable(&c.roles, all, &m.Roles, m.ChangedRoles, (*role).copyBooks)
 	m.ChangedMembers = mirrorTable(&c.members, all, &m.Members, m.ChangedMembers, (*member).copyBooks)
@@ -214,12 +228,14 @@ func (s *State) fill(m *Mirror, all bool) {
 func (a *agent) copyBooks(b *AgentBooks) {
 	b.Record, b.Closed, b.Free, b.Offers, b.Filters, b.Yielding = a.record, a.closure(), a.free, a.offers, a.filters, nil
 	b.Open = b.Closed == 0
+	b.Tasks = b.Tasks[:0]
 	if a.record.Unreachable {
 		b.Free = resources.Pool{}
 		return
 	}
-	for i := 0; len(b.Yielding) < a.yielding; i++ {
-		if t := a.tasks[i]; t.record.yields() {
+	for _, t := range a.tasks {
+		b.Tasks = append(b.Tasks, t.books())
+		if t.record.yields() {
 			b.Yielding = append(b.Yielding, t.books())
 		}
 	}
@@ -229,19 +245,21 @@ func (r *role) copyBooks(b *RoleBooks) {
 	*b = RoleBooks{
 		Record: r.settings, Held: r.Held(), OwnHeld: r.ownHeld,
 		Consumed: r.consumed().Plus(r.unreservedOffered), Lent: r.lent, Reserved: r.reserved, Stranded: r.stranded,
-		Grants: r.grants, OwnGrants: r.ownGrants, HasReservations: r.reservations > 0,
+		Grants: r.grants, OwnGrants: r.ownGrants, HasReservations: r.reservations > 0, Guess: r.past.guess(),
 	}
+	b.OwnPast, b.Past = r.past.averages()
 	if r.parent != nil {
 		b.Parent = r.parent.slot
 	}
 }
 
 func (m *member) copyBooks(b *MemberBooks) {
-	*b = MemberBooks{Record: m.record, Role: m.role.slot, Held: m.Held(), Grants: m.grants, Idle: m.framework.idle}
+	*b = MemberBooks{Record: m.record, Role: m.role.slot, Held: m.Held(), Grants: m.grants, Idle: m.framework.idle, Guess: m.past.guess(), First: m.first}
+	b.Past, _ = m.past.averages()
 }
 
 func (t *task) books() TaskBooks {
-	b := TaskBooks{Record: t.record, Hold: t.hold, NoHoldUntil: t.noHoldUntil, entry: t}
+	b := TaskBooks{Record: t.record, Hold: t.hold, NoHoldUntil: t.noHoldUntil, Guess: t.guess, entry: t}
 	if t.member != nil {
 		b.Member = t.member.record.slot
 	}

@@ -29,7 +29,7 @@ type Plan struct {
 // NewPlan returns an empty plan that rests on the mirror as it is now.
 func (m *Mirror) NewPlan() *Plan { return &Plan{source: m.source, mirror: m, rules: m.rules} }
 
-// Step is an [*Offer], a [*Placement] or a [*HoldChange].
+// Step is an [*Offer], a [*Placement], a [*HoldChange] or a [*FirstChange].
 type Step interface {
 	// apply carries the step out if it still can be, and returns a measure of the work that took.
 	apply(s *State, p *Plan) int
@@ -189,12 +189,16 @@ func (s *State) place(as *Assignment) {
 type HoldChange struct {
 	// Tasks has the new Hold and NoHoldUntil of each task.
 	Tasks []TaskBooks
+	// Late has the new NoHoldUntil of placed tasks that a hold has waited for in vain.
+	Late  []TaskBooks
 	Evict []*TaskBooks
 	Grace time.Duration
 }
 
 func (h *HoldChange) apply(s *State, p *Plan) int {
-	stale := func(b TaskBooks) bool { return !b.unchanged() || b.Hold != nil && s.current(b.Hold.Agent) == nil }
+	stale := func(b TaskBooks) bool {
+		return !b.unchanged() || b.Hold != nil && b.Hold.Agent != nil && s.current(b.Hold.Agent) == nil
+	}
 	// A victim that has ended meanwhile may have made room, so that fewer need to go.
 	ended := func(b *TaskBooks) bool { return !b.entry.record.HoldsResources() }
 	possible := !p.void && !slices.ContainsFunc(h.Tasks, stale) && !slices.ContainsFunc(h.Evict, ended)
@@ -203,6 +207,12 @@ func (h *HoldChange) apply(s *State, p *Plan) int {
 		if possible {
 			b.entry.noHoldUntil = b.NoHoldUntil
 			s.setHold(b.entry, b.Hold)
+		}
+	}
+	for _, b := range h.Late {
+		if a := b.entry.agent; a != nil {
+			b.entry.noHoldUntil = b.NoHoldUntil
+			s.changes.agents.touch(a.record.slot)
 		}
 	}
 	if !possible {
@@ -237,4 +247,18 @@ func (s *State) withStrandedMates(victims []*TaskBooks) (all []*task) {
 		}
 	}
 	return all
+}
+
+// FirstChange notes that another task or gang leads a member's queue.
+type FirstChange struct {
+	Member *Member
+	First  First
+}
+
+func (c *FirstChange) apply(s *State, _ *Plan) int {
+	if s.eligible(c.Member) {
+		s.changes.members.entries[c.Member.slot].first = c.First
+	}
+	s.changes.members.touch(c.Member.slot)
+	return 1
 }

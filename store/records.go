@@ -23,6 +23,7 @@ const (
 	roleKind      = "role"
 	taskKind      = "task"
 	meterKind     = "meter"
+	pastKind      = "past"
 	usageKind     = "usage"
 	epochKind     = "epoch"
 )
@@ -48,6 +49,7 @@ func (epochRecord) key() string     { return epochKind }
 func (r *reading) key() string {
 	return meterKind + "/" + r.Framework + "/" + string(r.Type) + "/" + r.Role
 }
+func (p *pastRecord) key() string { return pastKind + "/" + p.Framework + "/" + p.Role }
 func (u *DailyUsage) key() string { return usageKind + "/" + u.Day.Format(time.DateOnly) }
 
 // Tasks are keyed by age, so that a commit of new ones touches few pages.
@@ -63,6 +65,12 @@ type write struct {
 
 func (s *State) save(r record)  { s.queue(write{r, false}) }
 func (s *State) erase(r record) { s.queue(write{r, true}) }
+
+// saveSums queues the records that many changes add to, each once.
+func (s *State) saveSums() {
+	s.saveMeters()
+	s.savePasts()
+}
 
 func (s *State) queue(w write) {
 	if s.durable {

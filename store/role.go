@@ -80,6 +80,10 @@ type role struct {
 	// grants and ownGrants break ties in the fair order, for the subtree and for the role's own members.
 	grants    uint64
 	ownGrants uint64
+
+	past *past
+	// unguessed has its own tasks that were placed while it had no run times. Some may have ended.
+	unguessed []*task
 }
 
 func (r *role) name() string { return r.settings.Role }
@@ -109,7 +113,7 @@ func (s *State) role(name string) *role {
 }
 
 func (s *State) newRole(name string, parent *role) *role {
-	r := &role{settings: &RoleSettings{Role: name}, parent: parent}
+	r := &role{settings: &RoleSettings{Role: name}, parent: parent, past: s.recall(pastKey{Role: name})}
 	r.slot = s.changes.roles.add(r)
 	return r
 }
@@ -119,6 +123,7 @@ func (s *State) prune(r *role) {
 	for ; r != s.root && r.children == 0 && r.reservations == 0 && len(r.members) == 0 && !r.settings.isSet(); r = r.parent {
 		s.roles.Delete(r.name())
 		s.changes.roles.remove(r.slot)
+		s.retire(r.past)
 		r.parent.children--
 	}
 }
@@ -132,6 +137,8 @@ type RoleStatus struct {
 	Consumed resources.Scalars
 	// OwnHeld is what the role's own frameworks hold, in tasks and offers.
 	OwnHeld resources.Scalars
+	// Past is the decayed average of what its tasks have held. It is zero without a half-life.
+	Past resources.Scalars
 	// Members counts the role's own frameworks, and SubtreeMembers those of its descendants too.
 	Members        int
 	SubtreeMembers int
@@ -140,15 +147,15 @@ type RoleStatus struct {
 	Frameworks []string
 }
 
-func (r *role) summary() RoleStatus {
+func (s *State) summary(r *role) RoleStatus {
 	return RoleStatus{
-		RoleSettings: r.settings, Usage: r.Usage, Reserved: r.reserved, Consumed: r.consumed(), OwnHeld: r.ownHeld,
+		RoleSettings: r.settings, Usage: r.Usage, Reserved: r.reserved, Consumed: r.consumed(), OwnHeld: r.ownHeld, Past: s.pastUse(r),
 		Members: len(r.members), SubtreeMembers: r.subtreeMembers, Filters: r.filters,
 	}
 }
 
-func (r *role) status() RoleStatus {
-	status := r.summary()
+func (s *State) roleStatus(r *role) RoleStatus {
+	status := s.summary(r)
 	for _, m := range r.members {
 		status.Frameworks = append(status.Frameworks, m.framework.record.ID)
 	}
@@ -162,12 +169,12 @@ func (s *State) Role(name string) (RoleStatus, error) {
 	if !ok {
 		return RoleStatus{}, notFound("role", name)
 	}
-	return r.status(), nil
+	return s.roleStatus(r), nil
 }
 
 // Roles returns one page of the roles, and the cursor of the next.
 func (s *State) Roles(page Page) ([]RoleStatus, string) {
-	return collect(&s.roles, page, func(r *role) (RoleStatus, bool) { return r.status(), true })
+	return collect(&s.roles, page, func(r *role) (RoleStatus, bool) { return s.roleStatus(r), true })
 }
 
 // Total returns the sum of all agents' scalars.

@@ -23,6 +23,7 @@ type Snapshot struct {
 	frameworks  []frameworkCopy
 	members     []memberCopy // by slot
 	tasks       []taskCopy
+	pasts       []*pastRecord
 }
 
 type agentCopy struct {
@@ -44,12 +45,14 @@ type frameworkCopy struct {
 type memberCopy struct {
 	record *Member
 	grants uint64
+	first  First
 }
 
 type taskCopy struct {
 	record      *Task
 	hold        *Hold
 	noHoldUntil time.Time
+	guess       time.Duration
 }
 
 // Snapshot returns the state as it is now.
@@ -67,7 +70,7 @@ func (s *State) Snapshot() *Snapshot {
 	}
 	for slot, m := range c.members.entries {
 		if m != nil {
-			snap.members[slot] = memberCopy{m.record, m.grants}
+			snap.members[slot] = memberCopy{m.record, m.grants, m.first}
 		}
 	}
 	for _, r := range s.roles.Values() {
@@ -77,13 +80,16 @@ func (s *State) Snapshot() *Snapshot {
 		snap.frameworks = append(snap.frameworks, frameworkCopy{f.record, f.idle})
 	}
 	s.tasks.from("", func(t *task) bool {
-		snap.tasks = append(snap.tasks, taskCopy{t.record, t.hold, t.noHoldUntil})
+		snap.tasks = append(snap.tasks, taskCopy{t.record, t.hold, t.noHoldUntil, t.guess})
 		return true
 	})
+	for _, p := range s.pasts.byKey {
+		snap.pasts = append(snap.pasts, new(p.pastRecord))
+	}
 	return snap
 }
 
-// State builds a state on which a run does just what it would do on the original. Its clock is not meant to move.
+// State builds a state on which a run does just what it would do on the original.
 func (snap *Snapshot) State() *State {
 	s := snap.cluster()
 	for _, fc := range snap.frameworks {
@@ -95,17 +101,20 @@ func (snap *Snapshot) State() *State {
 	for _, tc := range snap.tasks {
 		f, _ := s.frameworks.Get(tc.record.FrameworkID)
 		t := s.linkTask(f, tc.record)
-		t.noHoldUntil = tc.noHoldUntil
+		t.noHoldUntil, t.guess = tc.noHoldUntil, tc.guess
 		if tc.hold != nil {
 			hold := *tc.hold
-			hold.Agent = s.changes.agents.entries[hold.Agent.slot].record
+			if a := s.agentOf(&hold); a != nil {
+				hold.Agent = a.record
+			}
 			s.setHold(t, &hold)
 		}
 	}
 	snap.reopenOffers(s)
 	for _, mc := range snap.members {
 		if mc.record != nil {
-			s.memberLike(mc.record).grants = mc.grants
+			m := s.memberLike(mc.record)
+			m.grants, m.first = mc.grants, mc.first
 		}
 	}
 	for _, rc := range snap.roles {
@@ -113,6 +122,7 @@ func (snap *Snapshot) State() *State {
 		r.grants, r.ownGrants = rc.grants, rc.ownGrants
 	}
 	s.offerSeq, s.shapes.mix = snap.offerSeq, snap.mix
+	s.pasts.loading = false
 	return s
 }
 
@@ -142,6 +152,8 @@ func (snap *Snapshot) reopenOffers(s *State) {
 func (snap *Snapshot) cluster() *State {
 	s := NewState(snap.options, snap.now)
 	s.epoch, s.seq, s.whitelist = snap.epoch, snap.seq, snap.whitelist
+	s.supposed = true
+	s.restorePasts(snap.pasts)
 	for _, ac := range snap.agents {
 		if ac.record == nil {
 			s.changes.agents.add(nil)
@@ -173,5 +185,11 @@ func (snap *Snapshot) Afresh() *State {
 			s.linkTask(f, &Task{TaskSpec: t.TaskSpec, Seq: t.Seq, FrameworkID: t.FrameworkID, Gang: t.Gang, State: TaskPending, SubmittedAt: s.stamp()})
 		}
 	}
+	// The tasks that ran count toward past use up to now.
+	for _, record := range snap.pasts {
+		p := s.pasts.byKey[record.pastKey]
+		p.Own, p.Subtree = s.ended(record.Own), s.ended(record.Subtree)
+	}
+	s.pasts.loading = false
 	return s
 }

@@ -30,6 +30,10 @@ type Options struct {
 	MaxCompletedTasksPerFramework int
 	// UsageRetentionDays is how many days before today are kept in the history of use.
 	UsageRetentionDays int
+	// TimeLimitGrace is how long a task has to end once it has reached its time limit.
+	TimeLimitGrace time.Duration
+	// UsageHalfLife is how fast past use fades from the fair order. With zero it does not count.
+	UsageHalfLife time.Duration
 }
 
 // State is everything that Allot knows about a cluster.
@@ -60,6 +64,7 @@ type State struct {
 	whitelist Whitelist
 	counters  Counters
 	meters    meters
+	pasts     pasts
 
 	changes  changes
 	wakeups  Wakeups
@@ -67,12 +72,15 @@ type State struct {
 	// writes is the queue of changed records, which only a state in a Store keeps.
 	writes  []write
 	durable bool
+	// supposed says that the state is built from a snapshot. Its clients never call, so leases and heartbeats do not run out.
+	supposed bool
 }
 
 // NewState returns an empty cluster whose clock reads now.
 func NewState(options Options, now time.Time) *State {
 	s := &State{options: options, clock: newClock(now), tasks: newTaskIndex(), shapes: newShapes()}
 	s.counters.Endings, s.counters.Messages, s.meters.byAccount = map[Ending]int{}, map[string]int{}, map[Account]*meter{}
+	s.pasts.byKey = map[pastKey]*past{}
 	s.root = s.newRole("", nil)
 	return s
 }

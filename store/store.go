@@ -131,7 +131,7 @@ func (s *Store) change(f func(*State) error) (*batch, error) {
 	defer s.announce(s.state.wakeups)
 	s.state.Advance(time.Now())
 	err := f(s.state)
-	s.state.saveMeters()
+	s.state.saveSums()
 	s.open.spoilt, s.refusal = false, nil
 	if len(s.state.writes) > 0 {
 		s.latest = s.open

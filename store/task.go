@@ -56,6 +56,7 @@ const (
 	ReasonPreempted        Reason = "preempted"
 	ReasonDeleted          Reason = "deleted"
 	ReasonLeaseExpired     Reason = "lease_expired"
+	ReasonTimeLimit        Reason = "time_limit"
 	ReasonAgentRemoved     Reason = "agent_removed"
 	ReasonFrameworkRemoved Reason = "framework_removed"
 )
@@ -71,7 +72,16 @@ type TaskSpec struct {
 	Labels      map[string]string `json:"labels,omitempty"`
 	// Lease is how long the task lasts without a sign of life from its client. Zero is for ever.
 	Lease time.Duration `json:"lease_ns,omitzero"`
+	// TimeLimit is how long the task may run, from its placement. Zero is for ever.
+	TimeLimit time.Duration `json:"time_limit_ns,omitzero"`
 }
+
+// editable is the part of a spec that can be changed after the task is submitted.
+type editable struct {
+	TimeLimit time.Duration `json:"time_limit_ns,omitzero"`
+}
+
+func (spec *TaskSpec) editable() editable { return editable{spec.TimeLimit} }
 
 // Task is the record of a task.
 type Task struct {
@@ -94,6 +104,8 @@ type Task struct {
 	EndedAt     time.Time `json:"ended_at,omitzero"`
 	// EndedSeq orders the history.
 	EndedSeq uint64 `json:"ended_seq,omitzero"`
+	// Original is what was submitted, if it has been changed since. A retry may match either.
+	Original *editable `json:"original,omitzero"`
 }
 
 // HoldsResources reports whether the task is placed and has not ended.
@@ -135,11 +147,14 @@ type task struct {
 
 	hold        *Hold
 	noHoldUntil time.Time
+	// guess is how long it is expected to run, once it is placed.
+	guess time.Duration
 	// mirrored says that the mirror has the task in its queue.
 	mirrored bool
 
-	leaseTimer timer
-	killTimer  timer
+	leaseTimer    timer
+	killTimer     timer
+	deadlineTimer timer
 	// watchers counts the open waits, which keep the lease alive.
 	watchers int
 }
@@ -159,7 +174,7 @@ func (s *State) status(t *task) TaskStatus {
 		status.Task = new(*t.record)
 		status.State = state
 	}
-	if t.hold != nil {
+	if t.hold != nil && t.hold.Agent != nil {
 		status.HoldAgentID = t.hold.Agent.ID
 	}
 	return status
@@ -190,6 +205,7 @@ func (spec *TaskSpec) check() error {
 // matches reports whether spec could have made the task.
 func (spec *TaskSpec) matches(t *Task) bool {
 	return (spec.Role == "" || spec.Role == t.Role) && spec.Preemptible == t.Preemptible && spec.Priority == t.Priority &&
+		(spec.editable() == t.editable() || t.Original != nil && spec.editable() == *t.Original) &&
 		spec.Lease == t.Lease && maps.Equal(spec.Labels, t.Labels) && spec.Shape.equal(t.Shape)
 }
 

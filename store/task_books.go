@@ -1,6 +1,9 @@
 package store
 
-import "cmp"
+import (
+	"cmp"
+	"time"
+)
 
 // This file enters tasks in the books and takes them out. It checks nothing: its callers have.
 
@@ -45,19 +48,20 @@ func (s *State) linkTask(f *framework, record *Task) *task {
 
 func (s *State) occupy(t *task, a *agent) {
 	t.agent, t.position = a, len(a.tasks)
+	t.noHoldUntil = time.Time{}
 	a.tasks = append(a.tasks, t)
-	t.countYielding(add)
 	a.free.Take(&t.record.Grant)
 	a.allocated.Add(&t.record.Grant.Resources)
 	s.countAllocated(t, add)
 	s.countNotice(t, add)
 	s.meter(t.record, add)
+	s.awaitDeadline(t)
+	t.guessRunTime()
 	s.changes.agents.touch(a.record.slot)
 }
 
 func (s *State) vacate(t *task) {
 	a := t.agent
-	t.countYielding(remove)
 	a.tasks = swapOut(a.tasks, t.position, func(moved *task) { moved.position = t.position })
 	a.free.Return(&t.record.Grant)
 	a.allocated.Sub(&t.record.Grant.Resources)
@@ -69,12 +73,6 @@ func (s *State) vacate(t *task) {
 	s.changes.released++
 }
 
-func (t *task) countYielding(sign sign) {
-	if t.agent != nil && t.record.yields() {
-		t.agent.yielding += int(sign)
-	}
-}
-
 // publish stores a task's record and tells its framework.
 func (s *State) publish(t *task) {
 	s.save(t.record)
@@ -83,12 +81,13 @@ func (s *State) publish(t *task) {
 
 // replaceTask gives t its next record.
 func (s *State) replaceTask(t *task, next Task) {
+	limitChanged := next.TimeLimit != t.record.TimeLimit
 	s.countTask(t, remove)
-	t.countYielding(remove)
 	t.record = &next
-	t.countYielding(add)
 	s.countTask(t, add)
-	if t.agent != nil && next.yields() {
+	if t.agent == nil {
+		s.changes.touchTask(t)
+	} else if next.yields() || limitChanged {
 		s.changes.agents.touch(t.agent.record.slot)
 	}
 	s.publish(t)
@@ -99,11 +98,15 @@ func (s *State) endTask(t *task, state TaskState, reason Reason) {
 	s.countTask(t, remove)
 	if t.agent != nil {
 		s.vacate(t)
+		if state != TaskLost {
+			s.learn(t, cmp.Or(t.record.Reason, reason))
+		}
 	} else {
 		s.dequeue(t)
 	}
 	s.disarm(&t.leaseTimer)
 	s.disarm(&t.killTimer)
+	s.disarm(&t.deadlineTimer)
 	s.shapes.leave(t.record.Shape)
 	m := t.member
 	t.member = nil

@@ -38,7 +38,7 @@ func Load(args []string) (*Settings, error) {
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	s.Policy.Region = s.Domain.Region
+	s.share()
 	s.warnOfStrayVariables(flags)
 	return s, nil
 }

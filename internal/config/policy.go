@@ -4,11 +4,12 @@ import (
 	"flag"
 
 	"github.com/allot/allot/allocation"
+	"github.com/allot/allot/store"
 )
 
 // PolicyFlags declares the server's settings for the policy on the flags of a command that only submits
 // tasks. What it returns gives the options, once the flags are parsed.
-func PolicyFlags(flags *flag.FlagSet) func() allocation.Options {
+func PolicyFlags(flags *flag.FlagSet) func() (allocation.Options, store.Options) {
 	s := &Settings{}
 	policy := s.policySection()
 	policy.settings = append(policy.settings, *s.lookup("domain"))
@@ -18,8 +19,14 @@ func PolicyFlags(flags *flag.FlagSet) func() allocation.Options {
 		policy.settings = append(policy.settings, unused)
 	}
 	policy.declare(flags)
-	return func() allocation.Options {
-		s.Policy.Region = s.Domain.Region
-		return s.Policy
+	return func() (allocation.Options, store.Options) {
+		s.share()
+		return s.Policy, s.Store
 	}
+}
+
+// share copies the settings that more than one part needs.
+func (s *Settings) share() {
+	s.Policy.Region = s.Domain.Region
+	s.Store.TimeLimitGrace = s.Policy.PreemptionGrace
 }

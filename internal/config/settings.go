@@ -106,9 +106,11 @@ func (s *Settings) policySection() section {
 	return section{"Sharing", []setting{
 		{"fair_sharing_excluded_resource_names", "", "resources that do not count toward shares, split by commas", resourceNames(&s.Policy.ExcludedFromShares)},
 		{"placement", string(allocation.Pack), "how a submitted task's agent is chosen: pack or spread", choice(&s.Policy.Placement, allocation.Pack, allocation.Spread)},
-		{"hold_after", "10s", "how long a task waits before it may hold an agent", duration(&s.Policy.HoldAfter)},
-		{"hold_timeout", "30m", "how long a hold lasts without progress", positiveDuration(&s.Policy.HoldTimeout)},
-		{"preemption_grace", "30s", "how long an evicted task has to end", duration(&s.Policy.PreemptionGrace)},
+		{"hold_after", "10s", "how long a task waits before room is held for it", duration(&s.Policy.HoldAfter)},
+		{"hold_timeout", "30m", "how long a hold lasts past the time when it was expected to be met", positiveDuration(&s.Policy.HoldTimeout)},
+		{"overdue_after", "12h", "how long a task leads its framework's queue before it holds ahead of the fair order; 0 is never", duration(&s.Policy.OverdueAfter)},
+		{"preemption_grace", "30s", "how long a task has to end when it is evicted or reaches its time limit", duration(&s.Policy.PreemptionGrace)},
+		{"usage_half_life", "0s", "how fast past use fades from the fair order; with 0 it does not count", duration(&s.Store.UsageHalfLife)},
 	}}
 }
 
