@@ -21,10 +21,16 @@ type inputs struct {
 }
 
 func declareInputs(flags *flag.FlagSet) *inputs {
-	in := &inputs{policy: config.PolicyFlags(flags)}
+	in := &inputs{policy: config.PolicyFlags(flags), options: trace.Options{Columns: trace.Columns{}}}
 	flags.StringVar(&in.trace, "trace", "", "the tasks: SLS or Rumen JSON, Alibaba's pod CSV or a plain CSV; .gz too")
 	flags.StringVar(&in.nodes, "nodes", "", "the machines: SLS JSON, Alibaba's node CSV, a plain CSV or the JSON of GET /v1/agents")
-	flags.StringVar(&in.options.RoleColumn, "role_column", "", "the CSV column that has a task's role, in place of role or qos")
+	flags.Func("column", "NAME=HEADER, for a column that the trace calls something else; may be repeated", in.options.Columns.Set)
+	flags.Func("role_column", "short for --column role=HEADER", func(header string) error {
+		if header == "" {
+			return nil
+		}
+		return in.options.Columns.Set("role=" + header)
+	})
 	flags.Func("date_order", "dmy, mdy or ymd, for dates such as 01/02/30", oneOf(&in.options.DateOrder, "dmy", "mdy", "ymd"))
 	flags.Func("decimal", "point or comma, for numbers such as 1,024", oneOf(&in.options.Decimal, "point", "comma"))
 	return in

@@ -12,6 +12,7 @@ import (
 
 func packCommand(flags *flag.FlagSet) func(context.Context, *console) error {
 	files := declareInputs(flags)
+	files.options.SizesOnly = true
 	demand := flags.Float64("demand", 1.3, "how many times the cluster's GPUs the tasks ask for")
 	seed := flags.Uint64("seed", 42, "seed of the random copies and their order")
 	return func(ctx context.Context, c *console) error {

@@ -88,3 +88,10 @@ func (r *nodeReader) noteSumRow() {
 		r.note(fmt.Sprintf("line %d is read as a node, but is the sum of those above it; if it is a row of totals, remove it", last.Line))
 	}
 }
+
+// noteShortClock notes a length of time such as 05:00, which is five minutes to Slurm and five hours to a spreadsheet.
+func (r *row) noteShortClock(c column) {
+	if strings.Contains(r.text(c), ":") && minutesFirst.MatchString(r.text(c)) {
+		r.table.noteLine(r.line, r.table.header[c]+": a time such as 05:00 is read as minutes and seconds; if it has hours, write 05:00:00")
+	}
+}

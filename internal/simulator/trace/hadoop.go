@@ -37,10 +37,7 @@ type yarnJob struct {
 	tasks       []Batch
 }
 
-func (b *builder) readHadoop(options Options) error {
-	if options.RoleColumn != "" {
-		b.note("has no columns, so --role-column is ignored")
-	}
+func (b *builder) readHadoop() error {
 	h := &hadoop{builder: b, hosts: map[string]bool{}}
 	if err := b.objects(h.readObject); err != nil || b.Tasks == 0 {
 		return err

@@ -61,6 +61,7 @@ func ReadCluster(path string, options Options) (*Cluster, error) {
 }
 
 func parseCluster(src *source, options Options) (c *Cluster, err error) {
+	options.Columns = nil
 	r := &nodeReader{source: src, ids: idSet{}, lines: map[string]int{}}
 	if src.isJSON() {
 		err = src.objects(r.readObject)

@@ -44,8 +44,9 @@ func (r *row) text(c column) string {
 	return r.cells[c]
 }
 
+// filled refuses an empty cell, if the table has the column.
 func (r *row) filled(c column) string {
-	if r.text(c) == "" {
+	if c != absent && r.text(c) == "" {
 		r.check(c, errors.New("the cell is empty"))
 	}
 	return r.text(c)

@@ -27,6 +27,8 @@ type source struct {
 	path  string
 	text  []byte
 	notes []string
+	// repeats has the notes about lines, by their text.
+	repeats map[string]*repeat
 	// lines counts the line ends before the offset counted.
 	lines, counted int
 }
@@ -40,7 +42,7 @@ func open(path string) (*source, error) {
 }
 
 func newSource(path string, data []byte) (s *source, err error) {
-	s = &source{path: path}
+	s = &source{path: path, repeats: map[string]*repeat{}}
 	if bytes.HasPrefix(data, []byte("\x1f\x8b")) {
 		data, err = unpack(data)
 		if err != nil {
@@ -120,4 +122,19 @@ func (s *source) note(text string) {
 	if !slices.Contains(s.notes, text) {
 		s.notes = append(s.notes, text)
 	}
+}
+
+// repeat is the lines that share one note, which is at the position note.
+type repeat struct{ note, firstLine, more int }
+
+// noteLine notes something about a line. Lines with the same text share a note, which counts them.
+func (s *source) noteLine(line int, text string) {
+	r := s.repeats[text]
+	if r == nil {
+		s.repeats[text] = &repeat{note: len(s.notes), firstLine: line}
+		s.notes = append(s.notes, fmt.Sprintf("%s: line %d: %s", s.path, line, text))
+		return
+	}
+	r.more++
+	s.notes[r.note] = fmt.Sprintf("%s: line %d and %d more: %s", s.path, r.firstLine, r.more, text)
 }

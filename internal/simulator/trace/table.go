@@ -2,10 +2,12 @@ package trace
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,18 +26,16 @@ type table struct {
 	// asked marks the columns that a reader has looked up, and numeric lists those with numbers.
 	asked   []bool
 	numeric []column
-	fault   error
+	// known lists the names that were looked up.
+	known []string
+	fault error
 }
-
-// column is a position in a row, or absent.
-type column int
-
-const absent column = -1
 
 // newTable takes for the header the first line that has the most of the given names, whatever splits them.
 func newTable(src *source, options Options, names ...string) (*table, error) {
 	const linesSearched = 50
 	t := &table{source: src, options: options}
+	wanted := slices.AppendSeq(slices.Clone(names), maps.Values(options.Columns))
 	most, offset, number := 0, 0, 0
 	for line := range bytes.Lines(src.text) {
 		number++
@@ -45,7 +45,7 @@ func newTable(src *source, options Options, names ...string) (*table, error) {
 		for _, delimiter := range ",;\t|" {
 			cells, _ := newReader(line, delimiter).Read()
 			trimAll(cells)
-			if n := countNamed(cells, names); n > most {
+			if n := countNamed(cells, wanted); n > most {
 				most = n
 				t.delimiter = delimiter
 				t.body = src.text[offset:]
@@ -59,16 +59,8 @@ func newTable(src *source, options Options, names ...string) (*table, error) {
 		return nil, src.at(1, fmt.Errorf("this is neither JSON nor a CSV file whose header has columns such as %s", strings.Join(names[:4], ", ")))
 	}
 	t.asked = make([]bool, len(t.header))
-	return t, nil
-}
-
-func countNamed(cells, names []string) (n int) {
-	for _, name := range names {
-		if slices.ContainsFunc(cells, func(cell string) bool { return fold(cell) == fold(name) }) {
-			n++
-		}
-	}
-	return n
+	t.checkGivenHeaders()
+	return t, t.fault
 }
 
 // quotedCell includes the padding around the quotes, which encoding/csv refuses.
@@ -91,18 +83,6 @@ func trimAll(cells []string) {
 	}
 }
 
-// fold makes "Submit Time", "submit-time" and "submitTime" the same name.
-func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || r == '_' || r == '-' {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, name)
-}
-
-func (t *table) has(name string) bool { return countNamed(t.header, []string{name}) > 0 }
-
 // mostRows is how many rows to make room for.
 func (t *table) mostRows() int {
 	const shortestRow = 10
@@ -115,45 +95,10 @@ func (t *table) fail(err error) {
 	}
 }
 
-func (t *table) optional(name string) column {
-	found := absent
-	for i, cell := range t.header {
-		if fold(cell) != fold(name) {
-			continue
-		}
-		if found != absent {
-			t.fail(fmt.Errorf("the column %s is there twice", name))
-		}
-		found, t.asked[i] = column(i), true
-	}
-	return found
-}
-
-func (t *table) required(name string) column {
-	c := t.optional(name)
-	if c == absent {
-		t.fail(fmt.Errorf("the column %s is missing; the header has %.300q", name, strings.Join(t.header, ", ")))
-	}
-	return c
-}
-
-// numbers marks a column as one that can show how the file writes numbers.
-func (t *table) numbers(c column) column {
-	t.numeric = append(t.numeric, c)
-	return c
-}
-
-// pass marks columns that belong to a form but play no part in a simulation.
-func (t *table) pass(names ...string) {
-	for _, name := range names {
-		t.optional(name)
-	}
-}
-
 // read calls visit for each row, once the columns have been looked up.
 func (t *table) read(visit func(*row) error) error {
-	if t.fault != nil {
-		return t.fault
+	if err := cmp.Or(t.checkGivenNames(), t.fault); err != nil {
+		return err
 	}
 	var ignored []string
 	for i, name := range t.header {

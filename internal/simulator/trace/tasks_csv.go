@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,7 +20,7 @@ const (
 )
 
 func (b *builder) readCSV(options Options) error {
-	t, err := newTable(b.source, options, "id", "role", "submit_time", "duration_seconds", "cpus", "mem", "name", "cpu_milli", "creation_time", "deletion_time")
+	t, err := newTable(b.source, options, "id", "role", "submit_time", "duration_seconds", "cpus", "mem", "gpus", "name", "cpu_milli", "creation_time", "deletion_time")
 	if err != nil {
 		return err
 	}
@@ -55,18 +56,22 @@ func (b *builder) spanJobs() {
 
 func (b *builder) readPlain(t *table) error {
 	var (
-		id, role, job     = t.required("id"), t.required(cmp.Or(t.options.RoleColumn, "role")), t.optional("job")
-		submit, duration  = t.numbers(t.required("submit_time")), t.numbers(t.required("duration_seconds"))
+		id, role, job     = t.forReplay("id"), t.forReplay("role"), t.optional("job")
+		submit, duration  = t.numbers(t.forReplay("submit_time")), t.numbers(t.forReplay("duration_seconds"))
+		limit             = t.numbers(t.optional("time_limit_seconds"))
 		count, priority   = t.numbers(t.optional("count")), t.numbers(t.optional("priority"))
 		gang, preemptible = t.optional("gang"), t.optional("preemptible")
 		size, lines       = t.sizeColumns(), make(firstLines, t.mostRows())
 	)
 	return t.read(func(r *row) (err error) {
 		batch := Batch{
-			ID: r.filled(id), Role: r.filled(role), Line: r.line, Submit: b.submitTime(r, submit), Duration: r.seconds(duration),
+			ID: r.id(id), Role: r.role(role), Line: r.line, Submit: b.moment(r, submit),
+			Duration: r.span(duration, time.Second), TimeLimit: r.limit(limit, time.Second),
 			Count: r.whole(count, 1, 1, MaxTasks), Priority: r.whole(priority, 0, math.MinInt32, math.MaxInt32),
 			Gang: r.flag(gang), Preemptible: r.flag(preemptible),
 		}
+		r.noteShortClock(duration)
+		r.noteShortClock(limit)
 		batch.Job = b.job(cmp.Or(r.text(job), batch.Role))
 		batch.Shape, err = b.shape(size.of(r), nil)
 		if err != nil {
@@ -76,8 +81,19 @@ func (b *builder) readPlain(t *table) error {
 	})
 }
 
-// submitTime reads seconds, or a date as the time since 1970.
-func (b *builder) submitTime(r *row, c column) time.Duration {
+// id reads a task's id, for which the line stands in if the column is absent.
+func (r *row) id(c column) string {
+	if c == absent {
+		return strconv.Itoa(r.line)
+	}
+	return r.filled(c)
+}
+
+// role reads a task's role, which is the default one if the column is absent.
+func (r *row) role(c column) string { return cmp.Or(r.filled(c), resources.Unreserved) }
+
+// moment reads seconds, or a date as the time since 1970.
+func (b *builder) moment(r *row, c column) time.Duration {
 	_, err := parseNumber(r.decimal(c))
 	dated := err != nil
 	if r.filled(c) == "" || !dated && !b.dated {
@@ -100,18 +116,22 @@ func (b *builder) submitTime(r *row, c column) time.Duration {
 }
 
 func (b *builder) readPods(t *table) error {
+	roleName := "qos"
+	if t.options.Columns.headerOf("role") != "" {
+		roleName = "role"
+	}
 	var (
-		name, role       = t.required("name"), t.required(cmp.Or(t.options.RoleColumn, "qos"))
+		name, role       = t.forReplay("name"), t.forReplay(roleName)
 		cpus, mem        = t.numbers(t.required("cpu_milli")), t.numbers(t.required("memory_mib"))
 		gpus, part       = t.numbers(t.required("num_gpu")), t.numbers(t.required("gpu_milli"))
-		created, deleted = t.numbers(t.required("creation_time")), t.numbers(t.required("deletion_time"))
+		created, deleted = t.numbers(t.forReplay("creation_time")), t.numbers(t.forReplay("deletion_time"))
 		qos              = t.optional("qos")
 		spec             = t.optional("gpu_spec")
 		lines            = make(firstLines, t.mostRows())
 	)
 	t.pass("pod_phase", "scheduled_time")
 	return t.read(func(r *row) (err error) {
-		batch := Batch{ID: r.filled(name), Role: r.filled(role), Line: r.line, Submit: r.seconds(created), Count: 1}
+		batch := Batch{ID: r.id(name), Role: r.role(role), Line: r.line, Submit: r.seconds(created), Count: 1}
 		life := r.seconds(deleted) - batch.Submit
 		if life < 0 {
 			b.note("some pods are deleted before they are created, and run for 1 s")
@@ -172,13 +192,16 @@ func (t *table) sizeColumns() (columns sizeColumns) {
 			add(c, name)
 		}
 	}
-	for _, cell := range t.header {
+	own := slices.DeleteFunc(slices.Clone(t.header), func(cell string) bool {
+		return t.options.Columns.takes(cell) || t.options.Columns.headerOf(cell) != ""
+	})
+	for _, cell := range append(own, t.options.Columns.names()...) {
 		if prefix, name, ok := strings.Cut(cell, ":"); ok && fold(prefix) == "resource" {
 			add(t.optional(cell), t.resourceName(prefix, strings.TrimSpace(name)))
 		}
 	}
 	if len(columns) == 0 {
-		t.fail(errors.New("no column has resources; name them cpus, mem, disk, gpus or resource:NAME"))
+		t.fail(errors.New("no column has resources; name them cpus, mem, disk, gpus or resource:NAME" + t.renameAdvice("cpus")))
 	}
 	return columns
 }

@@ -6,6 +6,7 @@
 package trace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -61,19 +62,27 @@ const (
 
 // Batch is equal tasks that are submitted together.
 type Batch struct {
-	ID, Role          string
-	Shape             *store.Shape
-	Submit, Duration  time.Duration
+	ID, Role         string
+	Shape            *store.Shape
+	Submit, Duration time.Duration
+	// TimeLimit is how long each task may run. Zero is no limit.
+	TimeLimit         time.Duration
 	Job, Line         int
 	Count, Priority   int
 	Stage             Stage
 	Gang, Preemptible bool
 }
 
+// RunTime is how long each task runs once it is placed: its duration, unless its limit ends it sooner.
+func (b *Batch) RunTime() time.Duration {
+	return min(b.Duration, cmp.Or(b.TimeLimit, b.Duration))
+}
+
 // Options settle what a file leaves open.
 type Options struct {
-	// RoleColumn names the CSV column that has the role, in place of the usual one.
-	RoleColumn string
+	Columns Columns
+	// SizesOnly passes over ids, roles and times, so that a table need not have them.
+	SizesOnly bool
 	// DateOrder is "dmy", "mdy" or "ymd", and Decimal "point" or "comma". If empty, the file has to show it.
 	DateOrder, Decimal string
 	// Resources has the cluster's spelling of its resources, since a CSV header has no reliable letter case.
@@ -96,7 +105,8 @@ func parseTrace(src *source, options Options) (*Trace, error) {
 	}
 	var err error
 	if src.isJSON() {
-		err = b.readHadoop(options)
+		b.noteNoColumns(options)
+		err = b.readHadoop()
 	} else {
 		err = b.readCSV(options)
 	}
@@ -110,6 +120,12 @@ func parseTrace(src *source, options Options) (*Trace, error) {
 	trace := b.Trace
 	trace.Notes = src.notes
 	return &trace, nil
+}
+
+func (b *builder) noteNoColumns(options Options) {
+	if len(options.Columns) > 0 {
+		b.note("has no header, so --column and --role-column are ignored")
+	}
 }
 
 // builder collects a trace, and lets equal roles and shapes share their memory.
@@ -188,6 +204,13 @@ func (b *builder) startAt(first time.Duration) {
 	for i := range b.Jobs {
 		b.Jobs[i].Start -= first
 		b.Jobs[i].End = max(b.Jobs[i].End-first, 0)
+	}
+}
+
+// DropTimeLimits makes the trace one in which no task has a time limit.
+func (t *Trace) DropTimeLimits() {
+	for i := range t.Batches {
+		t.Batches[i].TimeLimit = 0
 	}
 }
 

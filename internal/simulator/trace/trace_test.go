@@ -53,6 +53,12 @@ func describe(t *Trace, err error) string {
 		for _, constraint := range b.Shape.Constraints {
 			line += " where " + constraint.String()
 		}
+		if b.TimeLimit > 0 {
+			line += fmt.Sprint(" within ", b.TimeLimit)
+		}
+		if b.Gang {
+			line += " gang"
+		}
 		if b.Preemptible {
 			line += " preemptible"
 		}
@@ -163,8 +169,10 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 
 func TestOptionsSettleWhatIsAmbiguous(t *testing.T) {
 	const text = "id;team;submit_time;duration_seconds;resource:fpga\na;t;01/02/2030;1,500;1\n"
-	wantText(t, "dmy", describe(parse(text, Options{"team", dayFirst, decimalComma, nil})), "2030-02-01 00:00:00\n1x t/a in t at 0s for 1.5s: fpga:1")
-	wantText(t, "mdy", describe(parse(text, Options{"team", monthFirst, decimalPoint, []string{"FPGA"}})), "2030-01-02 00:00:00\n1x t/a in t at 0s for 25m0s: FPGA:1")
+	team := Columns{"role": "team"}
+	wantText(t, "dmy", describe(parse(text, Options{Columns: team, DateOrder: dayFirst, Decimal: decimalComma})), "2030-02-01 00:00:00\n1x t/a in t at 0s for 1.5s: fpga:1")
+	american := Options{Columns: team, DateOrder: monthFirst, Decimal: decimalPoint, Resources: []string{"FPGA"}}
+	wantText(t, "mdy", describe(parse(text, american)), "2030-01-02 00:00:00\n1x t/a in t at 0s for 25m0s: FPGA:1")
 }
 
 func TestDateOrderGoesForEverySeparator(t *testing.T) {
