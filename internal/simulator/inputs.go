@@ -22,7 +22,7 @@ type inputs struct {
 
 func declareInputs(flags *flag.FlagSet) *inputs {
 	in := &inputs{policy: config.PolicyFlags(flags), options: trace.Options{Columns: trace.Columns{}}}
-	flags.StringVar(&in.trace, "trace", "", "the tasks: SLS or Rumen JSON, Alibaba's pod CSV or a plain CSV; .gz too")
+	flags.StringVar(&in.trace, "trace", "", "the tasks: a plain CSV, sacct -P output, an SWF log, Alibaba's pod CSV, or SLS or Rumen JSON; .gz too")
 	flags.StringVar(&in.nodes, "nodes", "", "the machines: SLS JSON, Alibaba's node CSV, a plain CSV or the JSON of GET /v1/agents")
 	flags.Func("column", "NAME=HEADER, for a column that the trace calls something else; may be repeated", in.options.Columns.Set)
 	flags.Func("role_column", "short for --column role=HEADER", func(header string) error {

@@ -25,7 +25,7 @@ var (
 	separators  = strings.NewReplacer("/", " ", "-", " ", ".", " ", ",", " ", "Sept ", "Sep ")
 
 	dayLayouts   = []string{"2006 1 2", "2 1 2006", "2 1 06", "2 Jan 2006", "2 January 2006", "2 Jan 06", "Jan 2 2006", "January 2 2006", "2006 Jan 2"}
-	wholeLayouts = []string{time.RFC3339, time.DateTime, "20060102T150405Z0700", "20060102T150405"}
+	wholeLayouts = []string{time.RFC3339, time.DateTime, "2006-01-02T15:04:05", "20060102T150405Z0700", "20060102T150405"}
 )
 
 // parseDate reads a date, with or without a time of day. Without a zone it is in UTC.

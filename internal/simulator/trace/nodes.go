@@ -28,12 +28,19 @@ type Node struct {
 	Line     int
 }
 
-// Cluster returns the machines that the trace names, at SLS's default size.
+// Cluster returns the machines that the trace names: hosts at SLS's default size, or processors of one cpu.
 func (t *Trace) Cluster() (*Cluster, error) {
-	if len(t.Hosts) == 0 {
-		return nil, fmt.Errorf("%s names no hosts, so --nodes is needed", t.File)
+	switch {
+	case len(t.Hosts) == 0 && t.Processors == 0:
+		return nil, fmt.Errorf("%s names no hosts and no MaxProcs, so --nodes is needed", t.File)
+	case t.Processors > maxAgents:
+		return nil, fmt.Errorf("%s has %d processors, and the limit is %d agents; give larger ones with --nodes", t.File, t.Processors, maxAgents)
 	}
 	c := &Cluster{File: t.File}
+	for i := range t.Processors {
+		id := "cpu-" + strconv.Itoa(i)
+		c.Nodes = append(c.Nodes, Node{AgentSpec: store.AgentSpec{ID: id, Hostname: id, Resources: unreserved(oneCPU)}, Line: 1})
+	}
 	for _, host := range t.Hosts {
 		c.Nodes = append(c.Nodes, Node{AgentSpec: host, Line: 1})
 	}

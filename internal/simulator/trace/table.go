@@ -31,6 +31,8 @@ type table struct {
 	fault error
 }
 
+var errNoHeader = errors.New("this is neither JSON nor a CSV file whose header has columns")
+
 // newTable takes for the header the first line that has the most of the given names, whatever splits them.
 func newTable(src *source, options Options, names ...string) (*table, error) {
 	const linesSearched = 50
@@ -56,7 +58,7 @@ func newTable(src *source, options Options, names ...string) (*table, error) {
 		offset += len(line)
 	}
 	if most == 0 {
-		return nil, src.at(1, fmt.Errorf("this is neither JSON nor a CSV file whose header has columns such as %s", strings.Join(names[:4], ", ")))
+		return nil, src.at(1, fmt.Errorf("%w such as %s", errNoHeader, strings.Join(names[:4], ", ")))
 	}
 	t.asked = make([]bool, len(t.header))
 	t.checkGivenHeaders()
@@ -81,6 +83,33 @@ func trimAll(cells []string) {
 	for i, cell := range cells {
 		cells[i] = strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' })
 	}
+}
+
+// addQuotes is for a form that never quotes its cells, so that a quote is text, and the named columns may
+// contain the delimiter. It puts in the quotes that the form lacks, unless a spreadsheet has saved the file since.
+func (t *table) addQuotes(freeText ...string) {
+	if t.delimiter != '|' || bytes.HasPrefix(bytes.TrimSpace(t.body), []byte(`"`)) {
+		return
+	}
+	var free []column
+	for _, name := range freeText {
+		free = append(free, t.find(name)...)
+	}
+	var body bytes.Buffer
+	w := csv.NewWriter(&body)
+	w.Comma = t.delimiter
+	for line := range bytes.Lines(t.body) {
+		cells := strings.Split(strings.TrimSuffix(string(line), "\n"), "|")
+		// With two such columns, there is no telling which has the extra cells.
+		if extra := len(cells) - len(t.header); extra > 0 && len(free) == 1 {
+			at := int(free[0])
+			cells = slices.Replace(cells, at, at+extra+1, strings.Join(cells[at:at+extra+1], "|"))
+		}
+		// Writing to memory cannot fail.
+		_ = w.Write(cells)
+	}
+	w.Flush()
+	t.body = body.Bytes()
 }
 
 // mostRows is how many rows to make room for.

@@ -19,15 +19,24 @@ const (
 	calendarTimes = 1e9 * time.Second
 )
 
+// The headers by which a plain CSV and Alibaba's pods are known.
+var (
+	plainNames = []string{"id", "role", "submit_time", "duration_seconds", "cpus", "mem", "gpus"}
+	podNames   = []string{"name", "cpu_milli", "creation_time", "deletion_time"}
+)
+
 func (b *builder) readCSV(options Options) error {
-	t, err := newTable(b.source, options, "id", "role", "submit_time", "duration_seconds", "cpus", "mem", "gpus", "name", "cpu_milli", "creation_time", "deletion_time")
+	t, err := newTable(b.source, options, slices.Concat(plainNames, podNames, sacctNames)...)
 	if err != nil {
-		return err
+		return b.withSacctAdvice(err)
 	}
 	b.Batches = make([]Batch, 0, t.mostRows())
-	if t.has("cpu_milli") && !t.has("submit_time") {
+	switch {
+	case t.has("cpu_milli") && !t.has("submit_time"):
 		err = b.readPods(t)
-	} else {
+	case t.has(sacctNames...) && !t.has("id", "submit_time", "duration_seconds", "cpus"):
+		err = b.readSacct(t)
+	default:
 		err = b.readPlain(t)
 	}
 	if err != nil || b.Tasks == 0 {

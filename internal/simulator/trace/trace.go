@@ -34,7 +34,9 @@ type Trace struct {
 	Tasks int
 	// Hosts is the cluster that an SLS or Rumen trace implies.
 	Hosts []store.AgentSpec
-	Notes []string
+	// Processors is the size of the machine that an SWF log names, or zero.
+	Processors int
+	Notes      []string
 }
 
 // Job is the tasks of one framework.
@@ -60,7 +62,7 @@ const (
 	Reduce
 )
 
-// Batch is equal tasks that are submitted together.
+// Batch is tasks that are submitted together. They are equal, unless some are larger.
 type Batch struct {
 	ID, Role         string
 	Shape            *store.Shape
@@ -71,6 +73,24 @@ type Batch struct {
 	Count, Priority   int
 	Stage             Stage
 	Gang, Preemptible bool
+	// The first Larger tasks have LargerShape, where a job does not divide evenly among its nodes.
+	Larger      int
+	LargerShape *store.Shape
+}
+
+// ShapeOf returns the shape of the nth task, counted from 0.
+func (b *Batch) ShapeOf(n int) *store.Shape {
+	if n < b.Larger {
+		return b.LargerShape
+	}
+	return b.Shape
+}
+
+// setRecordedLimit takes a limit from a log. A job that was let run past its limit must do so in a replay too.
+func (b *Batch) setRecordedLimit(limit time.Duration) {
+	if limit > 0 {
+		b.TimeLimit = max(limit, b.Duration)
+	}
 }
 
 // RunTime is how long each task runs once it is placed: its duration, unless its limit ends it sooner.
@@ -104,10 +124,14 @@ func parseTrace(src *source, options Options) (*Trace, error) {
 		jobs: map[string]int{}, ids: idSet{}, roles: map[string]string{}, shapes: map[string]*store.Shape{},
 	}
 	var err error
-	if src.isJSON() {
+	switch {
+	case src.isJSON():
 		b.noteNoColumns(options)
 		err = b.readHadoop()
-	} else {
+	case src.isSWF():
+		b.noteNoColumns(options)
+		err = b.readSWF()
+	default:
 		err = b.readCSV(options)
 	}
 	if err == nil && b.Tasks == 0 {

@@ -53,6 +53,9 @@ func describe(t *Trace, err error) string {
 		for _, constraint := range b.Shape.Constraints {
 			line += " where " + constraint.String()
 		}
+		if b.Larger > 0 {
+			line += fmt.Sprintf(" but %dx %v", b.Larger, b.LargerShape.Request.Resources)
+		}
 		if b.TimeLimit > 0 {
 			line += fmt.Sprint(" within ", b.TimeLimit)
 		}
@@ -267,7 +270,7 @@ var (
 )
 
 func FuzzTrace(f *testing.F) {
-	for _, seed := range []string{clean, pods, sls, rumen, header + "a;r;3/14/30 3:30 pm;1.200,5;1"} {
+	for _, seed := range []string{clean, pods, sls, rumen, swfLog, sacctLog, header + "a;r;3/14/30 3:30 pm;1.200,5;1"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
