@@ -33,6 +33,12 @@ func BenchmarkReplayOfAlibaba(b *testing.B) {
 	}
 }
 
+func BenchmarkReplayOfKTH(b *testing.B) {
+	for b.Loop() {
+		summarise(b, "--trace", published(b, kthLog), "--out", b.TempDir())
+	}
+}
+
 func largeTrace(tasks int) string {
 	sizes := []string{"1,2048,0", "1,4096,0", "2,4096,0", "2,8192,0", "4,8192,0", "4,16384,0", "8,32768,0", "16,65536,0", "4,16384,0.5", "8,65536,2"}
 	random := rand.New(rand.NewPCG(1, 0))

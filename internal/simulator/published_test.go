@@ -4,11 +4,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 const (
 	alibabaPods  = "alibaba-gpu-2023/openb_pod_list_default.csv"
 	alibabaNodes = "alibaba-gpu-2023/openb_node_list_all_node.csv"
+	kthLog       = "kth-sp2/KTH-SP2.swf.gz"
 )
 
 func TestHadoopsSamples(t *testing.T) {
@@ -38,6 +40,14 @@ func TestAlibabaOnEightNodesContends(t *testing.T) {
 		t.Error("no task waited")
 	}
 	contains(t, read(t, out, "report.html"), "tasks had to wait", "Why they waited", "Room only in pieces", "Backlog", "openb-pod-")
+}
+
+func TestTheKTHLogIsReadWhole(t *testing.T) {
+	t.Parallel()
+	in := input(t, []string{"--trace", published(t, kthLog)})
+	equal(t, "jobs, tasks, users and agents", []int{len(in.Trace.Batches), in.Trace.Tasks, len(in.Trace.Jobs), len(in.Cluster.Nodes)}, []int{28481, 218206, 214, 100})
+	first := in.Trace.Batches[0]
+	equal(t, "the first job", []time.Duration{first.Duration, first.TimeLimit}, []time.Duration{97225 * time.Second, 210000 * time.Second})
 }
 
 // TestPackingTheAlibabaTrace repeats the experiment of "Beware of Fragmentation"

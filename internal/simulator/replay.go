@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,6 +17,7 @@ import (
 type replayFlags struct {
 	*inputs
 	roles, out, trackJobs string
+	ignoreTimeLimits      bool
 }
 
 func replayCommand(flags *flag.FlagSet) func(context.Context, *console) error {
@@ -25,6 +25,7 @@ func replayCommand(flags *flag.FlagSet) func(context.Context, *console) error {
 	flags.StringVar(&f.roles, "roles", "", "YAML or JSON with quotas and weights")
 	flags.StringVar(&f.out, "out", "", "folder for report.html and the other files")
 	flags.StringVar(&f.trackJobs, "track_jobs", "", "jobs that get their own metrics in metrics.jsonl, split by commas")
+	flags.BoolVar(&f.ignoreTimeLimits, "ignore_time_limits", false, "replay as if no task had a time limit")
 	return f.run
 }
 
@@ -44,9 +45,7 @@ func (f *replayFlags) run(ctx context.Context, c *console) error {
 		notes = append(notes, fmt.Sprintf("masters left no room for their tasks, so %d of them were withdrawn until other jobs had ended", result.Parked))
 		c.say(notes[len(notes)-1])
 	}
-	for _, u := range result.Unplaced {
-		c.say(fmt.Sprintf("never placed: %d of the role %q (%s). The first is %q, on line %d. %s", u.Tasks, u.Role, u.Code, u.Task, u.Line, u.Detail))
-	}
+	c.say(unplacedNotes(result.Unplaced)...)
 	if f.out != "" {
 		if err := (&report.Report{Input: in, Result: result, Notes: notes}).Write(f.out); err != nil {
 			return err
@@ -55,7 +54,7 @@ func (f *replayFlags) run(ctx context.Context, c *console) error {
 	if c.json {
 		return report.WriteJSON(c.stdout, result)
 	}
-	return c.table(f.rows(result)...)
+	return c.table(replayTable(result, f.out)...)
 }
 
 // prepare reads the files. It also makes the output folder, so that a bad --out fails before a long replay and not after it.
@@ -63,6 +62,9 @@ func (f *replayFlags) prepare() (in replay.Input, notes []string, err error) {
 	in, notes, err = f.read()
 	if err != nil {
 		return in, nil, err
+	}
+	if f.ignoreTimeLimits {
+		in.Trace.DropTimeLimits()
 	}
 	if f.roles != "" {
 		in.Roles, err = trace.ReadRoles(f.roles)
@@ -117,21 +119,4 @@ func strayLimits(in replay.Input) (notes []string) {
 		}
 	}
 	return notes
-}
-
-func (f *replayFlags) rows(result *replay.Result) [][]string {
-	row := func(name string, t replay.Tally, reason string) []string {
-		counts := []string{name, report.Count(t.Tasks), report.Count(t.Placed), report.Count(t.Preempted)}
-		return slices.Concat(counts, report.Waits(t), []string{reason})
-	}
-	rows := [][]string{{"ROLE", "TASKS", "PLACED", "EVICTED", "WAIT P50", "P95", "MAX", "MAIN REASON"}}
-	for _, role := range result.Roles {
-		rows = append(rows, row(role.Role, role.Tally, append(report.ByWeight(role.Reasons), "-")[0]))
-	}
-	rows = append(rows, row("(all)", result.Tally, "-"), nil,
-		[]string{"Jobs", report.Count(result.JobCount)}, []string{"Makespan", report.Span(result.Makespan)}, []string{"Peak", report.Amounts(result.Peak)})
-	if f.out != "" {
-		rows = append(rows, []string{"Report", filepath.Join(f.out, "report.html")})
-	}
-	return rows
 }

@@ -138,7 +138,7 @@ func TestTwoReplaysGiveTheSameFiles(t *testing.T) {
 	first, second := t.TempDir(), t.TempDir()
 	summary := simulate(t, append([]string{"replay", "--json", "--out", first}, flags...)...)
 	simulate(t, append([]string{"replay", "--out", second}, flags...)...)
-	for _, name := range []string{"report.html", "summary.json", "jobruntime.csv", "realtimetrack.json", "metrics.jsonl"} {
+	for _, name := range []string{"report.html", "summary.json", "schedule.csv", "jobruntime.csv", "realtimetrack.json", "metrics.jsonl"} {
 		if read(t, first, name) != read(t, second, name) {
 			t.Error(name, " differs")
 		}
@@ -182,6 +182,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		"roles.yaml: line 3: weight":           {"replay", trace, nodes, roles("weights:\n- {role: a, weight: 1}\n- {role: b, weight: 0}")},
 		`line 2: quotas: "limit" is not a fie`: {"replay", trace, nodes, roles("quotas:\n- {role: a, limit: {cpus: 1}}")},
 		"; add agents first\n":                 {"replay", trace, nodes, roles("quotas:\n- {role: a, guarantees: {cpus: 999}}")},
+		`--column: "id" is not NAME=HEADER`:    {"replay", trace, nodes, "--column=id"},
 		"no node has GPUs":                     {"pack", trace, nodes},
 		"--demand must be":                     {"pack", trace, nodes, "--demand=NaN"},
 		"--url is needed":                      {"load"},
@@ -211,7 +212,7 @@ func TestTheManual(t *testing.T) {
 	check(t, err)
 	t.Chdir(t.TempDir())
 	shown := regexp.MustCompile("(?s)```sh\n./allot-simulate ([^\n]*)\n```\n\n```text\n(.*?)```").FindAllStringSubmatch(page, -1)
-	equal(t, "examples", len(shown), 2)
+	equal(t, "examples", len(shown), 3)
 	for _, example := range shown {
 		args := strings.Fields(example[1])
 		for i := range args {

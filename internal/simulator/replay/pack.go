@@ -72,8 +72,8 @@ func inflate(t *trace.Trace, gpus resources.Quantity, seed uint64) ([]*store.Sha
 	var asked resources.Quantity
 	add := func(shape *store.Shape) { shapes, asked = append(shapes, shape), asked+shape.Request.Resources.GPUs() }
 	for _, b := range t.Batches {
-		for range b.Count {
-			add(b.Shape)
+		for n := range b.Count {
+			add(b.ShapeOf(n))
 		}
 	}
 	if asked == 0 {

@@ -124,6 +124,10 @@ func (r *replay) step() error {
 		return errors.New("the replay would last more than 200 years; are the durations in seconds?")
 	}
 	r.advance(next)
+	if err := r.finishAtLimits(); err != nil {
+		return err
+	}
+	r.state.Advance(r.Trace.Origin.Add(r.now))
 	for e, ok := r.endings.Min(); ok && e.at <= r.now; e, ok = r.endings.Min() {
 		if err := r.finish(e.task); err != nil {
 			return err
@@ -148,6 +152,26 @@ func (r *replay) nextEvent() time.Duration {
 	return next
 }
 
+// finishAtLimits ends the tasks whose time limits run out now, an instant before the store would kill them.
+// Otherwise one that needs exactly its limit could not finish.
+func (r *replay) finishAtLimits() error {
+	var due []int32
+	r.endings.Scan(func(e ending) bool {
+		if b := r.batchOf(e.task); e.at <= r.now && b.TimeLimit > 0 && b.Duration >= b.TimeLimit {
+			due = append(due, e.task)
+		}
+		return e.at <= r.now
+	})
+	for _, i := range due {
+		r.state.Advance(r.Trace.Origin.Add(r.now - time.Nanosecond))
+		if err := r.finish(i); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// advance moves the replay's own clock, and accounts for the time that passes.
 func (r *replay) advance(to time.Duration) {
 	if to <= r.now {
 		return
@@ -156,7 +180,6 @@ func (r *replay) advance(to time.Duration) {
 	r.explainWaits(to - r.now)
 	r.sampleUntil(to)
 	r.now = to
-	r.state.Advance(r.Trace.Origin.Add(to))
 }
 
 // settle runs the allocator for as long as something asks for a run, as the server's ticker does.

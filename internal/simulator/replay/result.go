@@ -15,6 +15,9 @@ import (
 type Result struct {
 	JobCount int `json:"jobs"`
 	Tally
+	// MeanWait and Slowdown are means over Schedule, in which a gang or a job counts once, however many tasks it has.
+	MeanWait float64           `json:"mean_wait_seconds"`
+	Slowdown float64           `json:"slowdown"`
 	Makespan float64           `json:"makespan_seconds"`
 	Peak     resources.Scalars `json:"peak_allocated"`
 	Total    resources.Scalars `json:"total"`
@@ -23,6 +26,7 @@ type Result struct {
 
 	// Start is the first submission, and End the end of the last task.
 	Start, End time.Duration `json:"-"`
+	Schedule   []Entry       `json:"-"`
 	// Jobs has those that finished, in that order.
 	Jobs    []JobResult `json:"-"`
 	Samples []Sample    `json:"-"`
@@ -38,9 +42,11 @@ type Tally struct {
 	Placed      int `json:"placed"`
 	NeverPlaced int `json:"never_placed"`
 	// Waited counts the placed tasks that did not start at once, and Preempted the evictions.
-	Waited    int   `json:"waited"`
-	Preempted int   `json:"preempted"`
-	Wait      Waits `json:"wait_seconds"`
+	Waited    int `json:"waited"`
+	Preempted int `json:"preempted"`
+	// TimedOut counts the tasks that their time limits cut short.
+	TimedOut int   `json:"timed_out"`
+	Wait     Waits `json:"wait_seconds"`
 	// WaitedSeconds is the sum of the waits, and LostSeconds of the time that tasks had run when they were evicted.
 	WaitedSeconds float64 `json:"total_wait_seconds"`
 	LostSeconds   float64 `json:"lost_seconds"`
@@ -109,10 +115,13 @@ func (r *replay) conclude() *Result {
 		role.round()
 		res.Tasks += role.Tasks
 		res.Preempted += role.Preempted
+		res.TimedOut += role.TimedOut
 		res.LostSeconds = rounded(res.LostSeconds + role.LostSeconds)
 		res.Roles = append(res.Roles, role.RoleResult)
 	}
 	res.count(all)
+	res.Schedule = r.schedule()
+	res.MeanWait, res.Slowdown = means(res.Schedule)
 	res.Longest = r.longestWaiters(all, mainReasons)
 	// A pointer into r would keep the whole replay, and its store, from being collected.
 	return new(*res)
@@ -184,7 +193,7 @@ func (r *replay) longestWaiters(sorted []time.Duration, reasons map[int32]string
 		b := r.batchOf(i)
 		waiters = append(waiters, Waiter{
 			Task: r.nameOf(i), Job: r.jobOf(i).Name, Role: b.Role, Code: reasons[i],
-			Size: b.Shape.Request.Resources.Scalars(), Submitted: b.Submit, Waited: r.tasks[i].waited,
+			Size: r.shapeOf(i).Request.Resources.Scalars(), Submitted: b.Submit, Waited: r.tasks[i].waited,
 		})
 	}
 	return waiters

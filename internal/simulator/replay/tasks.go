@@ -34,6 +34,7 @@ type task struct {
 	since, waited time.Duration
 	batch         int32
 	position      int32 // in role.waiting
+	evictions     int32
 	phase         phase
 	placed        bool
 }
@@ -78,6 +79,10 @@ func (r *replay) listTasks() {
 func (r *replay) batchOf(i int32) *trace.Batch { return &r.Trace.Batches[r.tasks[i].batch] }
 func (r *replay) jobOf(i int32) *job           { return &r.jobs[r.batchOf(i).Job] }
 
+// copyOf returns a task's position in its batch.
+func (r *replay) copyOf(i int32) int           { return int(i) - r.firstTask[r.tasks[i].batch] }
+func (r *replay) shapeOf(i int32) *store.Shape { return r.batchOf(i).ShapeOf(r.copyOf(i)) }
+
 // idOf returns a task's id in the books.
 func (r *replay) idOf(i int32) string { return r.ids[i*idDigits:][:idDigits] }
 
@@ -95,7 +100,7 @@ func (r *replay) nameOf(i int32) string {
 	if b := r.batchOf(i); b.Count == 1 {
 		return b.ID
 	}
-	return r.batchOf(i).ID + "-" + strconv.Itoa(int(i)-r.firstTask[r.tasks[i].batch])
+	return r.batchOf(i).ID + "-" + strconv.Itoa(r.copyOf(i))
 }
 
 func (r *replay) arrive(batch int) error {
@@ -129,7 +134,7 @@ func (r *replay) resubmit(tasks []int32) error {
 func (r *replay) submit(tasks []int32) error {
 	b, specs := r.batchOf(tasks[0]), make([]store.TaskSpec, len(tasks))
 	for n, i := range tasks {
-		specs[n] = store.TaskSpec{ID: r.idOf(i), Role: b.Role, Shape: b.Shape, Preemptible: b.Preemptible, Priority: b.Priority}
+		specs[n] = store.TaskSpec{ID: r.idOf(i), Role: b.Role, Shape: r.shapeOf(i), Preemptible: b.Preemptible, Priority: b.Priority}
 		r.move(i, waiting)
 	}
 	_, _, err := r.state.Submit(r.jobs[b.Job].ID, specs, b.Gang)
@@ -138,7 +143,7 @@ func (r *replay) submit(tasks []int32) error {
 
 // move takes a task to its next phase, and books the time that it spent in the last.
 func (r *replay) move(i int32, next phase) {
-	t, size := &r.tasks[i], &r.batchOf(i).Shape.Request.Resources.Unreserved.Scalars
+	t, size := &r.tasks[i], &r.shapeOf(i).Request.Resources.Unreserved.Scalars
 	switch role := t.role; t.phase {
 	case waiting:
 		last := role.waiting[len(role.waiting)-1]
@@ -149,7 +154,7 @@ func (r *replay) move(i int32, next phase) {
 		t.waited += r.now - t.since
 		r.blame(i, reasonMasters, (r.now - t.since).Seconds())
 	case running:
-		r.endings.Delete(ending{t.since + r.batchOf(i).Duration, i})
+		r.endings.Delete(ending{t.since + r.batchOf(i).RunTime(), i})
 		role.allocated.Sub(size)
 		r.allocated.Sub(size)
 		r.running--
@@ -180,7 +185,7 @@ func (r *replay) start(i int32, record *store.Task) error {
 		r.Placed(r.nameOf(i), record.AgentID, r.now)
 	}
 	if b := r.batchOf(i); b.Stage != trace.Master {
-		r.endings.Set(ending{r.now + b.Duration, i})
+		r.endings.Set(ending{r.now + b.RunTime(), i})
 		return nil
 	}
 	return r.submitStage(r.jobOf(i))
@@ -189,6 +194,7 @@ func (r *replay) start(i int32, record *store.Task) error {
 // evict ends an evicted task at once, unless the lack of a grace period has done so. Its work is lost.
 func (r *replay) evict(i int32, record *store.Task) (err error) {
 	t := &r.tasks[i]
+	t.evictions++
 	t.role.Preempted++
 	t.role.LostSeconds += (r.now - t.since).Seconds()
 	r.move(i, unsent)
@@ -198,13 +204,18 @@ func (r *replay) evict(i int32, record *store.Task) (err error) {
 	return err
 }
 
+// finish ends a task for good: it has done its work, or has reached its time limit with work left.
 func (r *replay) finish(i int32) error {
-	j := r.jobOf(i)
+	j, b, state := r.jobOf(i), r.batchOf(i), store.TaskFinished
+	if b.RunTime() < b.Duration {
+		state = store.TaskKilled
+		r.tasks[i].role.TimedOut++
+	}
 	r.move(i, ended)
-	if _, err := r.state.UpdateTask(j.ID, r.idOf(i), store.TaskFinished, ""); err != nil {
+	if _, err := r.state.UpdateTask(j.ID, r.idOf(i), state, ""); err != nil {
 		return err
 	}
-	stage := r.batchOf(i).Stage
+	stage := b.Stage
 	j.left[stage]--
 	switch {
 	case j.left == [4]int{}:

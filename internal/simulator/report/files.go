@@ -1,4 +1,4 @@
-// Package report writes the result of a replay: a page for people, and the files that YARN's simulator writes.
+// Package report writes the result of a replay: a page for people, the schedule, and the files that YARN's simulator writes.
 package report
 
 import (
@@ -32,6 +32,7 @@ type Report struct {
 func (r *Report) Write(dir string) error {
 	return cmp.Or(
 		writeFile(dir, "summary.json", func(w io.Writer) error { return WriteJSON(w, r.Result) }),
+		writeFile(dir, "schedule.csv", r.writeSchedule),
 		writeFile(dir, "jobruntime.csv", r.writeJobs),
 		writeFile(dir, "realtimetrack.json", r.writeTrack),
 		writeFile(dir, "metrics.jsonl", r.writeMetrics),
@@ -52,6 +53,24 @@ func writeFile(dir, name string, write func(io.Writer) error) error {
 // WriteJSON writes one object, with the same bytes for the same value.
 func WriteJSON[T any](w io.Writer, value T) error {
 	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  ")), value, json.Deterministic(true))
+}
+
+func (r *Report) writeSchedule(w io.Writer) error {
+	seconds := func(span time.Duration) string {
+		// Duration.Seconds adds two floats, which turns 1.118 into 1.1179999999999999.
+		return strconv.FormatFloat(float64(span.Round(time.Microsecond).Microseconds())/1e6, 'f', -1, 64)
+	}
+	rows := csv.NewWriter(w)
+	_ = rows.Write([]string{"id", "role", "submit_time", "wait_seconds", "duration_seconds", "evictions"})
+	for _, e := range r.Result.Schedule {
+		wait := ""
+		if e.Placed {
+			wait = seconds(e.Wait)
+		}
+		_ = rows.Write([]string{sheet.Text(e.ID), sheet.Text(e.Role), seconds(e.Submit), wait, seconds(e.RunTime), strconv.Itoa(e.Evictions)})
+	}
+	rows.Flush()
+	return rows.Error()
 }
 
 func (r *Report) writeJobs(w io.Writer) error {

@@ -119,6 +119,9 @@ func (r *Report) figures(resource string) []fact {
 		{"Evictions", Count(res.Preempted), lost},
 		{"Time to finish", Span(res.Makespan), fmt.Sprintf("%s of %s placed", Count(res.Placed), counted(res.Tasks, "task"))},
 	}
+	if res.Slowdown > 0 {
+		figures = slices.Insert(figures, 1, fact{"Mean slowdown", figure(res.Slowdown), "mean wait " + Span(res.MeanWait)})
+	}
 	if resource != "" {
 		peak := percent(res.Peak.Get(resource).Float(), res.Total.Get(resource).Float())
 		figures = append(figures, fact{"Mean use of " + resource, percent(r.meanUse(resource), 1), peak + " at the peak"})
@@ -170,10 +173,24 @@ func (p *page) causes() (causes []cause) {
 	return causes
 }
 
+func (r *Report) timeLimits() fact {
+	limited := 0
+	for _, b := range r.Input.Trace.Batches {
+		if b.TimeLimit > 0 {
+			limited += b.Count
+		}
+	}
+	if limited == 0 {
+		return fact{"Time limits", "none", ""}
+	}
+	return fact{"Time limits", "on " + counted(limited, "task"), Count(r.Result.TimedOut) + " timed out"}
+}
+
 func (r *Report) inputs() []fact {
 	in, policy := r.Input, r.Input.Policy
 	facts := []fact{
 		{"Trace", filepath.Base(in.Trace.File), counted(r.Result.JobCount, "job") + ", " + counted(r.Result.Tasks, "task")},
+		r.timeLimits(),
 		{"Nodes", filepath.Base(in.Cluster.File), counted(len(in.Cluster.Nodes), "agent") + " with " + Amounts(r.Result.Total)},
 		{"Settings", "placement " + string(policy.Placement), fmt.Sprintf("hold_after %s, hold_timeout %s", Span(policy.HoldAfter.Seconds()), Span(policy.HoldTimeout.Seconds()))},
 	}
