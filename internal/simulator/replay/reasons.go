@@ -45,13 +45,16 @@ func (r *replay) explainWaits(span time.Duration) {
 	const mostAtOnce = 16
 	for _, role := range r.roles {
 		n := len(role.waiting)
+		if n == 0 {
+			continue
+		}
 		role.mostWaiting = max(role.mostWaiting, n)
 		role.unexplained += float64(n) * span.Seconds()
 		base := role.explained
 		if len(r.roles) > manyRoles && base > 0 {
 			base = max(base, r.explained/manyRoles)
 		}
-		if n == 0 || role.unexplained*r.precision < base {
+		if role.unexplained*r.precision < base {
 			continue
 		}
 		picks := int(min(role.unexplained*r.precision/base, r.precision, mostAtOnce, float64(n)))
@@ -73,6 +76,7 @@ type kind struct {
 	role        *role
 	shape       *store.Shape
 	gang        int
+	timeLimit   time.Duration
 	preemptible bool
 }
 
@@ -80,8 +84,9 @@ type kind struct {
 func (r *replay) explain(i int32, known explanations) allocation.Explanation {
 	// A task that is waiting is in the books.
 	status, _ := r.state.Task(r.jobOf(i).ID, r.idOf(i))
-	k := kind{role: r.tasks[i].role, shape: status.Shape, preemptible: status.Preemptible}
-	if b := r.batchOf(i); b.Gang {
+	b := r.batchOf(i)
+	k := kind{role: r.tasks[i].role, shape: status.Shape, timeLimit: b.TimeLimit, preemptible: status.Preemptible}
+	if b.Gang {
 		k.gang = b.Count
 	}
 	if _, ok := known[k]; !ok {

@@ -59,7 +59,8 @@ func (r *replay) startSampling() error {
 		leastEnd = max(leastEnd, b.Submit)
 	}
 	r.nextSample = r.result.Start
-	r.interval = ((leastEnd - r.result.Start) / time.Duration(r.limit)).Truncate(time.Second) + time.Second
+	// The replay outlasts its last submission. Without room for that, half of the samples would be taken only to be dropped.
+	r.interval = 2*((leastEnd-r.result.Start)/time.Duration(r.limit)).Truncate(time.Second) + time.Second
 	return nil
 }
 
