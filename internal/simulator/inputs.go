@@ -11,13 +11,14 @@ import (
 	"github.com/allot/allot/internal/config"
 	"github.com/allot/allot/internal/simulator/replay"
 	"github.com/allot/allot/internal/simulator/trace"
+	"github.com/allot/allot/store"
 )
 
 // inputs are the flags that replay and pack share.
 type inputs struct {
 	trace, nodes string
 	options      trace.Options
-	policy       func() allocation.Options
+	policy       func() (allocation.Options, store.Options)
 }
 
 func declareInputs(flags *flag.FlagSet) *inputs {
@@ -50,7 +51,7 @@ func (in *inputs) read() (input replay.Input, notes []string, err error) {
 	if in.trace == "" {
 		return input, nil, errors.New("--trace is needed")
 	}
-	input.Policy = in.policy()
+	input.Policy, input.Books = in.policy()
 	if in.nodes != "" {
 		input.Cluster, err = trace.ReadCluster(in.nodes, in.options)
 		if err != nil {

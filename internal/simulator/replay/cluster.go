@@ -15,8 +15,8 @@ import (
 )
 
 // newState returns the books of an empty cluster. They keep no history, so an evicted task can have its id again.
-func newState(cluster *trace.Cluster, roles *trace.Roles, now time.Time) (*store.State, error) {
-	state := store.NewState(store.Options{}, now)
+func newState(cluster *trace.Cluster, roles *trace.Roles, options store.Options, now time.Time) (*store.State, error) {
+	state := store.NewState(options, now)
 	for _, node := range cluster.Nodes {
 		_, _, err := state.AddAgents([]store.AgentSpec{node.AgentSpec})
 		if err == nil && node.Inactive {

@@ -31,7 +31,7 @@ func Pack(ctx context.Context, in Input, demand float64, seed uint64) (*Packing,
 	if len(cluster.Nodes) == 0 {
 		return nil, fmt.Errorf("%s: no node has GPUs, so there is nothing to pack", cluster.File)
 	}
-	state, err := newState(&cluster, nil, in.Trace.Origin)
+	state, err := newState(&cluster, nil, store.Options{}, in.Trace.Origin)
 	if err != nil {
 		return nil, err
 	}

@@ -23,6 +23,7 @@ type Input struct {
 	Cluster *trace.Cluster
 	Roles   *trace.Roles // may be nil
 	Policy  allocation.Options
+	Books   store.Options
 
 	// Sample asks for [Result.Samples], with metrics for the jobs named in TrackJobs.
 	Sample    bool
@@ -91,7 +92,7 @@ func Run(ctx context.Context, in Input) (*Result, error) {
 }
 
 func newReplay(in Input) (*replay, error) {
-	state, err := newState(in.Cluster, in.Roles, in.Trace.Origin)
+	state, err := newState(in.Cluster, in.Roles, in.Books, in.Trace.Origin)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +118,7 @@ func (r *replay) step() error {
 		if err := r.breakStall(); err != nil {
 			return err
 		}
-		return r.settle()
+		return r.runUntilQuiet()
 	}
 	next = min(next, r.again)
 	if next > horizon {
@@ -138,7 +139,7 @@ func (r *replay) step() error {
 			return err
 		}
 	}
-	return r.settle()
+	return r.runUntilQuiet()
 }
 
 func (r *replay) nextEvent() time.Duration {
@@ -182,8 +183,8 @@ func (r *replay) advance(to time.Duration) {
 	r.now = to
 }
 
-// settle runs the allocator for as long as something asks for a run, as the server's ticker does.
-func (r *replay) settle() error {
+// runUntilQuiet runs the allocator for as long as something asks for a run, as the server's ticker does.
+func (r *replay) runUntilQuiet() error {
 	// Holds that only change hands could ask for ever. The server would go on at its own pace.
 	const maxFruitless = 20
 	for fruitless := 0; ; fruitless++ {

@@ -134,7 +134,7 @@ func (r *replay) resubmit(tasks []int32) error {
 func (r *replay) submit(tasks []int32) error {
 	b, specs := r.batchOf(tasks[0]), make([]store.TaskSpec, len(tasks))
 	for n, i := range tasks {
-		specs[n] = store.TaskSpec{ID: r.idOf(i), Role: b.Role, Shape: r.shapeOf(i), Preemptible: b.Preemptible, Priority: b.Priority}
+		specs[n] = store.TaskSpec{ID: r.idOf(i), Role: b.Role, Shape: r.shapeOf(i), Preemptible: b.Preemptible, Priority: b.Priority, TimeLimit: b.TimeLimit}
 		r.move(i, waiting)
 	}
 	_, _, err := r.state.Submit(r.jobs[b.Job].ID, specs, b.Gang)
