@@ -548,7 +548,8 @@ paths:
       summary: Launch tasks on offers
       description: >-
         What the tasks leave is declined. An offer that is no longer open is 409 `offer_gone`, unless this very
-        accept has already succeeded.
+        accept has already succeeded. A task whose time limit and grace reach into the agent's maintenance window
+        is 400.
       requestBody:
         required: true
         content:
@@ -699,10 +700,7 @@ paths:
       operationId: listAllTasks
       summary: List the tasks of all frameworks
       parameters:
-        - name: framework
-          in: query
-          description: Only tasks of this framework.
-          schema: {type: string}
+        - $ref: "#/components/parameters/TaskFramework"
         - $ref: "#/components/parameters/TaskStates"
         - $ref: "#/components/parameters/TaskActive"
         - $ref: "#/components/parameters/TaskRole"
@@ -737,7 +735,7 @@ paths:
               one:
                 value: {id: notebook, resources: {cpus: 2, gpus: 0.5}, lease_seconds: 60}
               copies:
-                value: {id: worker, count: 4, gang: true, resources: {gpus: 8}}
+                value: {id: worker, count: 4, gang: true, resources: {gpus: 8}, time_limit_seconds: 7200}
               list:
                 value: {tasks: [{id: head, resources: {cpus: 4}}, {id: worker, resources: {gpus: 1}}]}
       responses:
@@ -789,7 +787,7 @@ paths:
     patch:
       tags: [Tasks]
       operationId: patchTask
-      summary: Report a task's state, or renew its lease
+      summary: Report a task's state, change its time limit, or renew its lease
       description: >-
         States move forward only. Every call renews the lease, and `{}` does nothing else. A task that has ended
         is 409, unless its end state is repeated.
@@ -797,10 +795,21 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/TaskPatch"}
-            example: {state: TASK_RUNNING, if_state: TASK_STAGING}
+            examples:
+              state:
+                value: {state: TASK_RUNNING, if_state: TASK_STAGING}
+              limit:
+                value: {time_limit_seconds: 600}
       responses:
         "200": {$ref: "#/components/responses/Task"}
         "400": {$ref: "#/components/responses/Invalid"}
+        "403":
+          description: >-
+            `forbidden`: the caller does not own the framework, or is no admin and would raise or remove the time
+            limit of a placed task.
+          content:
+            application/problem+json:
+              schema: {$ref: "#/components/schemas/Problem"}
         "404": {$ref: "#/components/responses/NotFound"}
         "409": {$ref: "#/components/responses/Conflict"}
         default: {$ref: "#/components/responses/Failure"}
@@ -827,9 +836,40 @@ paths:
     get:
       tags: [Tasks]
       operationId: explainTask
-      summary: Ask why a task is pending
+      summary: Ask why a task is pending, and when it will start
+      description: A waiting task's explanation has its place in the queue, and says if a shorter time limit would let it start now.
       responses:
         "200": {$ref: "#/components/responses/Explanation"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/queue:
+    get:
+      tags: [Tasks]
+      operationId: getQueue
+      summary: List waiting tasks in the expected order of starting
+      description: >-
+        The allocator is played forward on a copy of the cluster, on the assumption that no other task arrives.
+        A filter leaves positions as they are in the whole queue.
+      parameters:
+        - $ref: "#/components/parameters/TaskRole"
+        - $ref: "#/components/parameters/TaskFramework"
+        - name: limit
+          in: query
+          description: How many tasks to list, from the first that matches.
+          schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}
+      responses:
+        "200":
+          description: The queue.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Queue"}
+              example:
+                as_of: "2030-01-31T09:00:00Z"
+                tasks:
+                  - {framework_id: train, id: worker-0, role: eng/ml, position: 1, estimated_start_at: "2030-01-31T10:00:30Z", basis: limits}
+                  - {framework_id: etl, id: load, role: ops, position: 2}
+        "400": {$ref: "#/components/responses/Invalid"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
 
@@ -1383,6 +1423,11 @@ components:
       in: query
       description: Only tasks of this role and those under it.
       schema: {$ref: "#/components/schemas/RoleName"}
+    TaskFramework:
+      name: framework
+      in: query
+      description: Only tasks of this framework.
+      schema: {type: string}
     TaskAgent:
       name: agent
       in: query
@@ -1754,7 +1799,7 @@ components:
       description: Amounts are over the role's subtree. `pending` is what waiting tasks ask for.
       type: object
       additionalProperties: false
-      required: [role, weight, guarantees, limits, dominant_share, allocated, offered, pending, pending_tasks, reserved, frameworks]
+      required: [role, weight, guarantees, limits, dominant_share, past_share, allocated, offered, pending, pending_tasks, reserved, frameworks]
       properties:
         role: {$ref: "#/components/schemas/RoleName"}
         weight: {type: number}
@@ -1762,6 +1807,10 @@ components:
         limits: {$ref: "#/components/schemas/Scalars"}
         dominant_share:
           description: Its largest part of any of the cluster's resources, offers included, divided by its weight.
+          type: number
+          minimum: 0
+        past_share:
+          description: The same for what its tasks have held, as an average that fades with `usage_half_life`. 0 without one.
           type: number
           minimum: 0
         allocated: {$ref: "#/components/schemas/Scalars"}
@@ -1989,8 +2038,8 @@ components:
         - `TASK_PENDING`: submitted, and waiting.
         - `TASK_STAGING`: it has its resources.
         - `TASK_STARTING`, `TASK_RUNNING`: its client says so. Neither is required.
-        - `TASK_KILLING`: preempted, or deleted with a grace period. It keeps its resources until its client
-          reports an end or `kill_at` passes.
+        - `TASK_KILLING`: preempted, past its time limit, or deleted with a grace period. It keeps its resources
+          until its client reports an end or `kill_at` passes.
         - `TASK_UNREACHABLE`: its agent has missed its heartbeats. It keeps its grant, and its lease runs on.
         - `TASK_FINISHED`, `TASK_FAILED`, `TASK_KILLED`, `TASK_LOST`: ended for good, and its resources are free.
       type: string
@@ -2004,6 +2053,13 @@ components:
       type: integer
       format: int32
       default: 0
+    TimeLimitSeconds:
+      description: >-
+        How long the task may run, counted from its placement. Then it becomes `TASK_KILLING` with the reason
+        `time_limit`, and has `preemption_grace` to end. Left out, it has no limit.
+      type: number
+      minimum: 0.001
+      maximum: 31536000
     LeaseSeconds:
       description: >-
         The task becomes `TASK_LOST` after this long without a PATCH or an open `wait`, counted from its
@@ -2027,6 +2083,7 @@ components:
         priority: {$ref: "#/components/schemas/Priority"}
         labels: {$ref: "#/components/schemas/PairsInput"}
         constraints: {$ref: "#/components/schemas/Constraints"}
+        time_limit_seconds: {$ref: "#/components/schemas/TimeLimitSeconds"}
         lease_seconds: {$ref: "#/components/schemas/LeaseSeconds"}
     Submission:
       description: One task, copies of one, or a list.
@@ -2043,6 +2100,7 @@ components:
             priority: {$ref: "#/components/schemas/Priority"}
             labels: {$ref: "#/components/schemas/PairsInput"}
             constraints: {$ref: "#/components/schemas/Constraints"}
+            time_limit_seconds: {$ref: "#/components/schemas/TimeLimitSeconds"}
             lease_seconds: {$ref: "#/components/schemas/LeaseSeconds"}
             count: {type: integer, minimum: 1, maximum: 100000, description: "Copies, named `<id>-0`, `<id>-1` and so on."}
             gang: {$ref: "#/components/schemas/Gang"}
@@ -2063,6 +2121,14 @@ components:
       properties:
         state: {type: string, enum: [TASK_STARTING, TASK_RUNNING, TASK_FINISHED, TASK_FAILED, TASK_KILLED, TASK_LOST]}
         if_state: {$ref: "#/components/schemas/TaskState"}
+        time_limit_seconds:
+          description: >-
+            The new limit, still counted from the placement; 0 removes it. That of a waiting task may change in
+            any way. That of a placed one may be set or lowered, and only an admin may raise or remove it. That of a
+            task that is being killed cannot change (409).
+          type: number
+          minimum: 0
+          maximum: 31536000
     Task:
       description: Its `resources` are what it asks for until it is placed, and then what it was granted.
       type: object
@@ -2076,7 +2142,7 @@ components:
         reason:
           description: Why Allot ended the task, or is ending it.
           type: string
-          enum: [preempted, deleted, lease_expired, agent_removed, framework_removed]
+          enum: [preempted, deleted, lease_expired, time_limit, agent_removed, framework_removed]
         resources: {$ref: "#/components/schemas/Resources"}
         reserved: {$ref: "#/components/schemas/Reserved"}
         preemptible: {$ref: "#/components/schemas/Preemptible"}
@@ -2084,6 +2150,7 @@ components:
         gang: {$ref: "#/components/schemas/Gang"}
         labels: {$ref: "#/components/schemas/Pairs"}
         constraints: {$ref: "#/components/schemas/Constraints"}
+        time_limit_seconds: {$ref: "#/components/schemas/TimeLimitSeconds"}
         lease_seconds: {$ref: "#/components/schemas/LeaseSeconds"}
         agent_id: {$ref: "#/components/schemas/ID"}
         hostname: {type: string}
@@ -2091,6 +2158,9 @@ components:
         hold_agent_id: {type: string, description: The agent that is being kept for it while it waits.}
         submitted_at: {$ref: "#/components/schemas/Time"}
         placed_at: {$ref: "#/components/schemas/Time"}
+        deadline_at:
+          description: When it reaches its time limit. Present once a task with a limit is placed.
+          allOf: [{$ref: "#/components/schemas/Time"}]
         ended_at: {$ref: "#/components/schemas/Time"}
         kill_at: {$ref: "#/components/schemas/Time"}
         lease_expires_at: {$ref: "#/components/schemas/Time"}
@@ -2101,7 +2171,37 @@ components:
       properties:
         tasks: {type: array, items: {$ref: "#/components/schemas/Task"}}
         next: {$ref: "#/components/schemas/Next"}
+    Queue:
+      type: object
+      additionalProperties: false
+      required: [as_of, tasks]
+      properties:
+        as_of: {$ref: "#/components/schemas/Time"}
+        tasks: {type: array, items: {$ref: "#/components/schemas/QueuedTask"}}
+    QueuedTask:
+      description: A task without an estimate has neither `estimated_start_at` nor `basis`.
+      type: object
+      additionalProperties: false
+      required: [framework_id, id, role, position]
+      properties:
+        framework_id: {$ref: "#/components/schemas/ID"}
+        id: {$ref: "#/components/schemas/ID"}
+        role: {$ref: "#/components/schemas/RoleName"}
+        position: {$ref: "#/components/schemas/Position"}
+        estimated_start_at: {$ref: "#/components/schemas/Time"}
+        basis: {$ref: "#/components/schemas/Basis"}
+    Position:
+      description: The task's place among all waiting tasks, in the expected order of starting.
+      type: integer
+      minimum: 1
+    Basis:
+      description: >-
+        `limits` if every end that the estimate counts on is a time limit, and `guesses` if some are guessed from
+        how long recent tasks ran.
+      type: string
+      enum: [limits, guesses]
     Explanation:
+      description: Only a waiting task has a `position`, and only one with an estimate `estimated_start_at` and `basis`.
       type: object
       additionalProperties: false
       required: [summary, reasons]
@@ -2111,6 +2211,9 @@ components:
           description: The deciding reason comes first. Empty if nothing is in the way.
           type: array
           items: {$ref: "#/components/schemas/Reason"}
+        position: {$ref: "#/components/schemas/Position"}
+        estimated_start_at: {$ref: "#/components/schemas/Time"}
+        basis: {$ref: "#/components/schemas/Basis"}
     Reason:
       type: object
       additionalProperties: false
@@ -2197,6 +2300,7 @@ components:
         priority: {$ref: "#/components/schemas/Priority"}
         labels: {$ref: "#/components/schemas/PairsInput"}
         constraints: {$ref: "#/components/schemas/Constraints"}
+        time_limit_seconds: {$ref: "#/components/schemas/TimeLimitSeconds"}
         lease_seconds: {$ref: "#/components/schemas/LeaseSeconds"}
         count: {type: integer, minimum: 1, maximum: 100000}
         gang: {$ref: "#/components/schemas/Gang"}

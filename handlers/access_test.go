@@ -59,7 +59,7 @@ var admitted = map[string]string{
 	"ops viewer etl web rack1 rack2": `GET /v1/agents, GET /v1/agents/a, GET /v1/quotas, GET /v1/quotas/eng, GET /v1/weights, GET /v1/weights/eng,
 		GET /v1/roles, GET /v1/roles/eng, GET /v1/frameworks, GET /v1/frameworks/f, GET /v1/frameworks/f/offers, GET /v1/frameworks/f/inverse-offers,
 		GET /v1/frameworks/f/events, GET /v1/frameworks/f/metrics, GET /v1/frameworks/f/explain, GET /v1/tasks, GET /v1/frameworks/f/tasks,
-		GET /v1/frameworks/f/tasks/t, GET /v1/frameworks/f/tasks/t/explain, GET /v1/usage, GET /v1/usage/history, POST /v1/what-if, GET /v1/config,
+		GET /v1/frameworks/f/tasks/t, GET /v1/frameworks/f/tasks/t/explain, GET /v1/queue, GET /v1/usage, GET /v1/usage/history, POST /v1/what-if, GET /v1/config,
 		GET /metrics, GET /metrics/snapshot, GET /metrics/yarn, GET /vars, GET /vars.json, GET /version, GET /openapi.yaml, GET /, GET /assets/eng,
 		GET /quota, GET /weights, GET /roles, GET /state, GET /flags, POST /api/v1`,
 	"ops rack1 rack2": "POST /v1/agents",

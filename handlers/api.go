@@ -105,6 +105,7 @@ func (a *api) routes() []route {
 		{http.MethodPatch, task, a.patchTask, noQuery, ownFramework},
 		{http.MethodDelete, task, a.deleteTask, withQuery, ownFramework},
 		{http.MethodGet, task + "/explain", a.explainTask, noQuery, readers},
+		{http.MethodGet, "/v1/queue", a.getQueue, withQuery, readers},
 
 		{http.MethodGet, "/v1/usage", a.currentUsage, withQuery, readers},
 		{http.MethodGet, "/v1/usage/history", a.usageHistory, withQuery, readers},

@@ -11,6 +11,7 @@ func (a *api) explainTask(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	explanation.StartAt = stamp(explanation.StartAt)
 	return respond.JSON(w, http.StatusOK, explanation)
 }
 

@@ -143,6 +143,7 @@ type roleReply struct {
 	quotaReply
 	Weight        float64 `json:"weight"`
 	DominantShare float64 `json:"dominant_share"`
+	PastShare     float64 `json:"past_share"`
 	amounts
 	Reserved   resources.Scalars `json:"reserved"`
 	Frameworks []string          `json:"frameworks"`
@@ -155,6 +156,7 @@ func (a *api) roleReplies(total *resources.Scalars) func(store.RoleStatus) roleR
 		return roleReply{
 			quotaReply: newQuotaReply(r.RoleSettings), Weight: r.EffectiveWeight(),
 			DominantShare: allocation.DominantShare(&held, &shareable, r.EffectiveWeight()),
+			PastShare:     allocation.DominantShare(&r.Past, &shareable, r.EffectiveWeight()),
 			amounts:       amounts(r.Usage), Reserved: r.Reserved, Frameworks: r.Frameworks,
 		}
 	}
@@ -170,6 +172,8 @@ func (a *api) listRoles(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	// Past shares change with time alone, and an idle state's clock lags.
+	a.Store.Advance()
 	var total resources.Scalars
 	roles, next, err := viewPage(r, a.Store, page, func(s *store.State, page store.Page) ([]store.RoleStatus, string) {
 		total = s.Total()
@@ -186,6 +190,7 @@ func (a *api) getRole(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	a.Store.Advance()
 	var total resources.Scalars
 	return answer(w, r, a.Store.View, a.roleReplies(&total), func(s *store.State) (store.RoleStatus, error) {
 		total = s.Total()

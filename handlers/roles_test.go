@@ -1,6 +1,10 @@
 package handlers_test
 
-import "testing"
+import (
+	"fmt"
+	"testing"
+	"time"
+)
 
 func TestQuotaMapsAreReplacedOrKept(t *testing.T) {
 	session(t, "", func(s *server) {
@@ -85,4 +89,30 @@ func TestRoleInAPathIsDecodedOnce(t *testing.T) {
 			s.get("/v1/roles").ok(`{"roles": []}`)
 		}
 	})
+}
+
+func TestPastShareFadesAndLeavesOtherSharesAlone(t *testing.T) {
+	for flags, past := range map[string][2]float64{"--usage_half_life=1h": {0.25, 0.125}, "": {0, 0}} {
+		session(t, flags, func(s *server) {
+			shares := func(dominant, past float64) {
+				s.Helper()
+				s.get(snapshot).ok(fmt.Sprintf(`{"allot/roles/eng/shares/past": %v, "allocator/mesos/roles/eng/ml/shares/dominant": %v,
+					"allot/roles/eng/ml/shares/past": %v}`, past/2, dominant, past))
+				s.get("/v1/roles").ok(fmt.Sprintf(`{"roles": [{"role": "eng", "past_share": %v}, {"dominant_share": %v, "past_share": %v}]}`, past/2, dominant, past))
+			}
+			s.agent("a", "cpus:8;mem:1000")
+			s.post("/v1/weights", `{"role": "eng", "weight": 2}`).is(200)
+			s.submitter("f", "eng/ml")
+			s.post(tasks, `{"id": "t", "resources": "cpus:4;mem:100"}`).is(201)
+			s.run()
+			shares(0.5, 0)
+			// Nothing happens meanwhile, so reading has to bring the average up to date.
+			s.pass(time.Hour)
+			shares(0.5, past[0])
+			s.delete(tasks + "/t").is(204)
+			s.restart()
+			s.pass(time.Hour)
+			shares(0, past[1])
+		})
+	}
 }

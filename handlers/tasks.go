@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/allot/allot/handlers/internal/problem"
+	"github.com/allot/allot/internal/access"
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
@@ -22,6 +23,7 @@ type taskRequest struct {
 	Priority     int32             `json:"priority"`
 	Labels       pairs             `json:"labels"`
 	Constraints  store.Constraints `json:"constraints"`
+	TimeLimit    *seconds          `json:"time_limit_seconds"`
 	LeaseSeconds seconds           `json:"lease_seconds" validate:"gte=0,lte=31536000"`
 }
 
@@ -36,10 +38,14 @@ func taskSpecs(requests []taskRequest, l problem.List) ([]store.TaskSpec, error)
 		if err != nil {
 			return nil, err
 		}
+		limit, err := timeLimit(at("time_limit_seconds"), req.TimeLimit)
+		if err != nil {
+			return nil, err
+		}
 		request := resources.Request{Resources: whole, Exact: req.Reserved != nil || len(whole.Reserved) > 0}
 		specs[i] = store.TaskSpec{
 			ID: idOrNew(req.ID), Role: req.Role, Shape: &store.Shape{Request: request, Constraints: req.Constraints},
-			Preemptible: req.Preemptible, Priority: int(req.Priority), Labels: req.Labels, Lease: req.LeaseSeconds.duration(),
+			Preemptible: req.Preemptible, Priority: int(req.Priority), Labels: req.Labels, Lease: req.LeaseSeconds.duration(), TimeLimit: limit,
 		}
 	}
 	return specs, nil
@@ -58,6 +64,7 @@ type taskReply struct {
 	Gang           bool              `json:"gang,omitzero"`
 	Labels         map[string]string `json:"labels"`
 	Constraints    store.Constraints `json:"constraints"`
+	TimeLimit      float64           `json:"time_limit_seconds,omitzero"`
 	LeaseSeconds   float64           `json:"lease_seconds,omitzero"`
 	AgentID        string            `json:"agent_id,omitzero"`
 	Hostname       string            `json:"hostname,omitzero"`
@@ -65,6 +72,7 @@ type taskReply struct {
 	HoldAgentID    string            `json:"hold_agent_id,omitzero"`
 	SubmittedAt    time.Time         `json:"submitted_at"`
 	PlacedAt       time.Time         `json:"placed_at,omitzero"`
+	DeadlineAt     time.Time         `json:"deadline_at,omitzero"`
 	EndedAt        time.Time         `json:"ended_at,omitzero"`
 	KillAt         time.Time         `json:"kill_at,omitzero"`
 	LeaseExpiresAt time.Time         `json:"lease_expires_at,omitzero"`
@@ -75,10 +83,10 @@ func newTaskReply(t store.TaskStatus) taskReply {
 	return taskReply{
 		ID: t.ID, FrameworkID: t.FrameworkID, Role: t.Role, State: t.State, Reason: t.Reason,
 		Resources: shown.Whole(), Reserved: shown.ByRole(), Preemptible: t.Preemptible, Priority: t.Priority, Gang: t.Gang != 0,
-		Labels: t.Labels, Constraints: t.Shape.Constraints, LeaseSeconds: t.Lease.Seconds(),
+		Labels: t.Labels, Constraints: t.Shape.Constraints, TimeLimit: t.TimeLimit.Seconds(), LeaseSeconds: t.Lease.Seconds(),
 		AgentID: t.AgentID, Hostname: t.Hostname, GPUIndices: t.Grant.GPUIndices, HoldAgentID: t.HoldAgentID,
 		SubmittedAt: stamp(t.SubmittedAt), PlacedAt: stamp(t.PlacedAt), EndedAt: stamp(t.EndedAt),
-		KillAt: stamp(t.KillAt), LeaseExpiresAt: stamp(t.LeaseExpiresAt),
+		DeadlineAt: stamp(t.Deadline()), KillAt: stamp(t.KillAt), LeaseExpiresAt: stamp(t.LeaseExpiresAt),
 	}
 }
 
@@ -172,8 +180,9 @@ func (a *api) getTask(w http.ResponseWriter, r *http.Request) error {
 }
 
 type taskPatch struct {
-	State   store.TaskState `json:"state"`
-	IfState store.TaskState `json:"if_state"`
+	State     store.TaskState `json:"state"`
+	IfState   store.TaskState `json:"if_state"`
+	TimeLimit *seconds        `json:"time_limit_seconds"`
 }
 
 func (a *api) patchTask(w http.ResponseWriter, r *http.Request) error {
@@ -181,8 +190,13 @@ func (a *api) patchTask(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	limit, err := changedTimeLimit(req.TimeLimit)
+	if err != nil {
+		return err
+	}
+	patch := store.TaskPatch{State: req.State, IfState: req.IfState, TimeLimit: limit, MayRaise: visitOf(r).caller.Level == access.Admin}
 	return answer(w, r, a.update, newTaskReply, func(s *store.State) (store.TaskStatus, error) {
-		return s.UpdateTask(idOf(r), pathParam(r, "task"), req.State, req.IfState)
+		return s.PatchTask(idOf(r), pathParam(r, "task"), patch)
 	})
 }
 

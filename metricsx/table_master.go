@@ -149,7 +149,7 @@ var masterMetrics = []metric{
 	},
 	{
 		mesos: "master/task_<end>/source_master/reason_<cause>", kind: counter, unit: "tasks",
-		help: "Tasks that Allot ended, from the first such: container_preempted, deleted, lease_expired, slave_removed or framework_removed.",
+		help: "Tasks that Allot ended, from the first such: container_preempted, deleted, lease_expired, time_limit, slave_removed or framework_removed.",
 		read: func(n *numbers, emit emitter) {
 			for ending, count := range n.Endings {
 				state := strings.ToLower(strings.TrimPrefix(string(ending.State), "TASK_"))

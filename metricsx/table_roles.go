@@ -51,6 +51,13 @@ var roleMetrics = []metric{
 		}),
 	},
 	{
+		mesos: "allot/roles/<role>/shares/past", prometheus: "allot_role_past_share{role}", kind: gauge, unit: "ratio",
+		help: "Largest part of any resource that the tasks of the role's subtree have held, as an average that fades with usage_half_life, divided by its weight. 0 without a half-life.",
+		read: perRole(func(n *numbers, r *store.RoleCensus, emit emitter) {
+			emit(series{role: r.Role}, allocation.DominantShare(new(r.PastAfter(n.ahead)), &n.shareable, r.EffectiveWeight()))
+		}),
+	},
+	{
 		prometheus: "allot_role_weight{role}", kind: gauge, unit: "ratio",
 		help: "The role's weight.",
 		read: perRole(func(_ *numbers, r *store.RoleCensus, emit emitter) { emit(series{role: r.Role}, r.EffectiveWeight()) }),

@@ -3,6 +3,7 @@ package store
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/allot/allot/internal/resources"
 )
@@ -29,6 +30,15 @@ type RoleCensus struct {
 	Seconds resources.Seconds
 	// OwnByType is what the tasks of its own frameworks hold, in the order of [UsageTypes].
 	OwnByType [len(UsageTypes)]resources.Scalars
+
+	average  resources.Average
+	now      time.Time
+	halfLife time.Duration
+}
+
+// PastAfter returns what Past will be when the state has stood as it is for a span of time.
+func (r *RoleCensus) PastAfter(span time.Duration) resources.Scalars {
+	return r.average.At(r.now.Add(span), r.halfLife)
 }
 
 // FrameworkCensus is the numbers of one framework.
@@ -57,15 +67,22 @@ func (s *State) Recount(c *Census) {
 	c.Endings = maps.Clone(c.Endings)
 	c.Messages = maps.Clone(c.Messages)
 	s.roles.Scan(func(_ string, r *role) bool {
-		seconds := r.seconds
-		seconds.Accrue(&r.Allocated, s.now.Sub(r.secondsAt))
-		c.Roles = append(c.Roles, RoleCensus{s.summary(r), seconds, r.ownByType})
+		c.Roles = append(c.Roles, s.roleCensus(r))
 		return true
 	})
 	s.frameworks.Scan(func(_ string, f *framework) bool {
 		c.Frameworks = append(c.Frameworks, f.census())
 		return true
 	})
+}
+
+func (s *State) roleCensus(r *role) RoleCensus {
+	c := RoleCensus{RoleStatus: s.summary(r), Seconds: r.seconds, OwnByType: r.ownByType, now: s.stamp(), halfLife: s.options.UsageHalfLife}
+	c.Seconds.Accrue(&r.Allocated, s.now.Sub(r.secondsAt))
+	if r.past != nil {
+		c.average = r.past.Subtree
+	}
+	return c
 }
 
 // FrameworkCensus returns the numbers of one framework, which may be completed.

@@ -47,6 +47,7 @@ var statuses = []struct {
 	status int
 	code   string
 }{
+	{store.ErrForbidden, http.StatusForbidden, "forbidden"},
 	{store.ErrNotFound, http.StatusNotFound, "not_found"},
 	{store.ErrConflict, http.StatusConflict, "conflict"},
 	{store.ErrOfferGone, http.StatusConflict, "offer_gone"},

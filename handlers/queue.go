@@ -1,0 +1,70 @@
+package handlers
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/allot/allot/allocation"
+	"github.com/allot/allot/handlers/internal/respond"
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
+)
+
+type queuedReply struct {
+	FrameworkID string `json:"framework_id"`
+	ID          string `json:"id"`
+	Role        string `json:"role"`
+	allocation.Estimate
+}
+
+type queueReply struct {
+	AsOf  time.Time     `json:"as_of"`
+	Tasks []queuedReply `json:"tasks"`
+}
+
+// queueFilter selects the first so many tasks of a role's subtree and a framework. An empty name selects all.
+type queueFilter struct {
+	role, framework string
+	limit           int
+}
+
+// reply keeps each task's position in the whole queue, so that it says how many are ahead.
+func (f queueFilter) reply(queue *allocation.Queue) queueReply {
+	reply := queueReply{AsOf: stamp(queue.AsOf)}
+	for _, queued := range queue.Tasks {
+		if len(reply.Tasks) == f.limit {
+			break
+		}
+		if t := queued.Task; f.matches(t) {
+			queued.StartAt = stamp(queued.StartAt)
+			reply.Tasks = append(reply.Tasks, queuedReply{t.FrameworkID, t.ID, t.Role, queued.Estimate})
+		}
+	}
+	return reply
+}
+
+func (f queueFilter) matches(t *store.Task) bool {
+	return (f.role == "" || resources.InSubtree(t.Role, f.role)) && (f.framework == "" || t.FrameworkID == f.framework)
+}
+
+func (a *api) getQueue(w http.ResponseWriter, r *http.Request) error {
+	q := queryOf(r)
+	filter := queueFilter{q.role(), q.text("framework"), q.limit(defaultPageSize)}
+	if err := q.err(); err != nil {
+		return err
+	}
+	queue, err := a.Ticker.Queue(r.Context())
+	if err != nil {
+		return err
+	}
+	// The view comes last, so that all the queue shows is durable by the time of the reply.
+	if err := a.Store.View(r.Context(), func(s *store.State) (err error) {
+		if filter.framework != "" {
+			_, err = s.FrameworkCensus(filter.framework)
+		}
+		return err
+	}); err != nil {
+		return err
+	}
+	return respond.JSON(w, http.StatusOK, filter.reply(queue))
+}
