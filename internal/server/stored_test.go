@@ -3,6 +3,7 @@ package server
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/rs/zerolog"
+	bolt "go.etcd.io/bbolt"
 
 	"github.com/allot/allot/internal/access"
 	"github.com/allot/allot/internal/config"
@@ -24,32 +26,47 @@ import (
 
 // expectation is what stored data must answer when it is opened at a given time.
 type expectation struct {
-	OpenedAt time.Time `json:"opened_at"`
-	Calls    []struct {
-		Call  string         `json:"call"`
-		Body  jsontext.Value `json:"body"`
-		Reply jsontext.Value `json:"reply"`
-	} `json:"calls"`
+	OpenedAt time.Time    `json:"opened_at"`
+	Flags    []string     `json:"flags"`
+	Calls    []storedCall `json:"calls"`
 }
 
+type storedCall struct {
+	Call  string         `json:"call"`
+	Body  jsontext.Value `json:"body,omitzero"`
+	Reply jsontext.Value `json:"reply"`
+}
+
+const storedRoot = "testdata/stored"
+
 // TestStoredData keeps the promise that a release opens what earlier ones stored.
-// The files under testdata/stored are never rewritten: a new format adds a folder of its own.
+// The files of a released format are never rewritten: a new format adds a folder of its own.
 func TestStoredData(t *testing.T) {
 	t.Parallel()
-	const root = "testdata/stored"
 	for format := 1; format <= storage.Format; format++ {
 		name := encode(format)
-		folder := filepath.Join(root, name)
+		folder := filepath.Join(storedRoot, name)
 		want := decode[expectation](t, readFile(t, filepath.Join(folder, "expected.json")))
 		t.Run(name+"/folder", func(t *testing.T) {
 			dir := t.TempDir()
 			check(t, os.WriteFile(filepath.Join(dir, dataFile), gunzip(t, filepath.Join(folder, dataFile+".gz")), 0o600))
 			checkStored(t, dir, nil, want)
+			equal(t, "format after opening", markOf(t, dir), storage.Mark())
 		})
 		t.Run(name+"/backup", func(t *testing.T) {
 			checkStored(t, t.TempDir(), readFile(t, filepath.Join(folder, "allot.backup")), want)
 		})
 	}
+}
+
+func markOf(t *testing.T, dir string) (mark string) {
+	db, err := bolt.Open(filepath.Join(dir, dataFile), 0o600, nil)
+	check(t, err)
+	check(t, errors.Join(db.View(func(tx *bolt.Tx) error {
+		mark = string(tx.Bucket([]byte("meta")).Get([]byte("format")))
+		return nil
+	}), db.Close()))
+	return mark
 }
 
 func readFile(t *testing.T, path string) []byte {
@@ -70,20 +87,25 @@ func checkStored(t *testing.T, dir string, backup []byte, want expectation) {
 	synctest.Test(t, func(t *testing.T) {
 		// This sets the bubble's clock, so that leases, deadlines and use do not depend on today's date.
 		time.Sleep(time.Until(want.OpenedAt))
-		api := openStored(t, dir, backup)
+		api := openStored(t, dir, backup, want.Flags)
 		for _, c := range want.Calls {
-			method, path, _ := strings.Cut(c.Call, " ")
-			reply := httptest.NewRecorder()
-			api.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), method, "http://localhost"+path, bytes.NewReader(c.Body)))
+			reply := serveCall(t, api, c.Call, c.Body)
 			equal(t, "status of "+c.Call, reply.Code, http.StatusOK)
 			checkCovers(t, c.Call, reply.Body.Bytes(), c.Reply)
 		}
 	})
 }
 
+func serveCall(t *testing.T, api http.Handler, call string, body []byte) *httptest.ResponseRecorder {
+	method, path, _ := strings.Cut(call, " ")
+	reply := httptest.NewRecorder()
+	api.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), method, "http://localhost"+path, bytes.NewReader(body)))
+	return reply
+}
+
 // openStored serves a data folder without a port, after restoring the backup into it if there is one.
-func openStored(t *testing.T, dir string, backup []byte) http.Handler {
-	settings, err := config.Load([]string{byHand})
+func openStored(t *testing.T, dir string, backup []byte, flags []string) http.Handler {
+	settings, err := config.Load(append([]string{byHand}, flags...))
 	check(t, err)
 	file, err := storage.OpenBolt(dir)
 	check(t, err)

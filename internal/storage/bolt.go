@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -117,7 +116,7 @@ func initialise(path string) error {
 			return err
 		}
 		_, err = tx.CreateBucket(recordsBucket)
-		return cmp.Or(err, meta.Put(formatKey, []byte(strconv.Itoa(Format))))
+		return cmp.Or(err, meta.Put(formatKey, []byte(Mark())))
 	}), db.Close())
 }
 
@@ -179,8 +178,15 @@ func (b *Bolt) Commit(_ context.Context, batch []Entry) error {
 				return err
 			}
 		}
-		return records.SetSequence(sum)
+		return cmp.Or(records.SetSequence(sum), raiseFormat(tx.Bucket(metaBucket)))
 	})
+}
+
+func raiseFormat(meta *bolt.Bucket) error {
+	if string(meta.Get(formatKey)) == Mark() {
+		return nil
+	}
+	return meta.Put(formatKey, []byte(Mark()))
 }
 
 // Close implements [Storage].

@@ -130,6 +130,32 @@ func TestForeignContentIsRefused(t *testing.T) {
 	}
 }
 
+func TestAnEarlierFormatIsRaisedByTheFirstCommit(t *testing.T) {
+	dir := t.TempDir()
+	b := open(t, dir)
+	check(t, b.Commit(t.Context(), []Entry{{"a", []byte("old")}}))
+	check(t, b.db.Update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("1")) }))
+	reopen := func(mark string, records ...string) {
+		t.Helper()
+		check(t, b.Close())
+		b = open(t, dir)
+		check(t, b.db.View(func(tx *bolt.Tx) error {
+			if got := string(tx.Bucket(metaBucket).Get(formatKey)); got != mark || !slices.Equal(load(t, b), records) {
+				t.Errorf("got format %s with %q, want %s with %q", got, load(t, b), mark, records)
+			}
+			return nil
+		}))
+	}
+	reopen("1", "a=old")
+	if b.Commit(t.Context(), []Entry{{string(make([]byte, bolt.MaxKeySize+1)), []byte("new")}}) == nil {
+		t.Error("a key that is too long was stored")
+	}
+	reopen("1", "a=old")
+	check(t, b.Commit(t.Context(), []Entry{{"b", []byte("new")}}))
+	reopen(Mark(), "a=old", "b=new")
+	check(t, b.Close())
+}
+
 func numbered(step int, value string) (batch []Entry) {
 	for i := 0; i < 60; i += step {
 		batch = append(batch, Entry{fmt.Sprintf("task/%03d", i), bytes.Repeat([]byte(value), 100)})

@@ -10,7 +10,14 @@ import (
 
 // Format is the version of the stored data. It rises when a release stores
 // something that an earlier one would misread.
-const Format = 1
+//
+// Format 2 only adds records and fields, so data of format 1 is read as it is.
+// It gets the new mark in the same write as its first commit: until then an
+// earlier release can still open it, and from then on never misreads it.
+const Format = 2
+
+// Mark is [Format] as it is stored.
+func Mark() string { return strconv.Itoa(Format) }
 
 // The reasons for which stored data cannot be opened.
 var (

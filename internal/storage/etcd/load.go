@@ -26,6 +26,8 @@ type contents struct {
 	// These are as the load found them. blank says that there was nothing under the prefix.
 	base, snapshotChunks int64
 	blank                bool
+	// older says that the data is still marked with an earlier format.
+	older bool
 }
 
 func (all *contents) apply(e storage.Entry) {
@@ -75,6 +77,7 @@ func (all *contents) readExtent(ctx context.Context, c *Client) error {
 	if err := storage.CheckFormat(values[formatKey]); err != nil {
 		return err
 	}
+	all.older = string(values[formatKey]) != storage.Mark()
 	_, err := fmt.Sscan(string(values[baseKey])+" "+string(values[endKey]), &all.base, &all.snapshotChunks, &all.end)
 	if err != nil || all.base < 0 || all.end < all.base || all.base > 0 && all.snapshotChunks < 1 {
 		return fmt.Errorf("%w: the key %q or %q is missing or wrong", storage.ErrDamaged, baseKey, endKey)

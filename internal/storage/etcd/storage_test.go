@@ -161,6 +161,38 @@ func TestForeignContentIsRefused(t *testing.T) {
 	})
 }
 
+func TestAnEarlierFormatIsRaisedByTheFirstCommit(t *testing.T) {
+	t.Parallel()
+	c := dial(t, etcdtest.New(t), Config{})
+	wire := tap(c)
+	wantMark := func(want string) {
+		t.Helper()
+		found, err := c.get(t.Context(), formatKey)
+		check(t, err)
+		if got := string(found.Kvs[0].Value); got != want {
+			t.Fatalf("got format %s, want %s", got, want)
+		}
+	}
+	term := lead(t, c)
+	records := model{}.commit(t, term, noise(1, 10, 100))
+	check(t, term.Close())
+	_, err := c.etcd.Put(t.Context(), c.key(formatKey), "1")
+	check(t, err)
+
+	term = lead(t, c)
+	records.want(t, term)
+	wantMark("1")
+	// The first chunk lands, and the one that would make it count does not.
+	wire.cutAfter(1)
+	wantError(t, term.Commit(t.Context(), noise(2, 1, chunkBytes)), errCut)
+	wire.mend()
+	wantMark("1")
+	records = records.commit(t, term, noise(3, 2, 100))
+	wantMark(storage.Mark())
+	check(t, term.Close())
+	records.want(t, lead(t, c))
+}
+
 func BenchmarkLoad(b *testing.B) {
 	c, err := Dial(b.Context(), Config{Endpoints: []string{etcdtest.New(b).URL}})
 	if err != nil {

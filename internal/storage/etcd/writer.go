@@ -48,7 +48,7 @@ func openWriter(ctx context.Context, t *Term) (*writer, error) {
 		return nil, cmp.Or(replaced, err)
 	}
 	if w.blank {
-		_, err = w.do(ctx, clientv3.OpPut(c.key(formatKey), fmt.Sprint(storage.Format)), clientv3.OpPut(c.key(baseKey), "0 0"), clientv3.OpPut(c.key(endKey), "0"))
+		_, err = w.do(ctx, clientv3.OpPut(c.key(formatKey), storage.Mark()), clientv3.OpPut(c.key(baseKey), "0 0"), clientv3.OpPut(c.key(endKey), "0"))
 	} else {
 		err = w.discardUnfinished(ctx)
 	}
@@ -85,9 +85,14 @@ func (w *writer) commit(ctx context.Context, batch []storage.Entry) error {
 			return err
 		}
 	}
-	if _, err := log.finish(ctx, clientv3.OpPut(c.key(endKey), fmt.Sprint(log.next+1))); err != nil {
+	last := []clientv3.Op{clientv3.OpPut(c.key(endKey), fmt.Sprint(log.next+1))}
+	if w.older {
+		last = append(last, clientv3.OpPut(c.key(formatKey), storage.Mark()))
+	}
+	if _, err := log.finish(ctx, last...); err != nil {
 		return err
 	}
+	w.older = false
 	for _, e := range batch {
 		w.apply(e)
 	}

@@ -1,0 +1,113 @@
+package server
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"flag"
+	"os"
+	"path/filepath"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/allot/allot/internal/storage"
+)
+
+var rewrite = flag.Bool("rewrite", false, "write the present format's folder under "+storedRoot+" afresh")
+
+// storedSteps leaves every kind of record and field of the present format behind. It ends with
+// no offer or hold and with a fresh lease, since a load does not keep those as they were.
+var storedSteps = []struct {
+	after      time.Duration
+	call, body string
+}{
+	{0, "POST /v1/agents", `[{"id": "gpu-1", "resources": "cpus:8;cpus(eng):2;mem:8192;gpus:4;fpga:2;ports:[31000-31009]", "attributes": {"rack": "r1"}},
+		{"id": "cpu-1", "resources": "cpus:4;mem:4096"}]`},
+	{0, "POST /v1/quotas", `{"role": "eng", "guarantees": "cpus:2", "limits": "gpus:4"}`},
+	{0, "POST /v1/weights", `{"role": "eng", "weight": 2}`},
+	{0, "POST /v1/frameworks", `{"id": "train", "name": "train", "roles": ["eng/ml"], "mode": "tasks"}`},
+	{0, "POST /v1/frameworks", `{"id": "gone", "name": "gone", "roles": ["ops"], "mode": "tasks"}`},
+	{0, "POST /v1/frameworks/gone/tasks", `{"id": "once", "resources": "cpus:4"}`},
+	{0, "POST /v1/frameworks/train/tasks", `{"id": "gang", "count": 2, "gang": true, "resources": "gpus:1;fpga:1", "time_limit_seconds": 3600}`},
+	{0, "POST /v1/frameworks/train/tasks", `{"tasks": [
+		{"id": "long", "resources": "cpus:1;gpus:0.5;ports:2", "time_limit_seconds": 604800, "labels": {"team": "vision"}},
+		{"id": "service", "resources": "cpus:1;mem:512", "preemptible": true, "priority": 5},
+		{"id": "late", "resources": "cpus:1", "time_limit_seconds": 86390}]}`},
+	{0, "POST /v1/allocator/run", ""},
+	{20 * time.Minute, "PATCH /v1/frameworks/train/tasks/gang-0", `{"state": "TASK_FINISHED"}`},
+	{100 * time.Minute, "PATCH /v1/frameworks/gone/tasks/once", `{"state": "TASK_FINISHED"}`},
+	{0, "DELETE /v1/frameworks/gone", ""},
+	{22 * time.Hour, "PATCH /v1/frameworks/train/tasks/long", `{"state": "TASK_RUNNING", "time_limit_seconds": 172800}`},
+	{0, "PUT /v1/agents/cpu-1/maintenance", `{"start": "2027-02-01T00:00:00Z", "duration_seconds": 3600}`},
+	{0, "POST /v1/frameworks/train/tasks", `{"id": "next", "resources": "gpus:4", "time_limit_seconds": 600, "lease_seconds": 60,
+		"constraints": [{"attribute": "rack", "op": "exists"}]}`},
+}
+
+// storedQuestions are asked of the server that wrote the data, and must get the same answers from any that loads it.
+var storedQuestions = []storedCall{
+	{Call: "GET /v1/agents"},
+	{Call: "GET /v1/quotas"},
+	{Call: "GET /v1/weights"},
+	{Call: "GET /v1/frameworks"},
+	{Call: "GET /v1/frameworks?completed=true"},
+	{Call: "GET /v1/tasks"},
+	{Call: "GET /v1/usage/history?from=2027-01-10&to=2027-01-11&group_by=day,role,framework,type"},
+	// A retry with the limit that was first submitted.
+	{
+		Call: "POST /v1/frameworks/train/tasks",
+		Body: jsontext.Value(`{"id": "long", "resources": "cpus:1;gpus:0.5;ports:2", "time_limit_seconds": 604800, "labels": {"team": "vision"}}`),
+	},
+	// This brings back a role that had gone, with its past.
+	{Call: "POST /v1/weights", Body: jsontext.Value(`{"role": "ops", "weight": 1}`)},
+	{Call: "GET /v1/roles"},
+}
+
+// TestWriteStoredData checks that what this build writes is read back whole, and with -rewrite keeps it for later builds.
+func TestWriteStoredData(t *testing.T) {
+	t.Parallel()
+	want := expectation{Flags: []string{"--usage_half_life=24h"}}
+	var data, backup []byte
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(time.Until(time.Date(2027, 1, 10, 12, 0, 0, 0, time.UTC)))
+		dir := t.TempDir()
+		api := openStored(t, dir, nil, want.Flags)
+		do := func(call string, body []byte) []byte {
+			reply := serveCall(t, api, call, body)
+			if reply.Code >= 300 {
+				t.Fatalf("%s: %d %s", call, reply.Code, reply.Body)
+			}
+			return reply.Body.Bytes()
+		}
+		for _, step := range storedSteps {
+			time.Sleep(step.after)
+			do(step.call, []byte(step.body))
+		}
+		synctest.Wait()
+		want.OpenedAt, backup, data = time.Now().UTC(), do("GET /v1/backup", nil), readFile(t, filepath.Join(dir, dataFile))
+		for _, question := range storedQuestions {
+			question.Reply = do(question.Call, question.Body)
+			want.Calls = append(want.Calls, question)
+		}
+	})
+	checkStored(t, t.TempDir(), backup, want)
+	if *rewrite && !t.Failed() {
+		saveStored(t, filepath.Join(storedRoot, storage.Mark()), data, backup, want)
+	}
+}
+
+func saveStored(t *testing.T, folder string, data, backup []byte, want expectation) {
+	var zipped bytes.Buffer
+	zipper := gzip.NewWriter(&zipped)
+	_, err := zipper.Write(data)
+	check(t, errors.Join(err, zipper.Close()))
+	expected, err := json.Marshal(want, jsontext.WithIndent(" "))
+	check(t, err)
+	check(t, os.MkdirAll(folder, 0o755))
+	for name, content := range map[string][]byte{dataFile + ".gz": zipped.Bytes(), "allot.backup": backup, "expected.json": append(expected, '\n')} {
+		check(t, os.WriteFile(filepath.Join(folder, name), content, 0o644))
+	}
+}
