@@ -45,7 +45,7 @@ func someTasks(t *rapid.T) []TaskSpec {
 	specs := make([]TaskSpec, pick(t, 1, 1, 1, 2, 3))
 	for i := range specs {
 		specs[i] = taskSpec(rapid.StringMatching(`[a-z]{1,2}`).Draw(t, "id"), pick(t, taskSizes...))
-		specs[i].Preemptible, specs[i].Lease = pick(t, false, true), aSpan(t)
+		specs[i].Preemptible, specs[i].Lease, specs[i].TimeLimit = pick(t, false, true), aSpan(t), aSpan(t)
 		specs[i].Shape.Constraints, specs[i].Labels = someConstraints(t), pick(t, nil, map[string]string{"k": "v"})
 	}
 	return specs
@@ -166,6 +166,11 @@ var calls = map[string]func(*rapid.T, *State) func(*State) error{
 		framework, id := aTask(t, s)
 		state, ifState := pick(t, "", TaskRunning, TaskFinished, pick(t, taskStates[:]...)), pick(t, "", "", TaskStaging, "odd")
 		return func(s *State) error { return failure(s.UpdateTask(framework, id, state, ifState)) }
+	},
+	"change limit": func(t *rapid.T, s *State) func(*State) error {
+		framework, id := aTask(t, s)
+		patch := TaskPatch{State: pick(t, "", "", TaskRunning, TaskFinished), TimeLimit: new(pick(t, aSpan(t), time.Second, -1)), MayRaise: pick(t, false, true)}
+		return func(s *State) error { return failure(s.PatchTask(framework, id, patch)) }
 	},
 	"kill task": func(t *rapid.T, s *State) func(*State) error {
 		framework, id := aTask(t, s)

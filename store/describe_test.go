@@ -2,12 +2,15 @@ package store
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 )
 
-func describeRecord(r record) string { return string(must(json.Marshal(r, recordOptions))) }
+func describeRecord(r record) string {
+	return string(must(json.Marshal(r, recordOptions, json.Deterministic(true))))
+}
 
 // describeDurable lists all that a restart must keep: the records, and the sums that follow from them.
 func describeDurable(s *State) string {
@@ -27,6 +30,11 @@ func describeDurable(s *State) string {
 			fmt.Fprintln(&out, "ended", t.record.ID)
 		}
 	}
+	var pasts []string
+	for _, p := range s.pasts.byKey {
+		pasts = append(pasts, fmt.Sprintln(describeRecord(&p.pastRecord), p.Own.InUse, p.Subtree.InUse))
+	}
+	fmt.Fprintln(&out, slices.Sorted(slices.Values(pasts)))
 	for _, f := range s.completed {
 		fmt.Fprintln(&out, "completed", f.record.ID)
 	}
@@ -56,17 +64,22 @@ func describeMirror(m *Mirror) string {
 			for _, t := range b.Yielding {
 				fmt.Fprintf(&out, " %p", t.Record)
 			}
+			for _, t := range b.Tasks {
+				fmt.Fprint(&out, " ", t.Record.ID, t.Record.Deadline(), t.Guess)
+			}
 			out.WriteByte('\n')
 		}
 	}
 	for _, b := range m.Roles {
 		if b.Record != nil {
 			fmt.Fprintln(&out, describeRecord(b.Record), b.Parent, b.Held, b.OwnHeld, b.Consumed, b.Lent, b.Reserved, b.Grants, b.OwnGrants, b.HasReservations)
+			fmt.Fprintln(&out, b.Past, b.OwnPast, b.Guess)
 		}
 	}
 	for _, b := range m.Members {
 		if b.Record != nil {
 			fmt.Fprintf(&out, "%p %v %v %v %v %v\n", b.Record, b.Role, b.Held, b.Grants, b.Record.Active, b.Idle)
+			fmt.Fprintln(&out, b.Past, b.Guess)
 		}
 	}
 	return out.String()
@@ -79,7 +92,7 @@ func describeGrants(s *State) string {
 		fmt.Fprintln(&out, a.record.ID, a.record.slot, a.closure(), a.free, len(a.offers), len(a.filters), len(a.held))
 	}
 	for _, r := range append(s.roles.Values(), s.root) {
-		fmt.Fprintln(&out, r.name(), r.sums)
+		fmt.Fprintln(&out, r.name(), r.sums, s.pastUse(r), r.past.guess())
 	}
 	for _, f := range s.frameworks.Values() {
 		fmt.Fprintln(&out, f.record.ID, f.isActive(), f.idle, f.status().Usage)

@@ -77,7 +77,7 @@ func holdsPlainly(form constraintForm, a *Agent) bool {
 
 // soundRecords returns records of every kind, and the time at which they were written.
 func soundRecords() (map[string][]byte, time.Time) {
-	s := must(new(records).restore(testOptions, time.Unix(1e9, 0)))
+	s := must(new(records).restore(timedOptions(testHalfLife), time.Unix(1e9, 0)))
 	s.save(epochRecord{Epoch: 1})
 	s.save(&RoleSettings{Role: "eng", Weight: 2, Guarantees: *scalars("cpus:2"), Limits: *limits("gpus:2")})
 	check(addAgent(s, "a", "cpus:8;gpus:2;ports:[1-9];cpus(eng):2"))
@@ -90,6 +90,9 @@ func soundRecords() (map[string][]byte, time.Time) {
 	check(submit(s, "gone", taskSpec("ended", "cpus:1")))
 	check(s.RemoveFramework("gone"))
 	s.Advance(s.now.Add(day))
+	must(s.PatchTask("f", "whole", TaskPatch{TimeLimit: new(day + time.Minute)}))
+	launch(s, "ops", "done", "cpus:1")
+	must(s.UpdateTask("f", "done", TaskFinished, ""))
 	leased := taskSpec("leased", "cpus:1")
 	leased.Lease, leased.Shape.Constraints = time.Minute, Constraints{must(NewConstraint("id", "matches", []string{"a+"}))}
 	_, _, err := s.Submit("g", []TaskSpec{leased, taskSpec("mate", "cpus:1")}, true)
@@ -105,21 +108,21 @@ func soundRecords() (map[string][]byte, time.Time) {
 	return stored, s.now
 }
 
-func restoreRecords(stored map[string][]byte, now time.Time) (*State, error) {
+func restoreRecords(stored map[string][]byte, options Options, now time.Time) (*State, error) {
 	var rs records
 	for _, key := range slices.Sorted(maps.Keys(stored)) {
 		if err := rs.decode(key, stored[key]); err != nil {
 			return nil, err
 		}
 	}
-	return rs.restore(testOptions, now)
+	return rs.restore(options, now)
 }
 
 // FuzzRecords sets one record among sound ones, or with no value removes it.
 // The load must refuse them as damaged, or give books that balance, then and an hour later.
 func FuzzRecords(f *testing.F) {
 	sound, now := soundRecords()
-	must(restoreRecords(sound, now))
+	must(restoreRecords(sound, timedOptions(testHalfLife), now))
 	for _, key := range slices.Sorted(maps.Keys(sound)) {
 		f.Add(key, sound[key])
 		f.Add(key, []byte{})
@@ -131,7 +134,7 @@ func FuzzRecords(f *testing.F) {
 		if len(value) == 0 {
 			delete(stored, key)
 		}
-		s, err := restoreRecords(stored, now)
+		s, err := restoreRecords(stored, timedOptions(testHalfLife), now)
 		if errors.Is(err, storage.ErrDamaged) {
 			return
 		}

@@ -46,10 +46,12 @@ func TestCheckNoticesBrokenBooks(t *testing.T) {
 			b.setUnreachable(b.a, true)
 			b.t.record.Gang = b.t.record.Seq
 		}},
+		{"past use in eng/ml does not follow", func(b books) { b.m.past.Own.InUse.Add(one) }},
+		{"role/eng: its past use does not follow", func(b books) { b.m.role.parent.past.Subtree.InUse.Add(one) }},
 		{"kept for nothing", func(b books) { b.role("stray") }},
 	} {
 		t.Run(c.want, func(t *testing.T) {
-			s := NewState(testOptions, time.Unix(1e9, 0))
+			s := NewState(timedOptions(testHalfLife), time.Unix(1e9, 0))
 			check(addAgent(s, "a", "cpus:8;gpus:2;cpus(ops):1"))
 			check(addFramework(s, "f", ModeOffers, "eng/ml"))
 			launch(s, "eng/ml", "t", "cpus:1;gpus:1")

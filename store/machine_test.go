@@ -10,7 +10,6 @@ import (
 	"os"
 	"slices"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"pgregory.net/rapid"
@@ -21,12 +20,15 @@ import (
 
 // machine drives a store on bbolt with random calls.
 type machine struct {
-	dir    string
-	store  *Store
-	mirror Mirror
+	dir     string
+	options Options
+	store   *Store
+	mirror  Mirror
 	// queue is the waiting tasks by Seq, as the mirror has been told of them.
 	queue map[uint64]TaskBooks
 	plan  *Plan
+	// pastCPUs is each role's past use, worked out the plain way.
+	pastCPUs map[string]float64
 	// seen counts outcomes over all cases, to show that the calls get somewhere.
 	seen map[string]int
 }
@@ -38,7 +40,8 @@ func TestRandomCallsKeepTheBooks(t *testing.T) {
 	root, seen := t.TempDir(), map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		rapid.SyncTest(t, func(t *rapid.T) {
-			m := &machine{dir: must(os.MkdirTemp(root, "")), seen: seen}
+			m := &machine{dir: must(os.MkdirTemp(root, "")), seen: seen, pastCPUs: map[string]float64{}}
+			m.options = pick(t, timedOptions(testHalfLife), timedOptions(time.Minute), testOptions)
 			m.open()
 			defer func() { check(errors.Join(m.store.Close(), os.RemoveAll(m.dir))) }()
 			timeout := pick(t, 0, 5*time.Second)
@@ -50,7 +53,7 @@ func TestRandomCallsKeepTheBooks(t *testing.T) {
 			m.restart(t)
 		})
 	})
-	outcomes := []string{"offered", "placed", "held", "launched", "stranded", "silent", "asked", "day stored"}
+	outcomes := []string{"offered", "placed", "held", "launched", "stranded", "silent", "asked", "day stored", "timed out", "remembered", "guessed"}
 	for name := range calls {
 		outcomes = append(outcomes, name, name+" refused")
 	}
@@ -84,19 +87,20 @@ func (m *machine) step(t *rapid.T) {
 			m.applyPlan()
 		}
 	default:
-		time.Sleep(pick(t, time.Second, time.Second, 6*time.Second, 6*time.Second, 61*time.Second, 25*time.Hour))
-		synctest.Wait()
+		m.sleep(pick(t, time.Second, time.Second, 6*time.Second, 6*time.Second, 61*time.Second, 25*time.Hour))
 	}
 }
 
 func (m *machine) open() {
-	m.store = must(Open(context.Background(), must(storage.OpenBolt(m.dir)), testOptions, noObserver{}))
+	m.store = must(Open(context.Background(), must(storage.OpenBolt(m.dir)), m.options, noObserver{}))
 }
 
 func (m *machine) audit(t *rapid.T) {
+	// A limit that was lowered into the past falls due at once.
+	m.store.Advance()
 	if err := m.store.View(context.Background(), func(s *State) error {
 		m.note(s)
-		return errors.Join(s.Check(), checkMeters(s), checkNotices(s))
+		return errors.Join(s.Check(), checkMeters(s), checkNotices(s), m.checkDeadlines(s), m.checkPasts(s))
 	}); err != nil {
 		t.Fatal(err)
 	}

@@ -196,6 +196,7 @@ func (spec *TaskSpec) check() error {
 		inField("reserved", checkReservations(&request.Resources)),
 		inField("labels", checkPairs(spec.Labels)),
 		spec.Shape.Constraints.check(),
+		checkNotNegative(spec.TimeLimit),
 	); err != nil || spec.Role == "" {
 		return err
 	}

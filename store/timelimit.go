@@ -27,14 +27,19 @@ func (s *State) awaitDeadline(t *task) {
 func checkTimeLimit(t *Task, limit time.Duration, mayRaise bool) error {
 	raises := t.TimeLimit != 0 && (limit == 0 || limit > t.TimeLimit)
 	switch {
-	case limit < 0:
-		return invalid("time_limit_seconds", "cannot be negative")
 	case limit == t.TimeLimit, t.State == TaskPending:
 	case t.State == TaskKilling:
 		return conflict(fmt.Sprintf("the task %q is being killed, so its time limit can no longer change", t.ID))
 	case raises && !mayRaise:
 		return refuse(ErrForbidden, fmt.Sprintf(
 			"the task %q was placed with a time limit of %v, which others count on; it can be lowered, and only an admin can raise or remove it", t.ID, t.TimeLimit))
+	}
+	return checkNotNegative(limit)
+}
+
+func checkNotNegative(limit time.Duration) error {
+	if limit < 0 {
+		return invalid("time_limit_seconds", "cannot be negative")
 	}
 	return nil
 }
