@@ -57,6 +57,7 @@ func TestColumnsUnderOtherHeaders(t *testing.T) {
 	wantError(t, text, given(), "line 2: the column duration_seconds is missing", "give --column duration_seconds=HEADER")
 	wantError(t, text, given("duration_seconds=Run"), `line 2: the column "Run", which was given for duration_seconds, is missing`)
 	wantError(t, text, given("duration=Runtime"), `line 2: --column: "duration" is not a column of this form`, "duration_seconds")
+	wantError(t, "Team,Queued,Runtime\nt,3,60\n", Options{}, "line 1: this is neither", "give --column NAME=HEADER")
 	for _, bad := range []string{"id", "=x", "id=", "ID=other"} {
 		if (Columns{"id": "job"}).Set(bad) == nil {
 			t.Errorf("%q is taken", bad)

@@ -2,7 +2,6 @@ package trace
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -56,14 +55,6 @@ func (b *builder) readSacct(t *table) error {
 
 // sacctLook matches the first line of sacct -P -n, and the rule that sacct draws without -P.
 var sacctLook = regexp.MustCompile(`^[^|\n]*(\|[^|\n]*){3}|\n-{4,}( -{4,}){2}`)
-
-// withSacctAdvice adds to the error of a file without a header, if sacct seems to have printed it.
-func (s *source) withSacctAdvice(err error) error {
-	if errors.Is(err, errNoHeader) && sacctLook.Match(s.text) {
-		return fmt.Errorf("%w. If it is from sacct, run that with -P and without -n: %s", err, sacctCommand)
-	}
-	return err
-}
 
 // lacking lists what the columns do not say.
 func (s *sacct) lacking(sizesOnly bool) (lacking []string) {

@@ -28,7 +28,7 @@ var (
 func (b *builder) readCSV(options Options) error {
 	t, err := newTable(b.source, options, slices.Concat(plainNames, podNames, sacctNames)...)
 	if err != nil {
-		return b.withSacctAdvice(err)
+		return b.withHeaderAdvice(err)
 	}
 	b.Batches = make([]Batch, 0, t.mostRows())
 	switch {
@@ -49,6 +49,17 @@ func (b *builder) readCSV(options Options) error {
 		b.startAt(first)
 	}
 	return nil
+}
+
+// withHeaderAdvice adds a way out to the error of a trace in which no header is known.
+func (s *source) withHeaderAdvice(err error) error {
+	switch {
+	case !errors.Is(err, errNoHeader) || len(s.text) == 0:
+		return err
+	case sacctLook.Match(s.text):
+		return fmt.Errorf("%w. If it is from sacct, run that with -P and without -n: %s", err, sacctCommand)
+	}
+	return fmt.Errorf("%w. If its columns have other names, give --column NAME=HEADER for each", err)
 }
 
 // spanJobs gives each job the times that it would have if none of its tasks waited.
