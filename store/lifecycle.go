@@ -81,8 +81,8 @@ func checkReport(entry *task, state, ifState TaskState) error {
 		return invalid("state", fmt.Sprintf("a client can report %s, %s, %s, %s, %s or %s, not %.40q",
 			TaskStarting, TaskRunning, TaskFinished, TaskFailed, TaskKilled, TaskLost, state))
 	}
-	if err := ifState.Check(); err != nil && ifState != "" {
-		return inField("if_state", err)
+	if ifState != "" && ifState.rank() < 0 {
+		return inField("if_state", ifState.Check())
 	}
 	switch {
 	case ifState != "" && ifState != entry.state():
