@@ -18,11 +18,14 @@ work_dir: /var/lib/allot
 # pack keeps whole machines and GPUs free for large tasks, and spread evens out the load.
 #placement: pack
 
-# How long a task waits before it may hold a machine, so that smaller ones cannot starve it.
+# How long a task waits before room is held for it, so that smaller ones cannot starve it.
 #hold_after: 10s
 
-# How long an evicted task has to save its work.
+# How long a task has to save its work when it is evicted or reaches its time limit.
 #preemption_grace: 30s
+
+# With a half-life such as 168h, roles that have used much lately go after those that have used little.
+#usage_half_life: 0s
 
 # How long a framework has to answer an offer.
 #offer_timeout: 60s
