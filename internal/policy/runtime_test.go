@@ -34,8 +34,8 @@ func TestAnInstantRunIsStillKnown(t *testing.T) {
 
 func TestAGangIsOneRunAsLongAsItsLongestTask(t *testing.T) {
 	runs := RunTimes(nil).With(time.Hour, true).With(time.Minute, false)
-	for _, ran := range []time.Duration{3, 2, 1, 1, 1, 1} {
-		runs = runs.With(ran*time.Minute, true)
+	for _, ran := range []time.Duration{3 * time.Minute, 2 * time.Minute, 1, 1, 1, 1} {
+		runs = runs.With(ran, true)
 	}
 	if want := (RunTimes{time.Hour, 3 * time.Minute}); !slices.Equal(runs, want) {
 		t.Errorf("got %v, want %v", runs, want)
