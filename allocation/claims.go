@@ -94,7 +94,7 @@ func (cl *claims) openHeldAgents() {
 	for _, h := range c.holds.All() {
 		for _, t := range h.Unit.Tasks {
 			a := c.holds.AgentOf(t)
-			if h.Claim || a.Free.Resources.Unreserved.Scalars.Overlaps(c.quota.Owed()) && !c.isEntitled(h.Unit) {
+			if a != nil && (h.Claim || a.Free.Resources.Unreserved.Scalars.Overlaps(c.quota.Owed()) && !c.isEntitled(h.Unit)) {
 				c.holds.OpenToClaims(a)
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/allot/allot/allocation/internal/ends"
+
 	"github.com/allot/allot/allocation/internal/fair"
 	"github.com/allot/allot/allocation/internal/fit"
 	"github.com/allot/allot/allocation/internal/holds"
@@ -24,11 +26,13 @@ type cluster struct {
 	quota   quota.Ledger
 	index   *fit.Index
 	waiting *queue.Backlog
+	ends    *ends.Timeline
 	holds   *holds.Table
 	offered offerMemo
 
 	// The orders belong to a run, and are here only so that their memory is reused.
-	takers, submitters, offerHolders, borrowers *fair.Order
+	submitters                      *fair.Line
+	takers, offerHolders, borrowers *fair.Order
 	// journal has the bookings that are on trial.
 	journal []journalEntry
 	// loosened and released are the mirror's counts as of the last sync.
@@ -38,7 +42,7 @@ type cluster struct {
 func newCluster(m *store.Mirror, options *Options, exhaustive bool) *cluster {
 	c := &cluster{mirror: m, options: options, exhaustive: exhaustive}
 	c.shares.Exhaustive = exhaustive
-	c.takers, c.submitters = c.shares.NewOrder(), c.shares.NewOrder()
+	c.takers, c.submitters = c.shares.NewOrder(), c.shares.NewLine()
 	c.offerHolders, c.borrowers = c.shares.NewOrder(), c.shares.NewOrder()
 	c.index = fit.NewIndex(m, fit.Options{
 		Among:      func(a *fit.Agent) bool { return c.holds.Open(a) },
@@ -46,7 +50,11 @@ func newCluster(m *store.Mirror, options *Options, exhaustive bool) *cluster {
 		Exhaustive: exhaustive,
 	})
 	c.waiting = queue.NewBacklog(func(slot int) *fit.Terms { return &c.member(slot).terms })
-	c.holds = holds.NewTable(c.index, c.holdChanged)
+	c.ends = ends.NewTimeline(m)
+	c.holds = holds.NewTable(holds.Parts{
+		Mirror: m, Index: c.index, Ends: c.ends, Shares: &c.shares, Quota: &c.quota, Waiting: c.waiting,
+		OverdueAfter: options.OverdueAfter, Changed: c.holdChanged,
+	})
 	return c
 }
 
@@ -63,13 +71,10 @@ func (c *cluster) sync() {
 	} else {
 		c.quota.SyncRoles(m.ChangedRoles)
 	}
-	c.shares.Shareable = c.options.Shareable(m.Total)
+	c.shares.Sync(c.options.Shareable(m.Total))
 	c.syncAgents()
 	c.syncTasks(rebuilt)
-	if m.Loosened != c.loosened {
-		c.holds.Loosened()
-	}
-	if m.Loosened != c.loosened || c.quota.InUse() && m.Released != c.released {
+	if m.Loosened != c.loosened || c.quota.InUse() && m.Released != c.released || c.holds.HoldsQuota() {
 		c.offered.loosen()
 	}
 	c.loosened, c.released = m.Loosened, m.Released
@@ -78,6 +83,7 @@ func (c *cluster) sync() {
 func (c *cluster) syncAgents() {
 	c.index.Sync()
 	c.quota.SyncAgents()
+	c.ends.Sync()
 	c.holds.SyncAgents()
 	c.offered.grow(len(c.mirror.Agents))
 	for _, slot := range c.mirror.ChangedAgents {
@@ -89,15 +95,17 @@ func (c *cluster) syncTasks(termsChanged bool) {
 	pending := c.mirror.ChangedTasks[:0]
 	for _, books := range c.mirror.ChangedTasks {
 		// Removals go first, so that the queue of a member that has gone is empty before its slot is used again.
+		if t := c.waiting.Task(books.Record.Seq); t != nil && t.Record != books.Record {
+			c.removeTask(t)
+		}
 		if books.Record.State == store.TaskPending {
 			pending = append(pending, books)
-		} else if t := c.waiting.Task(books.Record.Seq); t != nil {
-			c.removeTask(t)
 		}
 	}
 	c.mirror.ChangedTasks = nil
 	if termsChanged {
 		c.waiting.TermsChanged()
+		c.holds.TermsChanged()
 	}
 	slices.SortFunc(pending, func(a, b store.TaskBooks) int { return cmp.Compare(a.Record.Seq, b.Record.Seq) })
 	c.waiting.Add(pending)
@@ -116,7 +124,7 @@ func (c *cluster) removeTask(t *queue.Task) {
 // agentChanged tells every part of a change in what is free on an agent.
 func (c *cluster) agentChanged(a *fit.Agent) {
 	c.index.Changed(a)
-	c.quota.AgentChanged(a.Slot, c.holds.Withholds(a))
+	c.quota.AgentChanged(a.Slot, c.holds.AgentChanged(a))
 	c.offered.changed(a)
 }
 

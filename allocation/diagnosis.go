@@ -3,6 +3,9 @@ package allocation
 import (
 	"slices"
 
+	"github.com/allot/allot/allocation/internal/ends"
+	"github.com/allot/allot/allocation/internal/holds"
+
 	"github.com/allot/allot/allocation/internal/explain"
 	"github.com/allot/allot/allocation/internal/fit"
 	"github.com/allot/allot/allocation/internal/quota"
@@ -73,15 +76,28 @@ func (d *diagnosis) describe(r *ruling, m *member, constraints store.Constraints
 	case verdict.Reserved, caseAlwaysReserved:
 		return explain.Reserved(r.agents, m.record.Role)
 	case verdict.Held:
-		return explain.Held(r.agents, d.c.holds.On(r.first).Unit.Tasks[0].Record)
+		return explain.Held(r.agents, holderOf(d.c.holds.On(r.first)))
 	}
 	return explain.InactiveAgents(r.agents)
 }
 
-// describeQuota words a limit or headroom that keeps a member from so much of a resource, on so many agents.
-func (d *diagnosis) describeQuota(o verdict.Obstacle, member int, kind quota.Kind, wanted resources.Quantity, agents int) explain.Finding {
-	ledger, role, name := &d.c.quota, d.c.roleOf(member), o.Resource
+func holderOf(h *holds.Hold) explain.Holder {
+	holder := explain.Holder{Task: h.Unit.Tasks[0].Record}
+	if ends.Known(h.At()) {
+		holder.At = h.At()
+	}
+	return holder
+}
+
+// describeQuota words a limit, headroom or hold on those that keeps an asker from so much of a resource, on so many agents.
+func (d *diagnosis) describeQuota(o verdict.Obstacle, who *holds.Asker, wanted resources.Quantity, agents int) explain.Finding {
+	ledger, role, kind, name := &d.c.quota, d.c.roleOf(who.Member), who.Kind(), o.Resource
 	short := explain.Shortfall{Resource: name, Wanted: wanted, Agents: agents}
+	if o.Code == verdict.Held {
+		al := d.c.allowance(who)
+		short.Allowed, _ = al.Held.Get(name)
+		return explain.QuotaHeld(short, holderOf(d.c.holds.Gatekeeper(who, &al, name)))
+	}
 	if o.Code == verdict.QuotaLimit {
 		var limiter *quota.Role
 		limiter, short.Allowed = role.Tightest(kind, name)

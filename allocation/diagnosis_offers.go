@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/allot/allot/allocation/internal/holds"
+
 	"github.com/allot/allot/allocation/internal/explain"
 	"github.com/allot/allot/allocation/internal/fit"
 	"github.com/allot/allot/allocation/internal/queue"
@@ -58,9 +60,8 @@ func (d *diagnosis) obstaclesToOffers(slot int) (findings []explain.Finding) {
 	if m.record.Suppressed {
 		return []explain.Finding{explain.Suppressed(m.record.Role, c.index.Count())}
 	}
-	al := c.quota.Allowance(c.roleOf(slot), quota.Offer, nil)
-	for _, r := range d.judge(func(a *fit.Agent) verdict.Obstacle { return d.obstacleToOffer(m, a, &al) }) {
-		f := d.describeForOffers(&r, m, &al)
+	for _, r := range d.judge(func(a *fit.Agent) verdict.Obstacle { return d.obstacleToOffer(m, a) }) {
+		f := d.describeForOffers(&r, m)
 		f.Role = cmp.Or(f.Role, m.record.Role)
 		findings = append(findings, f)
 	}
@@ -68,20 +69,23 @@ func (d *diagnosis) obstaclesToOffers(slot int) (findings []explain.Finding) {
 }
 
 // obstacleToOffer says what rules out one agent. It refines the run's own check, and never contradicts it.
-func (d *diagnosis) obstacleToOffer(m *member, a *fit.Agent, al *quota.Allowance) verdict.Obstacle {
+func (d *diagnosis) obstacleToOffer(m *member, a *fit.Agent) verdict.Obstacle {
+	c, slot := d.c, m.record.Slot()
 	var offer resources.Grant
-	switch why := d.c.checkOffer(m, a, al, &offer); why {
-	case "":
-		forGuarantee := offer.Resources.Unreserved.Scalars.Overlaps(&al.Entitled)
-		if d.c.holdsAllowOffer(stageRest, a) || forGuarantee && d.c.holdsAllowOffer(stageGuarantees, a) {
-			return verdict.Obstacle{Code: verdict.Behind}
-		}
-		return verdict.Obstacle{Code: verdict.Held}
-	case verdict.BelowMinimum:
-		return m.whyBelowMinimum(a, al)
-	default:
-		return verdict.Obstacle{Code: why}
+	room, al := c.openTo(slot, stageGuarantees, a)
+	if c.checkOffer(m, a, room, &al, &offer) == "" && offer.Resources.Unreserved.Scalars.Overlaps(&al.Entitled) {
+		return verdict.Obstacle{Code: verdict.Behind}
 	}
+	room, al = c.openTo(slot, stageRest, a)
+	switch why := c.checkOffer(m, a, room, &al, &offer); {
+	case why == "":
+		return verdict.Obstacle{Code: verdict.Behind}
+	case why != verdict.BelowMinimum:
+		return verdict.Obstacle{Code: why}
+	case c.checkOffer(m, a, &a.Free, &al, &offer) != verdict.BelowMinimum:
+		return verdict.Obstacle{Code: verdict.Held}
+	}
+	return m.whyBelowMinimum(a, &al)
 }
 
 // whyBelowMinimum blames whatever first cuts what is free on an agent to below m's minimum.
@@ -99,7 +103,7 @@ func (m *member) whyBelowMinimum(a *fit.Agent, al *quota.Allowance) verdict.Obst
 	for _, cut := range []struct {
 		code verdict.Code
 		by   *resources.Limits
-	}{{verdict.QuotaLimit, &al.Limit}, {verdict.Headroom, &al.Headroom}} {
+	}{{verdict.QuotaLimit, &al.Limit}, {verdict.Headroom, &al.Headroom}, {verdict.Held, &al.Held}} {
 		before := usable.Unreserved.Scalars
 		cut.by.Cut(&usable.Unreserved.Scalars)
 		if !m.minimum.MetBy(&usable) {
@@ -127,21 +131,23 @@ func askedFor(amount resources.Scalars, minimum resources.Minimum) resources.Sca
 	return amount
 }
 
-func (d *diagnosis) describeForOffers(r *ruling, m *member, al *quota.Allowance) explain.Finding {
+func (d *diagnosis) describeForOffers(r *ruling, m *member) explain.Finding {
 	slot := m.record.Slot()
+	if r.IsQuota() {
+		least := resources.Quantity(1)
+		for _, alternative := range m.minimum {
+			least = max(least, alternative.Get(r.Resource))
+		}
+		return d.describeQuota(r.Obstacle, &holds.Asker{Member: slot}, least, len(r.agents))
+	}
 	switch r.Code {
 	case verdict.Behind:
 		return explain.OfferBehind(r.agents, d.shareOf(slot))
 	case verdict.Declined:
 		var offer resources.Grant
-		d.c.checkOffer(m, r.first, al, &offer)
+		room, al := d.c.openTo(slot, stageRest, r.first)
+		d.c.checkOffer(m, r.first, room, &al, &offer)
 		return explain.Declined(r.agents, r.first.Filters.Hiding(slot, &offer.Resources).Until)
-	case verdict.QuotaLimit, verdict.Headroom:
-		least := resources.Quantity(1)
-		for _, alternative := range m.minimum {
-			least = max(least, alternative.Get(r.Resource))
-		}
-		return d.describeQuota(r.Obstacle, slot, quota.Offer, least, len(r.agents))
 	case verdict.BelowMinimum:
 		return explain.BelowMinimum(r.agents, m.minimum)
 	case verdict.ClusterFull:

@@ -2,6 +2,9 @@ package allocation
 
 import (
 	"cmp"
+	"slices"
+	"sort"
+	"time"
 
 	"github.com/allot/allot/allocation/internal/explain"
 	"github.com/allot/allot/allocation/internal/fit"
@@ -17,7 +20,49 @@ func (d *diagnosis) task(record *store.Task) Explanation {
 	if t == nil {
 		return Explanation{Summary: explain.NotWaiting(record)}
 	}
-	return explanation("The task waits because", d.whyWaiting(t)...)
+	start := d.c.mark()
+	findings := d.whyWaiting(t)
+	d.c.undo(start)
+	hint := ""
+	if slices.ContainsFunc(findings, func(f explain.Finding) bool { return f.Code == verdict.Held || f.Code == verdict.Maintenance }) {
+		hint = explain.ShorterLimit(d.limitToStart(t.Unit))
+	}
+	findings[0].Detail += hint
+	e := explanation("The task waits because", findings...)
+	e.Summary += hint
+	return e
+}
+
+// limitToStart returns the longest time limit, in whole seconds, with which a unit could start now, or zero.
+func (d *diagnosis) limitToStart(u *queue.Unit) time.Duration {
+	c := d.c
+	var limits []time.Duration
+	endBy := func(t time.Time) {
+		if limit := t.Sub(c.mirror.Now.Add(c.mirror.Grace)).Truncate(time.Second); limit > 0 {
+			limits = append(limits, limit)
+		}
+	}
+	for _, h := range c.holds.All() {
+		endBy(h.From())
+	}
+	for _, a := range c.index.Agents() {
+		if a.Open && a.Record.Maintenance != nil {
+			endBy(a.Record.Maintenance.Start)
+		}
+	}
+	starts := func(limit time.Duration) bool {
+		defer c.undo(c.mark())
+		ar := c.newArrangement(u)
+		ar.longest = limit
+		return fit.PlaceGang(len(u.Tasks), &ar) == len(u.Tasks)
+	}
+	slices.Sort(limits)
+	limits = slices.Compact(limits)
+	tooLong := sort.Search(len(limits), func(i int) bool { return !starts(limits[i]) })
+	if tooLong == 0 || starts(0) {
+		return 0
+	}
+	return limits[tooLong-1]
 }
 
 func (d *diagnosis) whyWaiting(t *queue.Task) []explain.Finding {
@@ -30,16 +75,16 @@ func (d *diagnosis) whyWaiting(t *queue.Task) []explain.Finding {
 	case c.holds.HasClaim(u) && t.Hold != nil:
 		return []explain.Finding{explain.Claim(c.holds.AgentOf(t).AgentBooks, t.Record.Role, c.index.Count())}
 	}
-	ar := &arrangement{c: c, unit: u}
+	ar := new(c.newArrangement(u))
 	findings := d.obstaclesTo(t, ar)
 	deciding := &findings[0]
 	if t.Hold != nil {
-		deciding.Detail += explain.OwnHold(t.Hold)
+		deciding.Detail += explain.OwnHold(t.Hold, holderOf(c.holds.Of(u)))
 	}
 	guaranteed := c.roleOf(u.Member()).Guaranteed(&u.Ask)
 	lacksRoom := deciding.Code == verdict.ClusterFull || deciding.Code == verdict.Fragmented
 	if lacksRoom && u.Kind != quota.Preemptible && !guaranteed.IsZero() && c.anyYields() {
-		deciding.Detail += explain.NoEviction(guaranteed, ar.allowance().Entitled)
+		deciding.Detail += explain.NoEviction(guaranteed, c.allowance(&ar.Asker).Entitled)
 	}
 	if len(u.Tasks) > 1 {
 		return d.whyGangWaits(t, ar, findings)
@@ -50,12 +95,12 @@ func (d *diagnosis) whyWaiting(t *queue.Task) []explain.Finding {
 // whyGangWaits adds to what is in the way of one task of a gang, or replaces it, with what is in the way of all.
 func (d *diagnosis) whyGangWaits(t *queue.Task, ar *arrangement, own []explain.Finding) []explain.Finding {
 	c, u := d.c, t.Unit
-	couldFit, al := c.holds.GangCouldFit(u), ar.allowance()
+	couldFit, al := c.holds.CouldFit(u), c.allowance(&ar.Asker)
 	// However much room there were, the gang as a whole would be over a limit.
 	if name, over := al.Limit.Exceeded(&u.Ask); over && couldFit && !t.Demand.DrawsOnReservations() {
 		limit := verdict.Obstacle{Code: verdict.QuotaLimit, Resource: name}
 		return []explain.Finding{
-			d.describeQuota(limit, u.Member(), u.Kind, u.Ask.Get(name), c.index.Count()),
+			d.describeQuota(limit, &ar.Asker, u.Ask.Get(name), c.index.Count()),
 			explain.GangNeeds(len(u.Tasks), u.Ask),
 		}
 	}
@@ -73,34 +118,29 @@ func (d *diagnosis) whyGangWaits(t *queue.Task, ar *arrangement, own []explain.F
 
 // obstaclesTo returns what is in the way of one task, the deciding reason first.
 func (d *diagnosis) obstaclesTo(t *queue.Task, ar *arrangement) (findings []explain.Finding) {
-	c, demand, al := d.c, t.Demand, ar.allowance()
-	rulings := d.judge(func(a *fit.Agent) verdict.Obstacle { return d.obstacleOn(a, t, ar, &al) })
+	ar.turnTo(t)
+	c, demand, al := d.c, t.Demand, d.c.allowance(&ar.Asker)
+	rulings := d.judge(func(a *fit.Agent) verdict.Obstacle { return d.obstacleOn(a, t, ar) })
 	// A limit decides even while the cluster is full, since room would not help.
 	name, over := al.Limit.Exceeded(demand.Unreserved())
 	if over && rulings[0].Code != verdict.QuotaLimit && !demand.DrawsOnReservations() && c.index.CouldFit(demand) {
 		limit := verdict.Obstacle{Code: verdict.QuotaLimit, Resource: name}
-		findings = append(findings, d.describeQuota(limit, t.Unit.Member(), t.Unit.Kind, demand.Size.Get(name), c.index.Count()))
+		findings = append(findings, d.describeQuota(limit, &ar.Asker, demand.Size.Get(name), c.index.Count()))
 	}
 	for i := range rulings {
 		// That some agents are too small goes without saying.
 		if r := &rulings[i]; r.Code != verdict.TooLarge || len(rulings) == 1 {
-			findings = append(findings, d.describeForTask(r, t))
+			findings = append(findings, d.describeForTask(r, t, ar))
 		}
 	}
 	return findings
 }
 
 // obstacleOn says what rules out one agent. It refines the run's own check, and never contradicts it.
-func (d *diagnosis) obstacleOn(a *fit.Agent, t *queue.Task, ar *arrangement, al *quota.Allowance) verdict.Obstacle {
+func (d *diagnosis) obstacleOn(a *fit.Agent, t *queue.Task, ar *arrangement) verdict.Obstacle {
 	c, demand := d.c, t.Demand
-	_, why := c.checkTask(demand, a, al)
-	switch why.Code {
-	case verdict.QuotaLimit:
-		return why
-	case "", verdict.Headroom:
-		if !c.holds.OpenTo(t.Unit, a) {
-			return verdict.Obstacle{Code: verdict.Held}
-		}
+	_, why := ar.check(t, a)
+	if !why.Blocks() || why.IsQuota() || why.Code == verdict.Held {
 		return cmp.Or(why, verdict.Obstacle{Code: verdict.Behind})
 	}
 	switch empty := a.Empty(); {
@@ -112,12 +152,15 @@ func (d *diagnosis) obstacleOn(a *fit.Agent, t *queue.Task, ar *arrangement, al 
 		return verdict.Obstacle{Code: caseAlwaysReserved}
 	case demand.FitsUnreserved(a.Free):
 		return verdict.Obstacle{Code: verdict.Reserved}
-	case len(a.Offers) == 0 || c.holds.On(a) != nil:
+	case len(a.Offers) == 0:
 		return why
 	}
 	defer c.undo(c.mark())
 	d.giveBackOffers(a)
 	_, why = ar.check(t, a)
+	if why.Code == verdict.Held {
+		return verdict.Obstacle{Code: verdict.ClusterFull}
+	}
 	return cmp.Or(why, verdict.Obstacle{Code: caseOnOffer})
 }
 
@@ -127,23 +170,24 @@ func (d *diagnosis) giveBackOffers(a *fit.Agent) {
 	}
 }
 
-func (d *diagnosis) describeForTask(r *ruling, t *queue.Task) explain.Finding {
+func (d *diagnosis) describeForTask(r *ruling, t *queue.Task, ar *arrangement) explain.Finding {
 	c, demand, member := d.c, t.Demand, t.Unit.Member()
+	if r.IsQuota() {
+		// The numbers are those that the verdict was reached on.
+		defer c.undo(c.mark())
+		if !demand.Fits(&r.first.Free) {
+			d.giveBackOffers(r.first)
+		}
+		return d.describeQuota(r.Obstacle, &ar.Asker, demand.Size.Get(r.Resource), len(r.agents))
+	}
 	ask := demand.Shape.Request.Resources.Whole()
 	switch r.Code {
 	case verdict.Behind:
 		return explain.TaskBehind(r.agents, t.Record.Role, d.shareOf(member), c.waiting.Len())
 	case caseOnOffer:
 		return explain.OnOffer(r.agents, t.Record.Role, d.shareOf(member))
-	case verdict.QuotaLimit, verdict.Headroom:
-		// The numbers are those that the verdict was reached on.
-		defer c.undo(c.mark())
-		if !demand.Fits(&r.first.Free) {
-			d.giveBackOffers(r.first)
-		}
-		return d.describeQuota(r.Obstacle, member, t.Unit.Kind, demand.Size.Get(r.Resource), len(r.agents))
 	case verdict.ClusterFull:
-		return explain.Full(r.agents, ask, d.freeFor(t, ask))
+		return explain.Full(r.agents, ask, d.freeFor(t, ar, ask))
 	case verdict.TooLarge:
 		return explain.TooLarge(r.agents, ask)
 	}
@@ -151,21 +195,22 @@ func (d *diagnosis) describeForTask(r *ruling, t *queue.Task) explain.Finding {
 }
 
 // freeFor sums what is free on the agents that a task may use.
-func (d *diagnosis) freeFor(t *queue.Task, ask resources.Bundle) *explain.Free {
+func (d *diagnosis) freeFor(t *queue.Task, ar *arrangement, ask resources.Bundle) *explain.Free {
 	demand := t.Demand
 	free := &explain.Free{
 		Taken:       resources.Bundle{Items: ask.Items},
 		Constrained: len(demand.Shape.Constraints)+len(demand.Terms.Constraints) > 0,
 	}
 	for _, a := range d.c.index.Agents() {
-		if a.Record == nil || !demand.Admits(a) || !d.c.holds.OpenTo(t.Unit, a) {
+		if a.Record == nil || !demand.Admits(a) {
 			continue
 		}
-		usable := demand.Terms.Usable(&a.Free.Resources).Whole()
+		room := d.c.holds.Room(&ar.Asker, a, &a.Free)
+		usable := demand.Terms.Usable(&room.Resources).Whole()
 		free.Taken.Sub(&resources.Bundle{Items: usable.Items})
 		counts := usable.Counts()
 		free.InAll.Add(&counts)
-		counts.SetGPUs(min(counts.GPUs(), demand.MostGPUs(&a.Free)))
+		counts.SetGPUs(min(counts.GPUs(), demand.MostGPUs(room)))
 		free.OnOne = free.OnOne.Max(counts)
 	}
 	return free

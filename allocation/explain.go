@@ -80,6 +80,7 @@ func (p *Planner) Explain(s *store.State, task *store.Task) Explanation {
 // diagnose asks about the cluster after a sync, with claims charged as in a run, and leaves the view as it was.
 func (p *Planner) diagnose(ask func(*diagnosis) Explanation) Explanation {
 	c := p.view()
+	c.holds.Foresee()
 	standing := claims{c: c}
 	standing.charge()
 	start := c.mark()

@@ -1,94 +1,126 @@
 package allocation
 
 import (
+	"time"
+
 	"github.com/allot/allot/allocation/internal/fit"
+	"github.com/allot/allot/allocation/internal/holds"
 	"github.com/allot/allot/allocation/internal/queue"
 	"github.com/allot/allot/allocation/internal/quota"
 	"github.com/allot/allot/allocation/internal/verdict"
 	"github.com/allot/allot/internal/resources"
 )
 
-// checkTask returns what a task of the demand would be granted on an agent now, or
-// why nothing. Runs and explanations both ask it. It leaves holds to the caller.
-func (c *cluster) checkTask(d *fit.Demand, a *fit.Agent, al *quota.Allowance) (resources.Grant, verdict.Obstacle) {
-	if code := d.RulesOut(a); code != "" {
+// checkTask returns what a task of the demand would be granted on an agent now, or why
+// nothing. Runs and explanations both ask it.
+func (c *cluster) checkTask(who *holds.Asker, d *fit.Demand, a *fit.Agent) (resources.Grant, verdict.Obstacle) {
+	if code := c.rulesOut(who, d, a); code != "" {
 		return resources.Grant{}, verdict.Obstacle{Code: code}
 	}
 	grant, ok := d.Grant(&a.Free)
 	if !ok {
 		return grant, verdict.Obstacle{Code: verdict.ClusterFull}
 	}
+	room := c.holds.Room(who, a, &a.Free)
+	if room != &a.Free {
+		grant, ok = d.Grant(room)
+	}
+	switch {
+	case !ok:
+		return grant, verdict.Obstacle{Code: verdict.Held}
+	case !c.quota.InUse():
+		return grant, verdict.Obstacle{}
+	}
+	al := c.allowanceOn(who, a, room)
 	return grant, al.Check(grant.Resources.Unreserved.Scalars, c.quota.UseOf(a.Slot, grant.GPUIndices))
+}
+
+// rulesOut says why a task of the demand may not use an agent, however much is free there.
+func (c *cluster) rulesOut(who *holds.Asker, d *fit.Demand, a *fit.Agent) verdict.Code {
+	code := d.RulesOut(a)
+	if code == "" && c.holds.Closes(a, time.Time{}, who.Limit) {
+		return verdict.Maintenance
+	}
+	return code
+}
+
+// allowance returns what quota, and the holds on it, let an asker have now.
+func (c *cluster) allowance(who *holds.Asker) quota.Allowance { return c.allowanceOn(who, nil, nil) }
+
+// allowanceOn is [cluster.allowance] for a grant out of the room that holds leave the asker on an agent.
+func (c *cluster) allowanceOn(who *holds.Asker, a *fit.Agent, room *resources.Pool) quota.Allowance {
+	if !c.quota.InUse() {
+		return quota.Allowance{}
+	}
+	// What holds withhold is headroom only for those who may have it.
+	own := c.holds.WithheldFor(who)
+	if a != nil && room == &a.Free && c.quota.WithheldOn(a.Slot) != nil && !c.holds.IsHolder(who.Unit, a) {
+		own.Add(c.quota.WithheldOn(a.Slot))
+	}
+	al := c.quota.Allowance(c.roleOf(who.Member), who.Kind(), &own)
+	c.holds.Gate(who, &al)
+	return al
+}
+
+// spot is where a task can be placed.
+type spot struct {
+	agent *fit.Agent
+	grant resources.Grant
+}
+
+// find returns where a task is best placed as things stand: on the agent that it holds, on
+// the best open one, or on one that is held for another. Its agent is nil if there is none.
+func (ar *arrangement) find(t *queue.Task) (found spot) {
+	c, d := ar.c, t.Demand
+	if ar.settlesOn(c.holds.AgentOf(t), t, &found) || c.holds.HasClaim(t.Unit) {
+		return found
+	}
+	best := c.index.Best(d)
+	if ar.settlesOn(best, t, &found) {
+		return found
+	}
+	if best != nil && found.agent == nil && d.MayCostLess() && ar.settlesOn(ar.findDiscounted(d), t, &found) || ar.Claiming {
+		return found
+	}
+	held := c.holds.Agents()
+	for i := ar.nextHeld; i < len(held) && !ar.settlesOn(held[i], t, &found); i++ {
+		if found.agent == nil && !c.exhaustive {
+			ar.nextHeld = i + 1
+		}
+	}
+	return found
+}
+
+// settlesOn notes an agent in found if a task can be placed there, and reports whether to look no further.
+// A task without a limit might run into any maintenance window, so it looks on for an agent without one.
+func (ar *arrangement) settlesOn(a *fit.Agent, t *queue.Task, found *spot) bool {
+	if a == nil {
+		return false
+	}
+	grant, why := ar.check(t, a)
+	if why.IsQuota() && !ar.why.IsQuota() {
+		ar.why = why
+	}
+	settled := !why.Blocks() && (ar.Limit > 0 || a.Record.Maintenance == nil)
+	if settled || !why.Blocks() && found.agent == nil {
+		*found = spot{a, grant}
+	}
+	return settled
 }
 
 // check is [cluster.checkTask] for a task of the unit, with what has been booked so far.
 func (ar *arrangement) check(t *queue.Task, a *fit.Agent) (resources.Grant, verdict.Obstacle) {
-	al := ar.allowance()
-	return ar.c.checkTask(t.Demand, a, &al)
-}
-
-// allowance returns what quota lets the unit's role have now.
-func (ar *arrangement) allowance() quota.Allowance {
-	c, u := ar.c, ar.unit
-	if !c.quota.InUse() {
-		return quota.Allowance{}
-	}
-	role := c.roleOf(u.Member())
-	if ar.claiming {
-		return c.quota.Allowance(role, u.Kind, c.quota.Withheld())
-	}
-	var own resources.Scalars
-	if c.holds.Of(u) != nil {
-		var last *fit.Agent
-		for _, t := range u.Tasks {
-			// Tasks of a gang that hold the same agent are next to each other.
-			if a := c.holds.AgentOf(t); a != last && a != nil && c.quota.WithheldOn(a.Slot) != nil {
-				own.Add(c.quota.WithheldOn(a.Slot))
-				last = a
-			}
-		}
-	}
-	return c.quota.Allowance(role, u.Kind, &own)
-}
-
-// find returns the agent on which a task is best placed as things stand, or nil. One that it holds goes first.
-func (ar *arrangement) find(t *queue.Task) (*fit.Agent, resources.Grant) {
-	c, d := ar.c, t.Demand
-	held := c.holds.AgentOf(t)
-	var best *fit.Agent
-	if !c.holds.HasClaim(t.Unit) {
-		best = c.index.Best(d)
-	}
-	if best == nil && (held == nil || !d.Fits(&held.Free)) {
-		return nil, resources.Grant{}
-	}
-	al := ar.allowance()
-	for _, a := range []*fit.Agent{held, best} {
-		if a == nil {
-			continue
-		}
-		if grant, why := c.checkTask(d, a, &al); !why.Blocks() {
-			return a, grant
-		}
-	}
-	if best != nil && d.MayCostLess() {
-		return c.findDiscounted(d, al)
-	}
-	return nil, resources.Grant{}
+	return ar.c.checkTask(&ar.Asker, t.Demand, a)
 }
 
 // findDiscounted looks for an agent on which a task costs less quota than on the best one, where it was refused.
-func (c *cluster) findDiscounted(d *fit.Demand, al quota.Allowance) (*fit.Agent, resources.Grant) {
-	if d.Terms.ReservedTo == "" && al.Check(*d.Unreserved(), quota.SharesDevice).Blocks() {
-		return nil, resources.Grant{}
+func (ar *arrangement) findDiscounted(d *fit.Demand) *fit.Agent {
+	c, who := ar.c, ar.Asker
+	if d.Terms.ReservedTo == "" && new(c.allowance(&who)).Check(*d.Unreserved(), quota.SharesDevice).Blocks() {
+		return nil
 	}
-	a := c.index.BestDiscounted(d, func(a *fit.Agent) bool {
-		_, why := c.checkTask(d, a, &al)
+	return c.index.BestDiscounted(d, func(a *fit.Agent) bool {
+		_, why := c.checkTask(&who, d, a)
 		return !why.Blocks()
 	})
-	if a == nil {
-		return nil, resources.Grant{}
-	}
-	grant, _ := c.checkTask(d, a, &al)
-	return a, grant
 }

@@ -32,12 +32,17 @@ func defaultOptions() Options {
 	return Options{
 		FilterGPUs: true, Region: "home", Placement: Pack,
 		Minimum:   resources.Minimum{resources.Scalars{}.With(resources.CPUs, 10), resources.Scalars{}.With(resources.Mem, 32*resources.One)},
-		HoldAfter: 10 * time.Second, HoldTimeout: 30 * time.Minute, PreemptionGrace: 30 * time.Second,
+		HoldAfter: 10 * time.Second, HoldTimeout: 30 * time.Minute, OverdueAfter: 12 * time.Hour, PreemptionGrace: 30 * time.Second,
 	}
 }
 
-func newHarness(t failer, options Options) *harness {
-	state := store.NewState(store.Options{OfferTimeout: time.Minute, MaxCompletedFrameworks: 5, MaxCompletedTasksPerFramework: 1000}, midday)
+func newHarness(t failer, options Options) *harness { return newHarnessWith(t, options, 0) }
+
+func newHarnessWith(t failer, options Options, halfLife time.Duration) *harness {
+	state := store.NewState(store.Options{
+		OfferTimeout: time.Minute, MaxCompletedFrameworks: 5, MaxCompletedTasksPerFramework: 1000,
+		TimeLimitGrace: options.PreemptionGrace, UsageHalfLife: halfLife,
+	}, midday)
 	return &harness{t: t, state: state, planner: NewPlanner(options)}
 }
 

@@ -2,41 +2,50 @@ package allocation
 
 import (
 	"github.com/allot/allot/allocation/internal/fit"
+	"github.com/allot/allot/allocation/internal/holds"
 	"github.com/allot/allot/allocation/internal/quota"
 	"github.com/allot/allot/allocation/internal/verdict"
 	"github.com/allot/allot/internal/resources"
 )
 
-// holdsAllowOffer reports whether holds allow an offer of an agent. A hold yields
-// only to guarantees, and only when the agents that are not held cannot cover them.
-func (c *cluster) holdsAllowOffer(stage stage, a *fit.Agent) bool {
+// yieldsToOffers reports whether a hold gives way to the offers of a stage. It does only
+// for guarantees, and only when what is not withheld cannot cover them.
+func (c *cluster) yieldsToOffers(stage stage, a *fit.Agent) bool {
 	h := c.holds.On(a)
-	if h == nil {
-		return c.holds.Open(a)
-	}
-	if stage != stageGuarantees || h.Claim || c.isEntitled(h.Unit) {
+	if h == nil || stage != stageGuarantees || h.Claim || c.isEntitled(h.Unit) {
 		return false
 	}
 	short := c.quota.ShortForOffers()
 	return short.Overlaps(&a.Free.Resources.Unreserved.Scalars)
 }
 
-// checkOffer fills in what a member would be offered of an agent now, or says
-// why nothing. Runs and explanations both ask it. It leaves holds to the caller.
-func (c *cluster) checkOffer(m *member, a *fit.Agent, al *quota.Allowance, offer *resources.Grant) verdict.Code {
+// openTo returns what holds leave a member to be offered of an agent in a stage, and what quota does.
+func (c *cluster) openTo(member int, stage stage, a *fit.Agent) (*resources.Pool, quota.Allowance) {
+	who := holds.Asker{Member: member}
+	if c.yieldsToOffers(stage, a) {
+		return &a.Free, c.allowance(&who)
+	}
+	room := c.holds.Room(&who, a, &a.Free)
+	return room, c.allowanceOn(&who, a, room)
+}
+
+// checkOffer fills in what a member would be offered of some room on an agent
+// now, or says why nothing. Runs and explanations both ask it.
+func (c *cluster) checkOffer(m *member, a *fit.Agent, room *resources.Pool, al *quota.Allowance, offer *resources.Grant) verdict.Code {
 	if code := m.terms.RulesOut(a); code != "" {
 		return code
 	}
 	if len(a.Free.Devices) > 0 && !m.takesGPUs {
 		return verdict.GPUFilter
 	}
-	*offer = resources.Grant{Resources: m.terms.Usable(&a.Free.Resources)}
+	*offer = resources.Grant{Resources: m.terms.Usable(&room.Resources)}
 	unreserved := &offer.Resources.Unreserved.Scalars
 	al.Limit.Cut(unreserved)
+	al.Held.Cut(unreserved)
 	withinLimit := unreserved.GPUs()
 	al.Headroom.Cut(unreserved)
 	if len(a.Free.Devices) > 0 {
-		trimGPUs(offer, a, c.offerableGPUs(offer, a, m.terms.ReservedTo, al, withinLimit))
+		trimGPUs(offer, room, c.offerableGPUs(offer, a, room, m.terms.ReservedTo, al, withinLimit))
 	}
 	switch {
 	case !m.minimum.MetBy(&offer.Resources):
@@ -49,17 +58,19 @@ func (c *cluster) checkOffer(m *member, a *fit.Agent, al *quota.Allowance, offer
 
 // offerableGPUs returns how many of an offer's GPUs one task could use: whole devices, or
 // else one fraction. withinLimit is its unreserved GPUs before headroom cut them.
-func (c *cluster) offerableGPUs(offer *resources.Grant, a *fit.Agent, role string, al *quota.Allowance, withinLimit resources.Quantity) resources.Quantity {
-	allowed, whole := offer.Resources.GPUs(), fit.WholeGPUs(&a.Free, role)
+func (c *cluster) offerableGPUs(
+	offer *resources.Grant, a *fit.Agent, room *resources.Pool, role string, al *quota.Allowance, withinLimit resources.Quantity,
+) resources.Quantity {
+	allowed, whole := offer.Resources.GPUs(), fit.WholeGPUs(room, role)
 	if gpus := min(allowed/resources.One*resources.One, whole); gpus > 0 {
 		return gpus
 	}
-	useOf := func(gpus resources.Quantity) quota.DeviceUse { return c.quota.UseOf(a.Slot, a.Free.Devices.Pick(gpus)) }
+	useOf := func(gpus resources.Quantity) quota.DeviceUse { return c.quota.UseOf(a.Slot, room.Devices.Pick(gpus)) }
 	var unreserved resources.Scalars
 	unreserved.SetGPUs(offer.Resources.Unreserved.Scalars.GPUs())
 	reserved := allowed - unreserved.GPUs()
 
-	shared := min(reserved+min(withinLimit, al.MostGPUs(quota.SharesDevice)), a.Free.Devices.Remainder())
+	shared := min(reserved+min(withinLimit, al.MostGPUs(quota.SharesDevice)), room.Devices.Remainder())
 	if useOf(shared) == quota.PinsDevice && shared > reserved+al.MostGPUs(quota.PinsDevice) {
 		shared = 0
 	}
@@ -70,10 +81,10 @@ func (c *cluster) offerableGPUs(offer *resources.Grant, a *fit.Agent, role strin
 }
 
 // trimGPUs leaves an offer so many GPUs, reserved ones first, and names their devices.
-func trimGPUs(offer *resources.Grant, a *fit.Agent, gpus resources.Quantity) {
+func trimGPUs(offer *resources.Grant, room *resources.Pool, gpus resources.Quantity) {
 	unreserved := &offer.Resources.Unreserved.Scalars
 	reserved := offer.Resources.GPUs() - unreserved.GPUs()
-	offer.GPUIndices = a.Free.Devices.Pick(gpus)
+	offer.GPUIndices = room.Devices.Pick(gpus)
 	unreserved.SetGPUs(max(gpus-reserved, 0))
 	for _, part := range offer.Resources.Reserved {
 		var excess resources.Bundle

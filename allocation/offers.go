@@ -75,7 +75,7 @@ func (o *offerer) offerable(stage stage, a *fit.Agent) bool {
 	if free.IsZero() || !a.Open || stage == stageGuarantees && !free.Unreserved.Scalars.Overlaps(c.quota.Owed()) {
 		return false
 	}
-	return c.holdsAllowOffer(stage, a) && (c.exhaustive || c.members.floor.MetBy(free))
+	return c.exhaustive || c.members.floor.MetBy(free)
 }
 
 // tryOffer offers a member what it may have of an agent, and reports whether anything has changed.
@@ -103,16 +103,13 @@ func (o *offerer) tryOffer(stage stage, member int, a *fit.Agent) bool {
 // draft fills in what a member would be offered of an agent in this stage, and reports whether that is anything.
 func (o *offerer) draft(stage stage, member int, a *fit.Agent, grant *resources.Grant) bool {
 	c, m := o.c, o.c.member(member)
-	var al quota.Allowance
-	if c.quota.InUse() {
-		al = c.quota.Allowance(c.roleOf(member), quota.Offer, nil)
-	}
-	if c.checkOffer(m, a, &al, grant) == "" && (stage == stageRest || grant.Resources.Unreserved.Scalars.Overlaps(&al.Entitled)) {
+	room, al := c.openTo(member, stage, a)
+	if c.checkOffer(m, a, room, &al, grant) == "" && (stage == stageRest || grant.Resources.Unreserved.Scalars.Overlaps(&al.Entitled)) {
 		// What is left of GPUs after one offer could make a second. It waits for the next run.
 		made := a.Offers[len(c.offered.earlier(a)):]
 		return !slices.ContainsFunc(made, func(o *store.Offer) bool { return o.Member == m.record })
 	}
-	if c.quota.InUse() && !c.exhaustive && m.isAtQuota(stage, &al) {
+	if c.quota.InUse() && !c.exhaustive && len(c.holds.Agents()) == 0 && m.isAtQuota(stage, &al) {
 		c.takers.Drop(member)
 	}
 	return false
@@ -139,7 +136,7 @@ func (o *offerer) endRun() {
 		return
 	}
 	clear(memo.made)
-	if memo.loosened || c.exhaustive {
+	if memo.loosened || c.exhaustive || c.holds.HoldsQuota() {
 		return
 	}
 	for _, a := range c.index.Agents() {

@@ -3,6 +3,8 @@ package allocation
 import (
 	"slices"
 
+	"github.com/allot/allot/allocation/internal/verdict"
+
 	"github.com/allot/allot/allocation/internal/fit"
 	"github.com/allot/allot/allocation/internal/holds"
 	"github.com/allot/allot/allocation/internal/queue"
@@ -21,27 +23,40 @@ type passes struct {
 	serve func(*queue.Unit) bool
 	// holdDecided says that the queue of the member in a slot has had its chance of a hold in this pass.
 	holdDecided []bool
-	// holdsClosed is set once every queue has had that chance in this run.
-	holdsClosed bool
+	// skipped says that this pass has gone past a unit. steps and ended are the plan's steps
+	// and the holds that had ended when it began.
+	skipped      bool
+	steps, ended int
+	// restarts counts the passes of this run that began again.
+	restarts int
 	// placeable is the demands that have not been found to fit nowhere in this pass, once that is asked.
 	placeable []*fit.Demand
 	// entitledWaits says that an entitled unit has found no room.
 	entitledWaits bool
 }
 
+// maxRestarts bounds how often a run begins a pass again, and also how many it adds at its end.
+const maxRestarts = 16
+
 // start begins a pass that places units.
 func (p *passes) start(stage stage) {
 	if stage == stageGuarantees {
 		p.startWith(stage, p.placeEntitled)
-	} else {
-		p.startWith(stage, p.placeOrHold)
+		return
 	}
+	p.steps = len(p.placer.plan.Steps)
+	p.holds.ServeOverdue(func(u *queue.Unit) {
+		p.placer.forget()
+		p.placeOrSeek(u)
+	})
+	p.startWith(stage, p.placeOrHold)
 }
 
 // startWith lines up the members that have waiting tasks. In the stage of guarantees, only entitled units are served.
 func (p *passes) startWith(stage stage, serve func(*queue.Unit) bool) {
 	c := p.c
 	p.stage, p.serve, p.placeable = stage, serve, nil
+	p.skipped, p.ended = false, p.holds.Ended
 	p.placer.forget()
 	c.submitters.Clear()
 	if c.waiting.Len() == 0 || stage == stageGuarantees && c.quota.Owed().IsZero() {
@@ -53,14 +68,13 @@ func (p *passes) startWith(stage stage, serve func(*queue.Unit) bool) {
 	members := make([]int, 0, len(queues))
 	for _, q := range queues {
 		q.Rewind()
-		p.holdDecided[q.Member] = p.holdsClosed
 		if c.member(q.Member).record.Active && (stage == stageRest || c.roleOf(q.Member).IsOwed()) {
 			members = append(members, q.Member)
 		} else {
 			next = append(next, q)
 		}
 	}
-	c.submitters.Fill(slices.Values(members))
+	c.submitters.Fill(members)
 	c.submitters.Walk(func(member int) bool {
 		next = append(next, c.waiting.Of(member))
 		return true
@@ -80,13 +94,25 @@ func (p *passes) serveWhile(due func(member int) bool) {
 	order := p.c.submitters
 	for member, ok := order.First(); ok && due(member); member, ok = order.First() {
 		q := p.c.waiting.Of(member)
-		if q != nil && (p.abandoned == nil || !p.abandoned()) && p.serveQueue(q) {
-			continue
+		skippedEarlier := p.skipped
+		if q == nil || p.abandoned != nil && p.abandoned() || !p.serveQueue(q) {
+			order.Drop(member)
 		}
-		order.Drop(member)
-		if p.holdsClosed && !p.mayPlace() {
-			order.Clear()
+		if p.holds.Ended > p.ended && p.stage == stageRest {
+			p.followEndedHolds(skippedEarlier)
 		}
+	}
+}
+
+// followEndedHolds lets what holds had set aside go by the fair order, and not to whoever is next.
+func (p *passes) followEndedHolds(skippedEarlier bool) {
+	p.ended = p.holds.Ended
+	p.placer.forget()
+	if skippedEarlier && p.restarts < maxRestarts {
+		p.restarts++
+		steps := p.steps
+		p.start(stageRest)
+		p.steps = steps
 	}
 }
 
@@ -97,6 +123,7 @@ func (p *passes) serveQueue(q *queue.Queue) bool {
 			return true
 		}
 		q.Skip(u)
+		p.skipped = true
 		if p.isHopeless(q) {
 			break
 		}
@@ -105,48 +132,56 @@ func (p *passes) serveQueue(q *queue.Queue) bool {
 }
 
 func (p *passes) placeEntitled(u *queue.Unit) bool {
-	placed := p.place(u)
+	placed, _ := p.place(u)
 	p.entitledWaits = p.entitledWaits || !placed
 	return placed
 }
 
-func (p *passes) placeOrHold(u *queue.Unit) bool {
-	if p.place(u) {
-		return true
-	}
+func (p *passes) placeOrHold(u *queue.Unit) (placed bool) {
 	if p.holdDecided[u.Member()] {
-		return false
-	}
-	if !u.Gang && p.placer.placeOnHeld(u) {
-		return true
-	}
-	hadHold := p.c.holds.Of(u) != nil
-	p.holdDecided[u.Member()] = p.holds.Seek(u)
-	// Agents that it has taken over from others may have the room already.
-	return !hadHold && p.c.holds.Of(u) != nil && p.place(u)
-}
-
-func (p *passes) place(u *queue.Unit) bool {
-	open := p.c.mirror.OpenOffers
-	placed := p.placer.place(u)
-	if p.c.mirror.OpenOffers < open {
-		// A rescinded offer may have freed more than the unit took.
-		p.placeable = nil
+		placed, _ = p.place(u)
+	} else {
+		placed, p.holdDecided[u.Member()] = p.placeOrSeek(u)
 	}
 	return placed
+}
+
+// placeOrSeek places a unit, or lets it seek a hold. It also reports whether that has decided the hold of its queue.
+func (p *passes) placeOrSeek(u *queue.Unit) (placed, decided bool) {
+	placed, why := p.place(u)
+	if placed {
+		return true, false
+	}
+	steps, ended := len(p.placer.plan.Steps), p.holds.Ended
+	decided = p.holds.Seek(u, why)
+	if p.holds.Ended > ended {
+		p.placeable = nil
+		p.placer.forget()
+	}
+	// The agents that it has come to hold may have the room already.
+	if len(p.placer.plan.Steps) > steps && p.c.holds.Of(u) != nil {
+		placed, _ = p.place(u)
+	}
+	return placed, decided && !placed
+}
+
+func (p *passes) place(u *queue.Unit) (bool, verdict.Obstacle) {
+	open, ended := p.c.mirror.OpenOffers, p.holds.Ended
+	placed, why := p.placer.place(u)
+	if p.c.mirror.OpenOffers < open || p.holds.Ended > ended {
+		// A rescinded offer, or a hold that has ended, may have freed more than the unit took.
+		p.placeable = nil
+	}
+	return placed, why
 }
 
 // isHopeless reports whether the rest of a queue can be passed over. On a full
 // cluster that makes a pass cost the number of shapes, not of shapes times members.
 func (p *passes) isHopeless(q *queue.Queue) bool {
-	if p.stage != stageRest || !p.holdDecided[q.Member] {
-		return false
-	}
-	h := p.c.holds.InQueue(q)
-	return (h == nil || q.Skipped(h.Unit)) && !p.mayPlace()
+	return p.stage == stageRest && p.holdDecided[q.Member] && !p.mayPlace()
 }
 
-// mayPlace reports whether any waiting task might yet be placed on an agent that it does not hold.
+// mayPlace reports whether any waiting task might yet be placed.
 func (p *passes) mayPlace() bool {
 	c := p.c
 	if c.exhaustive || c.mirror.OpenOffers > 0 {
@@ -156,7 +191,8 @@ func (p *passes) mayPlace() bool {
 		p.placeable = slices.Clone(c.waiting.Demands())
 	}
 	for last := len(p.placeable) - 1; last >= 0; last-- {
-		if d := p.placeable[last]; d.Waits() && c.index.Best(d) != nil {
+		d := p.placeable[last]
+		if d.Waits() && (c.index.Best(d) != nil || slices.ContainsFunc(c.holds.Agents(), func(a *fit.Agent) bool { return d.Fits(&a.Free) })) {
 			return true
 		}
 		p.placeable = p.placeable[:last]
@@ -164,19 +200,16 @@ func (p *passes) mayPlace() bool {
 	return false
 }
 
-// serveFreed makes further passes for as long as the last one freed something that waiting
-// tasks can use. These passes only place: holds that have come free are handed out by the next run.
-func (p *passes) serveFreed() {
-	p.holdsClosed = true
-	for {
-		unfenced, rescinded := p.holds.Unfence(), p.placer.rescinded
-		for _, a := range unfenced {
-			p.c.agentChanged(a)
-		}
-		p.placer.rescinded, p.placeable = false, nil
-		if len(unfenced) == 0 && !rescinded || !p.mayPlace() {
+// settle makes further passes for as long as the last one changed what those that it skipped could have:
+// by rescinding an offer, or by any step where there are holds, since those depend on ends and shares.
+func (p *passes) settle() {
+	for range maxRestarts {
+		holding := len(p.c.holds.All()) > 0 || p.holds.Ended > 0
+		if !p.placer.rescinded && (!holding || len(p.placer.plan.Steps) == p.steps) {
 			return
 		}
+		p.placer.rescinded = false
+		p.holds.Review()
 		p.start(stageRest)
 		p.serveAll()
 	}

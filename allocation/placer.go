@@ -1,12 +1,15 @@
 package allocation
 
 import (
-	"slices"
+	"cmp"
+	"math"
+	"time"
+
+	"github.com/allot/allot/allocation/internal/verdict"
 
 	"github.com/allot/allot/allocation/internal/fit"
 	"github.com/allot/allot/allocation/internal/holds"
 	"github.com/allot/allot/allocation/internal/queue"
-	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
 
@@ -19,14 +22,21 @@ type placer struct {
 
 	// attempt is the latest try at placing a unit. Most fail, and should cost no memory.
 	attempt arrangement
-	// tooMany has, for this pass, a number of tasks of a demand that do not fit together.
-	tooMany map[*fit.Demand]int
+	// tooMany has, for this pass, a number of equal tasks that do not fit together.
+	tooMany map[gangKind]int
 	// rescinded says that a placement has taken an offer back.
 	rescinded bool
 }
 
+// gangKind is what decides where a gang of equal tasks may go. Its queue bears only on passing holds.
+type gangKind struct {
+	demand *fit.Demand
+	limit  time.Duration
+	queue  *queue.Queue
+}
+
 func newPlacer(c *cluster, plan *store.Plan, keeper *holds.Keeper) *placer {
-	return &placer{c: c, plan: plan, holds: keeper, takeback: &takeback{c: c}, tooMany: map[*fit.Demand]int{}}
+	return &placer{c: c, plan: plan, holds: keeper, takeback: &takeback{c: c}, tooMany: map[gangKind]int{}}
 }
 
 // forget drops what is known not to fit.
@@ -38,107 +48,118 @@ func (p *placer) forget() {
 // arrangement is the [fit.Site] of the cluster as it stands. It books the tasks
 // of a unit on trial, and notes where they go and what has to be taken back for that.
 type arrangement struct {
-	c    *cluster
-	unit *queue.Unit
+	c *cluster
+	holds.Asker
 	// takeback is nil if nothing may be taken back.
 	takeback *takeback
-	// claiming says that the unit looks for room to claim, or has a claim. That goes before any hold.
-	claiming bool
+	// longest, if set, is supposed to be the time limit of any task that has a longer one or none.
+	longest time.Duration
 
 	tasks     []store.Assignment
 	takenBack []*booking
-	// booked is what the tasks so far add to their member's usage.
-	booked resources.Scalars
+	// why is set if the last task had room, and quota was in its way.
+	why verdict.Obstacle
+	// nextHeld counts the held agents that are known to have no room for the last task.
+	nextHeld int
+}
+
+func (c *cluster) newArrangement(u *queue.Unit) arrangement {
+	return arrangement{c: c, Asker: holds.Asker{Member: u.Member(), Unit: u}}
+}
+
+// turnTo makes a task the one that is asked for.
+func (ar *arrangement) turnTo(t *queue.Task) {
+	ar.Limit, ar.why = t.Record.TimeLimit, verdict.Obstacle{}
+	if ar.longest > 0 && (ar.Limit == 0 || ar.Limit > ar.longest) {
+		ar.Limit = ar.longest
+	}
 }
 
 // Put implements [fit.Site].
 func (ar *arrangement) Put(i int) bool {
-	t := ar.unit.Tasks[i]
-	a, grant := ar.find(t)
-	if a == nil && ar.takeback != nil {
-		a, grant = ar.takeback.makeRoom(t, ar)
+	t := ar.Unit.Tasks[i]
+	if !ar.Unit.Alike || len(ar.takenBack) > 0 || ar.c.quota.InUse() {
+		ar.nextHeld = 0
 	}
-	if a != nil {
-		ar.assign(t, a, grant)
+	ar.turnTo(t)
+	found := ar.find(t)
+	if found.agent == nil && ar.takeback != nil {
+		found = ar.takeback.makeRoom(t, ar)
 	}
-	return a != nil
+	if found.agent != nil {
+		ar.assign(t, &found)
+	}
+	return found.agent != nil
 }
 
-func (ar *arrangement) assign(t *queue.Task, a *fit.Agent, grant resources.Grant) {
+func (ar *arrangement) assign(t *queue.Task, at *spot) {
 	if ar.tasks == nil {
-		ar.tasks = make([]store.Assignment, 0, len(ar.unit.Tasks))
+		ar.tasks = make([]store.Assignment, 0, len(ar.Unit.Tasks))
 	}
-	ar.tasks = append(ar.tasks, store.Assignment{Task: &t.TaskBooks, Agent: a.Record, Grant: grant})
-	ar.booked = ar.booked.Plus(grant.Resources.Scalars())
+	ar.tasks = append(ar.tasks, store.Assignment{Task: &t.TaskBooks, Agent: at.agent.Record, Grant: at.grant})
+	ar.Booked = ar.Booked.Plus(at.grant.Resources.Scalars())
 	kept := &ar.tasks[len(ar.tasks)-1].Grant
-	ar.c.try(&booking{agent: a, member: ar.unit.Member(), grant: kept, preemptible: t.Record.Preemptible}, take)
+	ar.c.try(&booking{agent: at.agent, member: ar.Member, grant: kept, preemptible: t.Record.Preemptible}, take)
 }
 
 // arrange books all the tasks of a unit on trial, or none and returns nil. The result is good until the next call.
 func (p *placer) arrange(u *queue.Unit) *arrangement {
-	c, d := p.c, u.Tasks[0].Demand
-	alike := p.failsLikeSmaller(u)
-	if alike && p.tooMany[d] > 0 && len(u.Tasks) >= p.tooMany[d] {
+	c := p.c
+	p.attempt = c.newArrangement(u)
+	p.attempt.takeback, p.attempt.Claiming = p.takeback, p.takeback.evicting || c.holds.HasClaim(u)
+	p.attempt.turnTo(u.Tasks[0])
+	// Where only room counts, most units that cannot be placed are known without a trial.
+	plain := u.Alike && !c.exhaustive && !c.quota.InUse() && c.mirror.OpenOffers == 0 && !p.attempt.Claiming
+	if plain && !p.attempt.leavesRoom() {
+		return nil
+	}
+	// Without a hold of its own, a gang fails wherever a smaller one of its kind has.
+	ofAKind := plain && len(u.Tasks) > 1 && c.holds.Of(u) == nil
+	if ofAKind && len(u.Tasks) >= cmp.Or(p.tooMany[p.kindOf(u)], math.MaxInt) {
 		return nil
 	}
 	if u.Gang {
 		p.takeback.prepare()
 	}
 	start := c.mark()
-	p.attempt = arrangement{c: c, unit: u, takeback: p.takeback, claiming: p.takeback.evicting || c.holds.HasClaim(u)}
 	placed := fit.PlaceGang(len(u.Tasks), &p.attempt)
 	if placed == len(u.Tasks) {
 		return &p.attempt
 	}
 	c.undo(start)
-	if alike {
-		p.tooMany[d] = placed + 1
+	if ofAKind {
+		p.tooMany[p.kindOf(u)] = placed + 1
 	}
 	return nil
 }
 
-// failsLikeSmaller reports whether a unit is a gang of equal tasks that no quota,
-// offer or hold of its own bears on. It fails wherever a smaller such gang has.
-func (p *placer) failsLikeSmaller(u *queue.Unit) bool {
-	c, d := p.c, u.Tasks[0].Demand
-	if len(u.Tasks) == 1 || c.exhaustive || c.quota.InUse() || c.mirror.OpenOffers > 0 || c.holds.Of(u) != nil {
-		return false
+func (p *placer) kindOf(u *queue.Unit) gangKind {
+	kind := gangKind{demand: u.Tasks[0].Demand, limit: u.Tasks[0].Record.TimeLimit}
+	if len(p.c.holds.All()) > 0 {
+		kind.queue = u.Queue
 	}
-	return !slices.ContainsFunc(u.Tasks, func(t *queue.Task) bool { return t.Demand != d })
+	return kind
 }
 
-// place places a unit if it fits now, or would without some offers.
-func (p *placer) place(u *queue.Unit) bool {
+// leavesRoom reports whether as much as the unit asks for is free in all, where it might go.
+func (ar *arrangement) leavesRoom() bool {
+	m := ar.c.mirror
+	return ar.c.holds.LeavesRoom(&ar.Asker, new(ar.Unit.Ask.Standard()), m.Total.Minus(m.Roles[store.RootSlot].Held))
+}
+
+// place places a unit if it fits now, or would without some offers. Otherwise it says what quota was in the way, if any.
+func (p *placer) place(u *queue.Unit) (placed bool, why verdict.Obstacle) {
 	start := p.c.mark()
 	ar := p.arrange(u)
 	if ar != nil {
 		p.commit(ar, start)
 	}
-	return ar != nil
-}
-
-// placeOnHeld places a single task on an agent whose hold has to give way to it, and ends that hold.
-func (p *placer) placeOnHeld(u *queue.Unit) bool {
-	c, t := p.c, u.Tasks[0]
-	for a := range p.holds.GivingWay(u) {
-		al := c.quota.Allowance(c.roleOf(u.Member()), u.Kind, c.quota.WithheldOn(a.Slot))
-		grant, why := c.checkTask(t.Demand, a, &al)
-		if why.Blocks() {
-			continue
-		}
-		p.holds.Yield(c.holds.On(a))
-		start := c.mark()
-		p.attempt = arrangement{c: c, unit: u}
-		p.attempt.assign(t, a, grant)
-		p.commit(&p.attempt, start)
-		return true
-	}
-	return false
+	return ar != nil, p.attempt.why
 }
 
 // commit keeps an arrangement, which was booked since start, and adds it to the plan.
 func (p *placer) commit(ar *arrangement, start mark) {
-	c, u := p.c, ar.unit
+	c, u := p.c, ar.Unit
 	c.keep(start)
 	step := &store.Placement{Member: c.member(u.Member()).record, Tasks: ar.tasks}
 	for _, b := range ar.takenBack {
@@ -147,7 +168,10 @@ func (p *placer) commit(ar *arrangement, start mark) {
 		p.rescinded = true
 	}
 	p.plan.Steps = append(p.plan.Steps, step)
-	p.holds.Fence(u)
+	for i := range ar.tasks {
+		c.ends.Placed(&ar.tasks[i])
+	}
+	p.holds.Placed(u)
 	for len(u.Tasks) > 0 {
 		c.removeTask(u.Tasks[len(u.Tasks)-1])
 		c.shares.CountGrant(u.Member())

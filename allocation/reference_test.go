@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	gocmp "github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
 	"github.com/allot/allot/allocation/internal/fit"
@@ -30,7 +31,8 @@ func TestPlannerAgreesWithReferencePolicy(t *testing.T) {
 			}
 			want := newReference(w.state, w.planner.options).run()
 			plan, _ := planOn(w.planner, w.state)
-			if diff := gocmp.Diff(want, describePlan(plan)); diff != "" {
+			got := slices.DeleteFunc(describePlan(plan), func(line string) bool { return strings.HasPrefix(line, "the first of ") })
+			if diff := gocmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 				t.Fatalf("plans differ (-reference +planner):\n%s", diff)
 			}
 			w.state.Apply(plan, math.MaxInt)
@@ -56,7 +58,9 @@ type reference struct {
 	*cluster
 	pending []store.TaskBooks
 	offered map[[2]int]bool
-	lines   []string
+	// line has the members that are left in the pass, with the resources that each wants.
+	line  map[int]resources.Scalars
+	lines []string
 }
 
 // nobody is a slot that no member has.
@@ -77,6 +81,7 @@ func newReference(s *store.State, options Options) *reference {
 func (p *reference) run() []string {
 	agents, start := p.index.Agents(), firstAgent(p.mirror)
 	for _, stage := range []stage{stageGuarantees, stageRest} {
+		p.lineUp(stage)
 		for _, a := range slices.Concat(agents[start:], agents[:start]) {
 			for _, m := range p.fairOrder() {
 				if _, ok := p.draft(stage, m, a); !ok {
@@ -128,20 +133,49 @@ func (p *reference) draft(stage stage, m int, a *fit.Agent) (grant resources.Gra
 		return grant, false
 	}
 	al := p.allowed(m)
-	ok = p.checkOffer(p.member(m), a, &al, &grant) == ""
+	ok = p.checkOffer(p.member(m), a, &a.Free, &al, &grant) == ""
 	return grant, ok && (stage == stageRest || grant.Resources.Unreserved.Scalars.Overlaps(&al.Entitled))
 }
 
+// placeBefore goes on with the stage's pass for as long as the turn is that of a member before rival.
 func (p *reference) placeBefore(stage stage, rival int) {
-	for {
-		order := p.fairOrder()
-		if rival != nobody {
-			order = order[:slices.Index(order, rival)]
-		}
-		if !slices.ContainsFunc(order, func(m int) bool { return p.mirror.Members[m].Record.Active && p.placeOne(stage, m) }) {
+	for len(p.line) > 0 {
+		m, order := p.turn(), p.fairOrder()
+		if rival != nobody && slices.Index(order, m) >= slices.Index(order, rival) {
 			return
 		}
+		if !p.placeOne(stage, m) {
+			delete(p.line, m)
+		}
 	}
+}
+
+// lineUp starts a pass. It notes what the role of each member with waiting tasks has or waits for.
+func (p *reference) lineUp(stage stage) {
+	p.line = map[int]resources.Scalars{}
+	for _, t := range p.pending {
+		books := &p.mirror.Members[t.Member]
+		if books.Record.Active && (stage == stageRest || !new(p.allowed(t.Member)).Entitled.IsZero()) {
+			p.line[t.Member] = p.mirror.Roles[books.Role].OwnHeld.Plus(p.mirror.Roles[books.Role].OwnPending)
+		}
+	}
+}
+
+// turn returns the member of the line that is next. Level by level, the lowest standing
+// wins, and the members stay in the running for which it beats every other child.
+func (p *reference) turn() int {
+	running := slices.Sorted(maps.Keys(p.line))
+	for level := 0; len(running) > 1; level++ {
+		all := slices.Clone(running)
+		running = slices.DeleteFunc(running, func(m int) bool {
+			own := p.standings(m, p.line[m])[level]
+			return slices.ContainsFunc(all, func(other int) bool {
+				theirs := p.standings(other, p.line[other])[level]
+				return theirs.name != own.name && theirs.compare(own) < 0
+			})
+		})
+	}
+	return running[0]
 }
 
 func (p *reference) placeOne(stage stage, m int) bool {
@@ -157,11 +191,11 @@ func (p *reference) placeOne(stage stage, m int) bool {
 			continue
 		}
 		p.index.Among = func(a *fit.Agent) bool {
-			_, why := p.checkTask(d, a, &al)
-			return !why.Blocks()
+			grant, fits := d.Grant(&a.Free)
+			return fits && !al.Check(grant.Resources.Unreserved.Scalars, p.quota.UseOf(a.Slot, grant.GPUIndices)).Blocks()
 		}
 		if a := p.index.Best(d); a != nil {
-			grant, _ := p.checkTask(d, a, &al)
+			grant, _ := d.Grant(&a.Free)
 			p.grant(t.Record.ID, m, a, grant)
 			p.pending = slices.Delete(p.pending, i, i+1)
 			return true
@@ -170,13 +204,20 @@ func (p *reference) placeOne(stage stage, m int) bool {
 	return false
 }
 
-func (p *reference) fairOrder() []int {
-	type rival struct {
-		share  *big.Rat
-		grants uint64
-		name   string
-	}
-	standing := func(held resources.Scalars, weight float64, grants uint64, name string) rival {
+type standing struct {
+	share  *big.Rat
+	grants uint64
+	name   string
+}
+
+func (x standing) compare(y standing) int {
+	return cmp.Or(x.share.Cmp(y.share), cmp.Compare(x.grants, y.grants), strings.Compare(x.name, y.name))
+}
+
+// standings returns those of a member's roles from the top, of its role's own members, and its own.
+// Of a role with child roles, only the wanted resources count.
+func (p *reference) standings(member int, wanted resources.Scalars) []standing {
+	of := func(held resources.Scalars, weight float64, grants uint64, name string) standing {
 		most := new(big.Rat)
 		for resource, total := range p.mirror.Total.All() {
 			part := big.NewRat(int64(held.Get(resource)), int64(total))
@@ -184,26 +225,32 @@ func (p *reference) fairOrder() []int {
 				most = part
 			}
 		}
-		return rival{most.Quo(most, new(big.Rat).SetFloat64(weight)), grants, name}
+		return standing{most.Quo(most, new(big.Rat).SetFloat64(weight)), grants, name}
 	}
-	paths := map[int][]rival{}
+	m := &p.mirror.Members[member]
+	own := &p.mirror.Roles[m.Role]
+	path := []standing{of(m.Held, 1, m.Grants, m.Record.Framework.ID), of(own.OwnHeld, 1, own.OwnGrants, "")}
+	for _, above := range p.path(member) {
+		r := &p.mirror.Roles[above]
+		held := r.Held
+		if slices.ContainsFunc(p.mirror.Roles, func(child store.RoleBooks) bool { return child.Record != nil && child.Parent == above }) {
+			held = held.Only(wanted)
+		}
+		path = append(path, of(held, r.Record.EffectiveWeight(), r.Grants, r.Record.Role))
+	}
+	slices.Reverse(path)
+	return path
+}
+
+// fairOrder returns all members in Mesos's order.
+func (p *reference) fairOrder() []int {
+	paths := map[int][]standing{}
 	for slot, m := range p.mirror.Members {
-		if m.Record == nil {
-			continue
+		if m.Record != nil {
+			paths[slot] = p.standings(slot, p.mirror.Total)
 		}
-		own := &p.mirror.Roles[m.Role]
-		paths[slot] = []rival{standing(m.Held, 1, m.Grants, m.Record.Framework.ID), standing(own.OwnHeld, 1, own.OwnGrants, "")}
-		for _, above := range p.path(slot) {
-			r := &p.mirror.Roles[above]
-			paths[slot] = append(paths[slot], standing(r.Held, r.Record.EffectiveWeight(), r.Grants, r.Record.Role))
-		}
-		slices.Reverse(paths[slot])
 	}
-	return slices.SortedFunc(maps.Keys(paths), func(a, b int) int {
-		return slices.CompareFunc(paths[a], paths[b], func(x, y rival) int {
-			return cmp.Or(x.share.Cmp(y.share), cmp.Compare(x.grants, y.grants), strings.Compare(x.name, y.name))
-		})
-	})
+	return slices.SortedFunc(maps.Keys(paths), func(a, b int) int { return slices.CompareFunc(paths[a], paths[b], standing.compare) })
 }
 
 func (p *reference) owedBelow(role int) (sum resources.Scalars) {

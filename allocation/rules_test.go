@@ -113,7 +113,7 @@ func (s *sight) checkHolds() {
 		switch u := h.Unit; {
 		case slices.ContainsFunc(u.Tasks, func(t *queue.Task) bool { return t.Hold == nil }):
 			s.rt.Fatalf("only part of the gang of %s holds agents", u.Tasks[0].Record.ID)
-		case h.Claim:
+		case h.Claim, u.Tasks[0].Hold.Agent == nil:
 		case u.Gang:
 			gangs++
 		default:
@@ -126,6 +126,9 @@ func (s *sight) checkHolds() {
 }
 
 func (s *sight) mayUse(t *store.Task, a *store.AgentStatus) bool {
+	if w := a.Maintenance; w != nil && t.TimeLimit > 0 && w.Start.Before(s.state.Now().Add(t.TimeLimit+s.planner.options.PreemptionGrace)) {
+		return false
+	}
 	return a.Closed == 0 && a.Domain.Region == "" && t.Shape.Constraints.Unmet(a.Agent) == nil && s.frameworks[t.FrameworkID].Constraints.Unmet(a.Agent) == nil
 }
 
@@ -146,7 +149,7 @@ func fitsPool(t *store.Task, pool resources.Pool) bool {
 	return len(indices) > 0 && (!opens || left >= 0)
 }
 
-// clearOfQuota reports whether a task could run even if every guarantee were still owed in full.
+// clearOfQuota reports whether a task could run even if every guarantee were still owed in full, and all held quota were gone.
 func (s *sight) clearOfQuota(t *store.Task) bool {
 	var free, promised resources.Scalars
 	for _, a := range s.agents {
@@ -158,16 +161,40 @@ func (s *sight) clearOfQuota(t *store.Task) bool {
 	for _, r := range s.roles {
 		promised.Add(&r.Guarantees)
 	}
+	var heldAsks resources.Scalars
+	for _, holder := range s.quotaHolders() {
+		heldAsks = heldAsks.Plus(holder.Shape.Request.Resources.Scalars())
+	}
 	for _, r := range s.roles {
-		if after := s.used[r.Role].Plus(promised).Plus(promised).Plus(ask); resources.InSubtree(t.Role, r.Role) && !r.Limits.Allows(&after) {
+		if after := s.used[r.Role].Plus(promised).Plus(promised).Plus(ask).Plus(heldAsks).Plus(s.stranded(r.Role)); resources.InSubtree(t.Role, r.Role) && !r.Limits.Allows(&after) {
 			return false
 		}
 	}
 	if gpus := ask.GPUs(); gpus > 0 {
 		ask.SetGPUs(max(gpus, resources.One))
 	}
-	needed := ask.Plus(promised).Plus(promised).Only(ask).Only(promised)
+	needed := ask.Plus(promised).Plus(promised).Plus(heldAsks).Only(ask).Only(promised)
 	return free.Contains(&needed)
+}
+
+// stranded returns what a role's subtree has on unreachable agents, which counts against its limits.
+func (s *sight) stranded(role string) (sum resources.Scalars) {
+	for _, t := range s.tasks {
+		unreachable := func(a store.AgentStatus) bool { return a.ID == t.AgentID && a.Unreachable }
+		if t.HoldsResources() && resources.InSubtree(t.Role, role) && slices.ContainsFunc(s.agents, unreachable) {
+			sum.Add(&t.Grant.Resources.Unreserved.Scalars)
+		}
+	}
+	return sum
+}
+
+func (s *sight) quotaHolders() (tasks []*store.Task) {
+	for t := range s.planner.cluster.waiting.Tasks() {
+		if t.Hold != nil && t.Hold.Quota {
+			tasks = append(tasks, t.Record)
+		}
+	}
+	return tasks
 }
 
 // checkWaiting makes sure that no task waits needlessly, and that each is told something true.
@@ -209,11 +236,14 @@ func (s *sight) isTrue(t store.TaskStatus, why Reason, fitsNow bool, where func(
 	case verdict.Reserved:
 		return !fitsNow && (t.Shape.Request.Exact || where(func(a *store.AgentStatus) bool { return len(a.Resources.Reserved) > 0 }))
 	case verdict.Held:
+		if why.Resource != "" {
+			return !s.clearOfQuota(t.Task) && slices.ContainsFunc(s.quotaHolders(), func(holder *store.Task) bool { return holder.Role == why.Role })
+		}
 		return where(func(a *store.AgentStatus) bool { return s.held[a.ID] && fitsPool(t.Task, a.Free) })
 	case verdict.QuotaLimit:
 		r, err := s.state.Role(why.Role)
 		_, limited := r.Limits.Get(why.Resource)
-		return err == nil && limited && resources.InSubtree(t.Role, why.Role) && !s.clearOfQuota(t.Task)
+		return err == nil && limited && resources.InSubtree(t.Role, why.Role) && !s.clearOfQuota(s.withMates(t.Task))
 	case verdict.Headroom:
 		return !s.clearOfQuota(t.Task)
 	case verdict.Gang:
@@ -228,15 +258,7 @@ func (s *sight) isTrue(t store.TaskStatus, why Reason, fitsNow bool, where func(
 // gangIsBlocked reports whether a task has waiting mates, and they cannot all start. So that no
 // arrangement need be searched for, it is true unless each has an agent to itself, clear of quota.
 func (s *sight) gangIsBlocked(t *store.Task) bool {
-	var mates []*store.Task
-	together := *t
-	together.Shape = &store.Shape{}
-	for _, other := range s.tasks {
-		if t.Gang != 0 && other.Gang == t.Gang && other.State == store.TaskPending {
-			mates = append(mates, other.Task)
-			together.Shape.Request.Resources.Add(&other.Shape.Request.Resources)
-		}
-	}
+	mates := s.matesOf(t)
 	lacksAgents := func(mate *store.Task) bool {
 		fitting := 0
 		for _, a := range s.agents {
@@ -246,11 +268,35 @@ func (s *sight) gangIsBlocked(t *store.Task) bool {
 		}
 		return fitting < len(mates)
 	}
+	return len(mates) > 1 && (slices.ContainsFunc(mates, lacksAgents) || !s.clearOfQuota(s.withMates(t)))
+}
+
+// matesOf returns the waiting tasks of a task's gang, itself included.
+func (s *sight) matesOf(t *store.Task) (mates []*store.Task) {
+	for _, other := range s.tasks {
+		if t.Gang != 0 && other.Gang == t.Gang && other.State == store.TaskPending {
+			mates = append(mates, other.Task)
+		}
+	}
+	return mates
+}
+
+// withMates returns a task that asks for as much quota as one does with its gang.
+func (s *sight) withMates(t *store.Task) *store.Task {
+	mates := s.matesOf(t)
+	if len(mates) < 2 {
+		return t
+	}
+	together := *t
+	together.Shape = &store.Shape{}
+	for _, mate := range mates {
+		together.Shape.Request.Resources.Add(&mate.Shape.Request.Resources)
+	}
 	// Each fraction may spoil a whole device.
 	if all := &together.Shape.Request.Resources.Unreserved.Scalars; all.GPUs() > 0 {
 		all.SetGPUs(all.GPUs() + resources.Quantity(len(mates))*resources.One)
 	}
-	return len(mates) > 1 && (slices.ContainsFunc(mates, lacksAgents) || !s.clearOfQuota(&together))
+	return &together
 }
 
 func TestTheCheckOfGangsCanFail(t *testing.T) {

@@ -28,10 +28,7 @@ type run struct {
 
 func newRun(c *cluster, abandoned func() bool) *run {
 	r := &run{cluster: c, plan: c.mirror.NewPlan()}
-	r.holds = &holds.Keeper{
-		Table: c.holds, Mirror: c.mirror, Shares: &c.shares, Quota: &c.quota, Plan: r.plan,
-		After: c.options.HoldAfter, Timeout: c.options.HoldTimeout,
-	}
+	r.holds = &holds.Keeper{Table: c.holds, Plan: r.plan, After: c.options.HoldAfter, Timeout: c.options.HoldTimeout}
 	r.placer = newPlacer(c, r.plan, r.holds)
 	r.passes = &passes{c: c, placer: r.placer, holds: r.holds, abandoned: abandoned}
 	r.claims = &claims{c: c, placer: r.placer, passes: r.passes, holds: r.holds}
@@ -53,7 +50,7 @@ func (r *run) decide() {
 	r.allocate(stageGuarantees, busy)
 	r.claims.evict()
 	r.allocate(stageRest, busy)
-	r.passes.serveFreed()
+	r.passes.settle()
 	if tasksWait {
 		r.offers.offerAgents(stageGuarantees, idle)
 		r.offers.offerAgents(stageRest, idle)

@@ -99,6 +99,8 @@ func describePlan(plan *store.Plan) (lines []string) {
 			}
 		case *store.HoldChange:
 			lines = append(lines, describeHolds(step)...)
+		case *store.FirstChange:
+			lines = append(lines, fmt.Sprint("the first of ", step.Member.Framework.ID, " is ", step.First))
 		}
 	}
 	return lines
@@ -110,11 +112,17 @@ func describeGrant(to string, a *store.Agent, g resources.Grant) string {
 
 func describeHolds(step *store.HoldChange) (lines []string) {
 	for _, t := range step.Tasks {
-		if t.Hold == nil {
-			lines = append(lines, t.Record.ID+" holds nothing")
-		} else {
-			lines = append(lines, fmt.Sprint(t.Record.ID, " holds ", t.Hold.Agent.ID, t.Hold.Claim, t.Hold.Missing, t.Hold.ProgressAt))
+		line := fmt.Sprint(t.Record.ID, " holds nothing until ", t.NoHoldUntil)
+		if h := t.Hold; h != nil {
+			line = fmt.Sprint(t.Record.ID, " holds ", h.Claim, h.Quota, h.Scope, h.Missing, h.ProgressAt, h.Since, h.Barred)
 		}
+		if t.Hold != nil && t.Hold.Agent != nil {
+			line += " on " + t.Hold.Agent.ID
+		}
+		lines = append(lines, line)
+	}
+	for _, t := range step.Late {
+		lines = append(lines, fmt.Sprint(t.Record.ID, " is not counted on until ", t.NoHoldUntil))
 	}
 	for _, victim := range step.Evict {
 		lines = append(lines, "evict "+victim.Record.ID)

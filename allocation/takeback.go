@@ -79,16 +79,16 @@ func (tb *takeback) prepare() bool {
 }
 
 // makeRoom gives back on trial just enough that a task can be placed, and returns where. It notes in ar what that was.
-func (tb *takeback) makeRoom(t *queue.Task, ar *arrangement) (*fit.Agent, resources.Grant) {
+func (tb *takeback) makeRoom(t *queue.Task, ar *arrangement) spot {
 	c := tb.c
 	if !tb.prepare() {
-		return nil, resources.Grant{}
+		return spot{}
 	}
 	c.offerHolders.Refresh()
 	c.borrowers.Refresh()
 	chosen := tb.choose(t, ar)
 	if chosen.agent == nil {
-		return nil, resources.Grant{}
+		return spot{}
 	}
 	start := c.mark()
 	taken, enough := tb.takeEnough(t, ar, chosen)
@@ -98,11 +98,11 @@ func (tb *takeback) makeRoom(t *queue.Task, ar *arrangement) (*fit.Agent, resour
 	// Each offer that went lowered its holder's share, perhaps to below that of the unit's member.
 	if !enough || slices.ContainsFunc(taken, func(b *booking) bool { return b.offer != nil && !tb.victims.mayRescind(b, ar) }) {
 		c.undo(start)
-		return nil, resources.Grant{}
+		return spot{}
 	}
 	ar.takenBack = taken
 	grant, _ := ar.check(t, chosen.agent)
-	return chosen.agent, grant
+	return spot{chosen.agent, grant}
 }
 
 // isTypical reports whether a failed search for this task would fail for any other with its demand.
@@ -121,7 +121,7 @@ type clearing struct {
 func (tb *takeback) choose(t *queue.Task, ar *arrangement) clearing {
 	c, u, d := tb.c, t.Unit, t.Demand
 	// Under a limit something in its subtree has to go anyway, and that may be enough.
-	al := ar.allowance()
+	al := c.allowance(&ar.Asker)
 	if name, over := al.Limit.Exceeded(d.Unreserved()); over {
 		limiter, _ := c.roleOf(u.Member()).Tightest(u.Kind, name)
 		if tb.victims.firstWith(name, ar, limiter) == nil && !d.MayCostLess() {
@@ -134,7 +134,7 @@ func (tb *takeback) choose(t *queue.Task, ar *arrangement) clearing {
 	if a := c.holds.AgentOf(t); a != nil && d.Fits(&a.Free) {
 		return clearing{agent: a}
 	}
-	if a := c.index.Best(d); a != nil && !c.holds.HasClaim(u) {
+	if a := c.index.Best(d); a != nil && !c.holds.HasClaim(u) && c.rulesOut(&ar.Asker, d, a) == "" {
 		return clearing{agent: a}
 	}
 	if tb.isTypical(t) && tb.noRoom[d] {
@@ -148,13 +148,13 @@ func (tb *takeback) choose(t *queue.Task, ar *arrangement) clearing {
 	return found
 }
 
-// mayClear reports whether holds let a task make room on an agent.
-func (tb *takeback) mayClear(t *queue.Task, a *fit.Agent) bool {
-	if tb.c.holds.HasClaim(t.Unit) {
-		return a == tb.c.holds.AgentOf(t)
+// mayClear reports whether a task may make room on an agent.
+func (tb *takeback) mayClear(t *queue.Task, ar *arrangement, a *fit.Agent) bool {
+	c := tb.c
+	if !c.holds.Open(a) || a.Record.Maintenance != nil {
+		tb.victims.passedOver++
 	}
-	// A guarantee goes before a hold, and claims share their agents.
-	return tb.evicting || tb.c.holds.OpenTo(t.Unit, a)
+	return c.rulesOut(&ar.Asker, t.Demand, a) == "" && (!c.holds.HasClaim(t.Unit) || a == c.holds.AgentOf(t))
 }
 
 // prospect is an agent during one search for victims: the candidates on it so far, and what would be free without them.
@@ -179,7 +179,7 @@ func (tb *takeback) clearAgent(t *queue.Task, ar *arrangement, within *quota.Rol
 	for b := range tb.victims.candidates(ar, within) {
 		a, p := b.agent, &tb.prospects[b.agent.Slot]
 		if !p.seen {
-			*p = prospect{seen: true, usable: tb.mayClear(t, a) && t.Demand.Admits(a), pool: a.Free, victims: p.victims[:0]}
+			*p = prospect{seen: true, usable: tb.mayClear(t, ar, a), pool: a.Free, victims: p.victims[:0]}
 			seen = append(seen, p)
 		}
 		if !p.usable {
@@ -187,7 +187,7 @@ func (tb *takeback) clearAgent(t *queue.Task, ar *arrangement, within *quota.Rol
 		}
 		p.pool.Return(b.grant)
 		p.victims = append(p.victims, b)
-		if t.Demand.Fits(&p.pool) {
+		if t.Demand.Fits(tb.c.holds.Room(&ar.Asker, a, &p.pool)) {
 			return clearing{a, p.victims, within}
 		}
 	}

@@ -22,7 +22,7 @@ type victims struct {
 	tasksOn map[*fit.Agent][]*booking
 	// mostFree has what would be free on each agent in those lists if all of it were taken back, without repeats.
 	mostFree []resources.Scalars
-	// passedOver counts the times that an offer was no candidate because of who was asking.
+	// passedOver counts the times that an offer or an agent was no candidate, or might not have been, because of who was asking.
 	passedOver int
 }
 
@@ -127,7 +127,7 @@ func trim(lists map[int][]*booking, order *fair.Order, member int) {
 // mayRescind reports whether an offer may be taken back for a unit: its holder is
 // idle, or would come after the unit's member even without it.
 func (v *victims) mayRescind(b *booking, ar *arrangement) bool {
-	c, u := v.c, ar.unit
+	c, u := v.c, ar.Unit
 	if c.mirror.Members[b.member].Idle || c.holds.HasClaim(u) && c.holds.IsHolder(u, b.agent) {
 		return true
 	}
@@ -140,7 +140,7 @@ func (v *victims) mayRescind(b *booking, ar *arrangement) bool {
 
 // hasLessThan reports whether the unit's member had a lower share than another before the arrangement.
 func (ar *arrangement) hasLessThan(other *fair.Supposed) bool {
-	return ar.c.shares.HasLess(&fair.Supposed{Member: ar.unit.Member(), Less: ar.booked}, other)
+	return ar.c.shares.HasLess(&fair.Supposed{Member: ar.Member, Less: ar.Booked}, other)
 }
 
 // candidates yields what may be taken back for a unit within a role's subtree, what
@@ -148,7 +148,7 @@ func (ar *arrangement) hasLessThan(other *fair.Supposed) bool {
 func (v *victims) candidates(ar *arrangement, within *quota.Role) iter.Seq[*booking] {
 	c := v.c
 	return func(yield func(*booking) bool) {
-		hasClaim := c.holds.HasClaim(ar.unit)
+		hasClaim := c.holds.HasClaim(ar.Unit)
 		offer := func(b *booking) bool {
 			if v.mayRescind(b, ar) {
 				return yield(b)

@@ -82,7 +82,11 @@ func newEmptyWorld(t *rapid.T, simple bool) *world {
 	options.PreemptionGrace = pick(t, []time.Duration{0, 30 * time.Second})
 	options.HoldTimeout = time.Minute
 	options.ExcludedFromShares = pick(t, [][]string{nil, {resources.GPUs}})
-	return &world{harness: newHarness(t, options), rt: t, simple: simple}
+	var halfLife time.Duration
+	if !simple {
+		options.OverdueAfter, halfLife = pick(t, []time.Duration{0, 30 * time.Second, time.Hour}), pick(t, []time.Duration{0, time.Minute})
+	}
+	return &world{harness: newHarnessWith(t, options, halfLife), rt: t, simple: simple}
 }
 
 func pick[E any](t *rapid.T, from []E) E { return rapid.SampledFrom(from).Draw(t, "") }
@@ -142,6 +146,7 @@ func (w *world) someTasks(f store.FrameworkStatus) []store.TaskSpec {
 		w.must(err)
 		spec.Shape.Constraints = store.Constraints{rule}
 	}
+	spec.TimeLimit = w.someLimit()
 	specs := make([]store.TaskSpec, pick(w.rt, []int{1, 2, 3, 12}))
 	for i := range specs {
 		specs[i] = spec
@@ -151,6 +156,13 @@ func (w *world) someTasks(f store.FrameworkStatus) []store.TaskSpec {
 		specs[i].ID = w.id("t")
 	}
 	return specs
+}
+
+func (w *world) someLimit() time.Duration {
+	if w.simple {
+		return 0
+	}
+	return pick(w.rt, []time.Duration{0, 0, 0, 5 * time.Second, time.Minute, 5 * time.Minute, 2 * time.Hour})
 }
 
 func (w *world) answer(f store.FrameworkStatus) {
@@ -207,7 +219,7 @@ func (w *world) setQuota() {
 
 // change makes one random call.
 func (w *world) change() {
-	switch pick(w.rt, []string{"submit", "submit", "submit", "end", "end", "answer", "answer", "quota", "time", "time", "weight", "agent", "framework", "add"}) {
+	switch pick(w.rt, []string{"submit", "submit", "submit", "end", "end", "answer", "answer", "quota", "time", "time", "weight", "agent", "framework", "add", "limit"}) {
 	case "submit":
 		w.withFramework(w.submit)
 	case "end":
@@ -217,6 +229,10 @@ func (w *world) change() {
 				grace = 20 * time.Second
 			}
 			_ = w.state.KillTask(t.FrameworkID, t.ID, grace)
+		})
+	case "limit":
+		withOne(w, w.tasks(store.TaskFilter{Active: true}), func(t store.TaskStatus) {
+			_, _ = w.state.PatchTask(t.FrameworkID, t.ID, store.TaskPatch{TimeLimit: new(w.someLimit()), MayRaise: true})
 		})
 	case "answer":
 		w.withFramework(w.answer)

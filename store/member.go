@@ -172,6 +172,7 @@ func (m *member) countPending(t *Task, sign sign) {
 		u.PendingTasks += int(sign)
 	}
 	count(&m.Usage)
+	sign.Apply(&m.role.ownPending, &all)
 	for r := m.role; r != nil; r = r.parent {
 		count(&r.Usage)
 	}

@@ -61,6 +61,8 @@ type RoleBooks struct {
 	Parent int
 	// Held is the tasks and offers of the subtree, and OwnHeld those of the role's own members.
 	Held, OwnHeld resources.Scalars
+	// OwnPending is what the waiting tasks of its own members ask for.
+	OwnPending resources.Scalars
 	// Consumed is the subtree's reservations and the unreserved resources that it holds.
 	// Lent is the part of that in preemptible tasks.
 	Consumed, Lent resources.Scalars
@@ -243,7 +245,7 @@ func (a *agent) copyBooks(b *AgentBooks) {
 
 func (r *role) copyBooks(b *RoleBooks) {
 	*b = RoleBooks{
-		Record: r.settings, Held: r.Held(), OwnHeld: r.ownHeld,
+		Record: r.settings, Held: r.Held(), OwnHeld: r.ownHeld, OwnPending: r.ownPending,
 		Consumed: r.consumed().Plus(r.unreservedOffered), Lent: r.lent, Reserved: r.reserved, Stranded: r.stranded,
 		Grants: r.grants, OwnGrants: r.ownGrants, HasReservations: r.reservations > 0, Guess: r.past.guess(),
 	}

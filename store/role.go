@@ -71,9 +71,9 @@ type role struct {
 	childGuarantees resources.Scalars
 
 	members []*member
-	// ownHeld is what the role's own members hold.
-	ownHeld   resources.Scalars
-	ownByType [len(UsageTypes)]resources.Scalars
+	// ownHeld is what the role's own members hold, and ownPending what they wait for.
+	ownHeld, ownPending resources.Scalars
+	ownByType           [len(UsageTypes)]resources.Scalars
 	// seconds is the use of the subtree up to secondsAt.
 	seconds   resources.Seconds
 	secondsAt time.Time

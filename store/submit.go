@@ -110,11 +110,13 @@ func (f *framework) checkGang(specs []TaskSpec, existing []*task, gang bool) err
 
 func (s *State) enqueue(t *task) {
 	t.member.countPending(t.record, add)
+	s.changes.roles.touch(t.member.role.slot)
 	s.changes.touchTask(t)
 }
 
 func (s *State) dequeue(t *task) {
 	t.member.countPending(t.record, remove)
+	s.changes.roles.touch(t.member.role.slot)
 	s.setHold(t, nil)
 	if !t.mirrored {
 		delete(s.changes.tasks, t)

@@ -35,8 +35,13 @@ func Region(agents Agents, region string) Finding {
 		region, agents, store.CapabilityRegions))
 }
 
-// Maintenance is for agents in their windows.
+// Maintenance is for agents in their windows, or whose windows a task's time limit reaches into.
 func Maintenance(agents Agents) Finding {
+	if first := agents[0]; first.Open {
+		return found(verdict.Maintenance, len(agents), "its time limit reaches into the maintenance windows of the agents that could serve it", fmt.Sprintf(
+			"Maintenance windows rule out %s; that of %q starts at %s. They take the task when the window ends or is deleted.",
+			agents, first.Record.ID, stamp(first.Record.Maintenance.Start)))
+	}
 	return found(verdict.Maintenance, len(agents), "the agents that could serve it are under maintenance", fmt.Sprintf(
 		"Maintenance windows close %s. They take grants again when the window ends or is deleted.", agents))
 }
@@ -51,13 +56,6 @@ func Whitelist(agents Agents) Finding {
 func InactiveAgents(agents Agents) Finding {
 	return found(verdict.Inactive, len(agents), "the agents that could serve it are inactive or unreachable", fmt.Sprintf(
 		`No grants are made on %s, being inactive or unreachable. PATCH them with {"active": true}, or restore their heartbeats.`, agents))
-}
-
-// Held is for agents whose room is held, that of the first for holder.
-func Held(agents Agents, holder *store.Task) Finding {
-	return found(verdict.Held, len(agents), "the room that it needs is held for another task", fmt.Sprintf(
-		"There is room on %s, but it is held for tasks that have waited long or are owed it: %q for the task %q of %q. That ends when they start.",
-		agents, agents[0].Record.ID, holder.ID, holder.FrameworkID)).about(holder.Role, "")
 }
 
 // Reserved is for agents whose reservations keep a role out.

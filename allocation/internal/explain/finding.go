@@ -5,6 +5,7 @@ package explain
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/allot/allot/allocation/internal/verdict"
 	"github.com/allot/allot/internal/resources"
@@ -64,3 +65,5 @@ func FirstName(s resources.Scalars) string {
 	}
 	return ""
 }
+
+func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

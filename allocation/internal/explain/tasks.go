@@ -33,11 +33,6 @@ func OnOffer(agents Agents, role string, share float64) Finding {
 		agents, holder.Framework.ID, holder.Role, share)).about(role, "")
 }
 
-// OwnHold is added for a task that has a hold.
-func OwnHold(hold *store.Hold) string {
-	return fmt.Sprintf(" It holds the agent %q, which takes nothing else until it fits there.", hold.Agent.ID)
-}
-
 // Claim is for a task of a role that waits for evictions on one of so many agents.
 func Claim(a *store.AgentBooks, role string, agents int) Finding {
 	leaving, last := 0, time.Time{}
@@ -52,7 +47,7 @@ func Claim(a *store.AgentBooks, role string, agents int) Finding {
 	}
 	detail := fmt.Sprintf("Its role is owed this room, so the agent %q is held for it. It starts when the tasks that were evicted for it have ended", a.Record.ID)
 	if leaving > 0 {
-		detail += fmt.Sprintf(": %s there, by %s at the latest", count(leaving, "task"), last.Format(time.RFC3339))
+		detail += fmt.Sprintf(": %s there, by %s at the latest", count(leaving, "task"), stamp(last))
 	}
 	return found(verdict.ClusterFull, agents, "tasks that were evicted for it have not ended yet", detail+".").about(role, "")
 }

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
 
@@ -13,7 +14,9 @@ import (
 //
 // Changes wait for [Order.Refresh], so the order stands still during a walk.
 type Order struct {
-	tree    *Tree
+	tree *Tree
+	// wanted is what inner nodes are measured against.
+	wanted  *resources.Scalars
 	entries []entry // by node id
 	listed  []*entry
 	moved   []int
@@ -32,7 +35,7 @@ type entry struct {
 
 // NewOrder returns an empty order that follows the tree.
 func (t *Tree) NewOrder() *Order {
-	o := &Order{tree: t}
+	o := &Order{tree: t, wanted: &t.shareable}
 	t.orders = append(t.orders, o)
 	return o
 }
@@ -68,7 +71,7 @@ func (o *Order) sort() {
 		// The rank of an only child never matters, since orders do not grow.
 		if len(e.children) > 1 {
 			for _, child := range e.children {
-				child.rank = o.tree.rank(child.node)
+				child.rank = o.tree.rank(child.node, o.wanted)
 			}
 			slices.SortFunc(e.children, compareEntries)
 		}
@@ -99,16 +102,12 @@ func (o *Order) top() *entry {
 	return o.find(&o.tree.roles[store.RootSlot].subtree)
 }
 
-// First returns the member whose turn it is, if the order has any.
-func (o *Order) First() (member int, ok bool) {
-	e := o.top()
-	if e == nil {
-		return 0, false
-	}
+// first returns the member whose turn it is among those under an entry.
+func (e *entry) first() int {
 	for len(e.children) > 0 {
 		e = e.children[0]
 	}
-	return e.node.member, true
+	return e.node.member
 }
 
 // Walk visits the members in order, for as long as visit returns true. It reports whether the order has any.
@@ -177,7 +176,7 @@ func (o *Order) Refresh() {
 		for n := &o.tree.members[member]; n.parent != nil; n = n.parent {
 			if e := o.find(n); e != nil && len(e.parent.children) > 1 {
 				e.leave()
-				e.rank = o.tree.rank(n)
+				e.rank = o.tree.rank(n, o.wanted)
 				e.enter()
 			}
 		}

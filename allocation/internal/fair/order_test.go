@@ -24,15 +24,16 @@ func twoLevels() *Tree {
 	for role := 2; role < len(m.Roles); role++ {
 		m.Members = append(m.Members, store.MemberBooks{Record: &store.Member{Framework: &store.Framework{}}, Role: role})
 	}
-	tree := &Tree{Shareable: cpus(12)}
+	tree := &Tree{}
 	tree.Rebuild(m)
+	tree.Sync(cpus(12))
 	return tree
 }
 
 func TestTurnsFollowWeightsDownTheTree(t *testing.T) {
 	tree := twoLevels()
-	order := tree.NewOrder()
-	order.Fill(slices.Values([]int{2, 1, 0}))
+	order := tree.NewLine()
+	order.Fill([]int{2, 1, 0})
 	var turns []int
 	for range 6 {
 		member, _ := order.First()

@@ -24,6 +24,13 @@ type node struct {
 	grants *uint64
 	// member is the slot of the member that a leaf stands for.
 	member int
+	// inner says that the node is a role with child roles.
+	inner bool
+
+	// average points to the books' average of usage, and past is its value as of the sync with the number pastAt.
+	average **resources.Average
+	past    resources.Scalars
+	pastAt  uint64
 }
 
 // role is the two nodes of a role: subtree competes with the role's siblings, and own with its children.
@@ -37,10 +44,17 @@ type Tree struct {
 	nodes   int
 	orders  []*Order
 	version uint64
-	// Shareable is what shares are measured against.
-	Shareable resources.Scalars
+	syncs   uint64
+	// shareable is what shares are measured against.
+	shareable resources.Scalars
 	// Exhaustive has every order sorted afresh after each change, for tests.
 	Exhaustive bool
+}
+
+// Sync follows a sync of the mirror. Shares are measured against shareable.
+func (t *Tree) Sync(shareable resources.Scalars) {
+	t.shareable = shareable
+	t.syncs++
 }
 
 // Rebuild links the roles and members of a mirror. The tree's orders must be empty.
@@ -56,7 +70,7 @@ func (t *Tree) Rebuild(m *store.Mirror) {
 	for slot := range m.Members {
 		if books := &m.Members[slot]; books.Record != nil {
 			t.members[slot] = t.newNode(&t.roles[books.Role].own, books.Record.Framework.ID, &books.Held, &books.Grants)
-			t.members[slot].member = slot
+			t.members[slot].member, t.members[slot].average = slot, &books.Past
 		}
 	}
 }
@@ -84,11 +98,13 @@ func (t *Tree) linkRole(slot int) *node {
 	var parent *node
 	if slot != store.RootSlot {
 		parent = t.linkRole(books.Parent)
+		parent.inner = true
 	}
 	r.subtree = t.newNode(parent, books.Record.Role, &books.Held, &books.Grants)
 	r.subtree.weight = fixedWeight(books.Record.EffectiveWeight())
 	// The empty name puts the role's own members before its children in a tie.
 	r.own = t.newNode(&r.subtree, "", &books.OwnHeld, &books.OwnGrants)
+	r.subtree.average, r.own.average = &books.Past, &books.OwnPast
 	return &r.subtree
 }
 
@@ -121,11 +137,41 @@ func (t *Tree) moved(member int) {
 // RoleShare returns the dominant share of a role's subtree.
 func (t *Tree) RoleShare(role int) float64 {
 	books := &t.mirror.Roles[role]
-	return DominantShare(&books.Held, &t.Shareable, books.Record.EffectiveWeight())
+	return DominantShare(&books.Held, &t.shareable, books.Record.EffectiveWeight())
 }
 
-func (t *Tree) rank(n *node) rank {
-	return rank{shareOf(n.usage, &t.Shareable, n.weight), *n.grants, n.name}
+// counted returns what the fair order counts against a node: its usage, and its average use in the past.
+func (t *Tree) counted(n *node) resources.Scalars {
+	if *n.average == nil {
+		return *n.usage
+	}
+	if n.pastAt != t.syncs {
+		n.past, n.pastAt = (*n.average).At(t.mirror.Now.UTC(), t.mirror.HalfLife), t.syncs
+	}
+	return n.usage.Plus(n.past)
+}
+
+// rank returns a node's rank on behalf of a member that wants the given resources.
+func (t *Tree) rank(n *node, wanted *resources.Scalars) rank {
+	return rank{t.share(n, new(t.counted(n)), wanted), *n.grants, n.name}
+}
+
+func (t *Tree) share(n *node, usage, wanted *resources.Scalars) share {
+	if !n.inner {
+		wanted = &t.shareable
+	}
+	return shareOf(usage, wanted, n.weight)
+}
+
+// wanted returns what the roles with child roles above a member are measured against on its behalf: only the resources that
+// its own role has or waits for. Otherwise a sibling that fills another resource would starve it (Bhattacharya and others, 2013).
+func (t *Tree) wanted(member int) resources.Scalars {
+	slot := t.mirror.Members[member].Role
+	books := &t.mirror.Roles[slot]
+	if books.Parent == store.RootSlot && !t.roles[slot].subtree.inner {
+		return t.shareable
+	}
+	return t.shareable.Only(books.OwnHeld.Plus(books.OwnPending))
 }
 
 // rivals returns the two siblings, one above each member, that decide which of them comes first.
@@ -144,7 +190,7 @@ func (t *Tree) rivals(a, b int) (x, y *node) {
 // Compare returns a negative number if the member a comes before b in the fair order, and a positive one if after.
 func (t *Tree) Compare(a, b int) int {
 	x, y := t.rivals(a, b)
-	first, second := t.rank(x), t.rank(y)
+	first, second := t.rank(x, &t.shareable), t.rank(y, &t.shareable)
 	return first.compare(&second)
 }
 
@@ -152,6 +198,8 @@ func (t *Tree) Compare(a, b int) int {
 type Supposed struct {
 	Member     int
 	More, Less resources.Scalars
+	// Submits says that it competes for a submitted task, and not over an offer.
+	Submits bool
 }
 
 // HasLess reports whether a would have a strictly lower share than b. Ties do
@@ -159,8 +207,11 @@ type Supposed struct {
 func (t *Tree) HasLess(a, b *Supposed) bool {
 	x, y := t.rivals(a.Member, b.Member)
 	supposed := func(n *node, by *Supposed) share {
-		usage := n.usage.Plus(by.More).Minus(by.Less)
-		return shareOf(&usage, &t.Shareable, n.weight)
+		usage, wanted := t.counted(n).Plus(by.More).Minus(by.Less), t.shareable
+		if a.Submits && b.Submits {
+			wanted = t.wanted(by.Member)
+		}
+		return t.share(n, &usage, &wanted)
 	}
 	first, second := supposed(x, a), supposed(y, b)
 	return a.Member != b.Member && first.compare(&second) < 0

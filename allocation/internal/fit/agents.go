@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"math"
 	"slices"
 
 	"github.com/allot/allot/internal/resources"
@@ -25,6 +26,14 @@ type Agent struct {
 
 // Empty returns what would be free on the agent with nothing granted there.
 func (a *Agent) Empty() resources.Pool { return resources.NewPool(a.Record.Resources) }
+
+// closes returns the start of the agent's maintenance window in microseconds, or a number above all those.
+func (a *Agent) closes() int64 {
+	if w := a.Record.Maintenance; w != nil {
+		return w.Start.UnixMicro()
+	}
+	return math.MaxInt64
+}
 
 // Agents returns the agents by slot, empty slots included.
 func (ix *Index) Agents() []*Agent { return ix.agents }

@@ -19,8 +19,8 @@ type Demand struct {
 
 	tasks    int
 	position int // in Demands.active
-	// fitting ranks the agents that the tasks fit now, and nearest those that they could, by what is missing.
-	fitting, nearest ranking
+	// fitting ranks the agents that the tasks fit now.
+	fitting ranking
 }
 
 // NewDemand returns a demand that is shared with no other task.

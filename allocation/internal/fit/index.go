@@ -48,7 +48,7 @@ func NewIndex(m *store.Mirror, options Options) *Index {
 	return &Index{Options: options, mirror: m, directory: directory{}, byKey: map[string]*class{}}
 }
 
-// class is the agents with the same scalars in all and free, which therefore score alike.
+// class is the agents with the same scalars in all and free, and the same window, which therefore score alike.
 type class struct {
 	key      string
 	position int
@@ -56,7 +56,8 @@ type class struct {
 	free  resources.Pool
 	total resources.Scalars
 	// kinds counts the resources in total, and is at least 1.
-	kinds float64
+	kinds  float64
+	closes int64
 	// agents is sorted by falling id, because the lowest comes and goes most.
 	agents []*Agent
 	ids    []string
@@ -67,7 +68,7 @@ type class struct {
 }
 
 func newClass(a *Agent) *class {
-	c := &class{free: a.Free, total: a.Record.Resources.Scalars()}
+	c := &class{free: a.Free, total: a.Record.Resources.Scalars(), closes: a.closes()}
 	c.free.Devices = slices.Clone(a.Free.Devices)
 	slices.Sort(c.free.Devices)
 	c.kinds = max(c.total.Fraction(&c.total), 1)
@@ -158,6 +159,7 @@ func (ix *Index) classOf(a *Agent) *class {
 	ix.devices = append(ix.devices[:0], a.Free.Devices...)
 	slices.Sort(ix.devices)
 	key := free.Unreserved.Scalars.AppendKey(total.AppendKey(ix.key[:0]))
+	key = binary.AppendVarint(key, a.closes())
 	for _, left := range ix.devices {
 		key = binary.AppendUvarint(key, uint64(left))
 	}

@@ -69,3 +69,12 @@ func (d *Demand) MostGPUs(pool *resources.Pool) resources.Quantity {
 	}
 	return whole
 }
+
+// Copies returns the most tasks of the demand that a pool could have room for.
+func (d *Demand) Copies(pool *resources.Pool) int64 {
+	if !d.Fits(pool) {
+		return 0
+	}
+	free, _ := d.usable(pool)
+	return free.Copies(&d.Standard)
+}

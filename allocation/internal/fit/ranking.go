@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
 
@@ -15,8 +14,9 @@ const (
 	classesPerRating = 16
 )
 
-// score is how much a demand likes a class. Lower is better.
+// score is how much a demand likes a class. A later window is better, and of the rest lower is.
 type score struct {
+	closes        int64
 	tier          int
 	first, second float64
 }
@@ -25,8 +25,6 @@ type score struct {
 type criteria struct {
 	rate   func(*Index, *Demand, *class) (score, bool)
 	accept func(*Demand, *Agent) bool
-	// mustFit says that rate passes only classes in which the demand fits now.
-	mustFit bool
 }
 
 type candidate struct {
@@ -37,6 +35,8 @@ type candidate struct {
 
 func compareCandidates(a, b candidate) int {
 	switch {
+	case a.score.closes != b.score.closes:
+		return cmp.Compare(b.score.closes, a.score.closes)
 	case a.score.tier != b.score.tier:
 		return cmp.Compare(a.score.tier, b.score.tier)
 	case a.score.first != b.score.first:
@@ -101,10 +101,7 @@ func (rk *ranking) search(ix *Index, d *Demand, by *criteria) {
 		rk.cost += len(named)
 		return
 	}
-	var least resources.Vector
-	if by.mustFit {
-		least = d.Size.Vector()
-	}
+	least := d.Size.Vector()
 	for position := range ix.free {
 		if ix.free[position].Contains(&least) {
 			rk.searchClass(ix, d, by, ix.classes[position])

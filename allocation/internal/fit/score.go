@@ -5,24 +5,11 @@ import (
 	"github.com/allot/allot/store"
 )
 
-var (
-	// byPlacement ranks the agents that a task fits now.
-	byPlacement = criteria{
-		rate:    (*Index).ratePlacement,
-		accept:  func(d *Demand, a *Agent) bool { return d.Admits(a) && d.Fits(&a.Free) },
-		mustFit: true,
-	}
-	// byMissing ranks the agents that a task would fit if they were empty.
-	byMissing = criteria{
-		rate: func(_ *Index, d *Demand, c *class) (score, bool) {
-			if !c.total.Contains(&d.Standard) {
-				return score{}, false
-			}
-			return score{first: d.Missing(&c.free)}, true
-		},
-		accept: (*Demand).CouldFit,
-	}
-)
+// byPlacement ranks the agents that a task fits now.
+var byPlacement = criteria{
+	rate:   (*Index).ratePlacement,
+	accept: func(d *Demand, a *Agent) bool { return d.Admits(a) && d.Fits(&a.Free) },
+}
 
 // Best returns the agent on which a task of the demand is best placed now, or nil.
 func (ix *Index) Best(d *Demand) *Agent {
@@ -42,21 +29,12 @@ func (ix *Index) BestDiscounted(d *Demand, permit func(*Agent) bool) *Agent {
 			}
 			return ix.ratePlacement(d, c)
 		},
-		accept:  func(_ *Demand, a *Agent) bool { return permit(a) },
-		mustFit: true,
+		accept: func(_ *Demand, a *Agent) bool { return permit(a) },
 	}
 	if c := new(ranking).top(ix, d, &by, nil); c != nil {
 		return c.agent
 	}
 	return nil
-}
-
-// Nearest returns the agent on which the least is [Demand.Missing] for a task, and how much that is, or nil.
-func (ix *Index) Nearest(d *Demand) (*Agent, float64) {
-	if c := d.nearest.top(ix, d, &byMissing, nil); c != nil {
-		return c.agent, c.score.first
-	}
-	return nil, 0
 }
 
 // scoredMix returns the mix of tasks if scores depend on it.
@@ -79,6 +57,7 @@ func (ix *Index) ratePlacement(d *Demand, c *class) (s score, fits bool) {
 	if !free.Contains(&d.Standard) || !fitsDevices(&c.free, d.Terms.ReservedTo, gpus) {
 		return s, false
 	}
+	s.closes = c.closes
 	if !reserved {
 		s.tier++
 	}

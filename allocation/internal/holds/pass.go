@@ -1,76 +1,102 @@
 package holds
 
 import (
-	"iter"
+	"slices"
+	"time"
 
+	"github.com/allot/allot/allocation/internal/ends"
 	"github.com/allot/allot/allocation/internal/fair"
-	"github.com/allot/allot/allocation/internal/fit"
 	"github.com/allot/allot/allocation/internal/queue"
+	"github.com/allot/allot/allocation/internal/quota"
+	"github.com/allot/allot/internal/resources"
 )
 
-// A hold lasts only while it is its task's turn. This file has the ways in which it gives way.
+// Anyone may have what is free beside a hold. This file says who may have what it has set aside.
 
-// outranks reports whether it is u's turn rather than that of a hold's unit.
-//
-// Draining an agent lowers the shares of those who ran there. If that alone let them back
-// on, a large task could starve, so u is charged with what is already free for the hold.
-func (k *Keeper) outranks(u *queue.Unit, h *Hold) bool {
-	if u.Queue == h.Unit.Queue {
-		return u.Before(h.Unit.Turn)
-	}
-	challenger := fair.Supposed{Member: u.Member()}
-	for _, t := range h.Unit.Tasks {
-		if a := k.Table.AgentOf(t); a != nil {
-			challenger.More = challenger.More.Plus(a.Free.Resources.Scalars().Min(t.Demand.Size))
-		}
-	}
-	return k.Shares.HasLess(&challenger, &fair.Supposed{Member: h.Unit.Member()})
+// Asker is a member that would like a task placed, or an offer.
+type Asker struct {
+	Member int
+	// Unit is nil for an offer. Limit is the time limit of the task, or zero.
+	Unit  *queue.Unit
+	Limit time.Duration
+	// Booked is what the unit's other tasks have added to the member's usage, on trial.
+	Booked resources.Scalars
+	// Claiming says that the unit looks for room to claim, or has a claim. That goes before any hold on an agent.
+	Claiming bool
 }
 
-// mayTakeOver reports whether an agent has a hold, and no claim, that u outranks.
-func (k *Keeper) mayTakeOver(u *queue.Unit, a *fit.Agent) bool {
-	return k.Table.Withholds(a) && !k.Table.agents[a.Slot].fenced && k.outranks(u, k.Table.On(a))
+func askerOf(u *queue.Unit) *Asker { return &Asker{Member: u.Member(), Unit: u} }
+
+// Kind returns the kind of grant that is asked for.
+func (who *Asker) Kind() quota.Kind {
+	if who.Unit == nil {
+		return quota.Offer
+	}
+	return who.Unit.Kind
 }
 
-// GivingWay yields held agents whose holds would end for a single task to run there.
-func (k *Keeper) GivingWay(u *queue.Unit) iter.Seq[*fit.Agent] {
-	return func(yield func(*fit.Agent) bool) {
-		if len(k.Table.all) == 0 {
-			return
-		}
-		own := k.Table.InQueue(u.Queue)
-		if own != nil && k.outranks(u, own) {
-			for _, t := range own.Unit.Tasks {
-				if !yield(k.Table.AgentOf(t)) {
-					return
-				}
-			}
-		}
-		for _, a := range k.fitting(u.Tasks[0].Demand) {
-			if k.Table.On(a) != own && k.mayTakeOver(u, a) && !yield(a) {
-				return
-			}
-		}
-	}
+// passes reports whether an asker may have what one part of a hold has set aside.
+func (tb *Table) passes(who *Asker, h *Hold, part *forecast) bool {
+	return h.Unit == who.Unit || tb.endsInTime(who, h) || tb.outranks(who, h, part)
 }
 
-// fitting returns the held agents that a task of the demand fits.
-func (k *Keeper) fitting(d *fit.Demand) []*fit.Agent {
-	memo := k.remembered()
-	agents, known := memo.fitting[d]
-	if known {
-		return agents
+// endsInTime reports whether a task is expected to end before a hold's unit can start.
+func (tb *Table) endsInTime(who *Asker, h *Hold) bool {
+	u := who.Unit
+	if u == nil {
+		return false
 	}
-	for _, h := range k.Table.all {
-		for _, t := range h.Unit.Tasks {
-			if a := k.Table.AgentOf(t); a != nil && d.Fits(&a.Free) {
-				agents = append(agents, a)
-			}
+	end, basis := ends.IfStarted(tb.Mirror, who.Member, who.Limit)
+	if end.After(h.From()) {
+		return false
+	}
+	// A priority is its owner's word on what matters, which a guess should not put at risk.
+	yields := u.Queue == h.Unit.Queue && u.Yields(h.Unit.Turn)
+	return basis == ends.Limit || !yields && !h.bars(u.Tasks[0].Record.FrameworkID)
+}
+
+// maxBarred is how many frameworks may delay a hold by a wrong guess before nobody passes it on a guess.
+const maxBarred = 8
+
+// isDelayedBy reports whether a task has outlived its guess, and is now the last that the hold waits for.
+func (h *Hold) isDelayedBy(r *ends.Release) bool {
+	return r.Basis == ends.Overrun && !r.At.Before(h.From())
+}
+
+// bars reports whether a framework's guesses have failed the hold.
+func (h *Hold) bars(framework string) bool {
+	if barred := h.record().Barred; barred != nil && (len(*barred) >= maxBarred || slices.Contains(*barred, framework)) {
+		return true
+	}
+	for r := range h.blockers {
+		if h.isDelayedBy(r) && r.Task.Record.FrameworkID == framework {
+			return true
 		}
 	}
-	if memo.fitting == nil {
-		memo.fitting = map[*fit.Demand][]*fit.Agent{}
+	return false
+}
+
+// outranks reports whether it is the asker's turn rather than that of a hold's unit.
+func (tb *Table) outranks(who *Asker, h *Hold, part *forecast) bool {
+	u, holder := who.Unit, h.Unit
+	switch {
+	case u != nil && u.Queue == holder.Queue:
+		return u.Before(holder.Turn)
+	case u != nil && u == tb.ahead:
+		return !tb.isOverdue(holder) || tb.compareOverdue(u, holder) < 0
+	case holder == tb.ahead, part == &h.quota && tb.isOverdue(holder):
+		return false
+	case u == nil && tb.Mirror.Members[who.Member].Idle, u != nil && !tb.leads(u):
+		return false
 	}
-	memo.fitting[d] = agents
-	return agents
+	// Gathering lowers the shares of those who had the room. If that alone let them
+	// back on, a large task could starve, so the asker is charged with what is gathered.
+	asker := fair.Supposed{Member: who.Member, More: part.gathered, Less: who.Booked, Submits: u != nil}
+	// Once all is gathered, two that would take as much as each other go by the fair order alone.
+	if ready := h.At().IsZero(); ready && u == nil {
+		asker.More = resources.Scalars{}
+	} else if ready {
+		asker.More.Sub(&u.Ask)
+	}
+	return tb.Shares.HasLess(&asker, &fair.Supposed{Member: holder.Member(), Submits: true})
 }

@@ -1,54 +1,161 @@
 package holds
 
 import (
+	"iter"
 	"slices"
+	"time"
 
+	"github.com/allot/allot/allocation/internal/ends"
 	"github.com/allot/allot/allocation/internal/fit"
-	"github.com/allot/allot/allocation/internal/queue"
+	"github.com/allot/allot/store"
 )
 
-// Review starts a run. It ends the holds that are no longer earned, and notes the progress of the others.
+// Review comes before a pass. It ends the holds that are no longer earned, and moves the others to where they are met soonest.
 func (k *Keeper) Review() {
-	for _, h := range slices.Clone(k.Table.all) {
+	tb := k.Table
+	for _, h := range slices.Clone(tb.all) {
 		if !k.stands(h) {
 			k.Release(h.Unit)
-		} else if !h.Claim {
-			k.reviewProgress(h.Unit)
 		}
 	}
-	for _, h := range k.Table.all {
+	tb.Foresee()
+	steps := len(k.Plan.Steps)
+	for _, h := range slices.Clone(tb.all) {
 		if !h.Claim {
-			k.count(h.Unit, 1)
+			k.barOverruns(h)
+			k.move(h)
+			k.watch(h)
 		}
 	}
+	if len(k.Plan.Steps) > steps {
+		tb.Foresee()
+	}
+	k.last = lastHold{}
 }
 
 func (k *Keeper) stands(h *Hold) bool {
-	u := h.Unit
-	if h.tasks < len(u.Tasks) || !k.Mirror.Members[u.Member()].Record.Active {
+	tb, u := k.Table, h.Unit
+	switch {
+	case !h.isWhole() || !tb.Mirror.Members[u.Member()].Record.Active:
+		return false
+	case h.Claim:
+		return true
+	case !tb.couldRun(u), h.record().Quota && tb.boundsTo(u, h.record().Scope) == nil:
+		return false
+	case !h.record().Quota && tb.limiter(u) != nil:
 		return false
 	}
-	return h.Claim || k.withinQuota(u) && !slices.ContainsFunc(u.Tasks, func(t *queue.Task) bool {
-		a := k.Table.AgentOf(t)
-		return !k.Table.OpenTo(u, a) || !t.Demand.Admits(a)
-	})
+	for i, a := range tb.agentsOf(h) {
+		shared := slices.ContainsFunc(tb.agents[a.Slot].holds, func(other *Hold) bool { return other != h })
+		if shared || !u.Tasks[i].Demand.Admits(a) {
+			return false
+		}
+	}
+	return true
 }
 
-func (k *Keeper) reviewProgress(u *queue.Unit) {
-	agents := make([]*fit.Agent, 0, 1)
-	for _, t := range u.Tasks {
-		agents = append(agents, k.Table.AgentOf(t))
+// barOverruns remembers the frameworks whose tasks have passed a hold on a guess, and now delay it.
+func (k *Keeper) barOverruns(h *Hold) {
+	record := *h.record()
+	var barred []string
+	if record.Barred != nil {
+		barred = *record.Barred
 	}
-	hold := u.Tasks[0].Hold
-	switch deadline := hold.ProgressAt.Add(k.Timeout); {
-	case missingOn(u, agents) < hold.Missing:
-		k.hold(u, agents)
-	case deadline.After(k.Mirror.Now):
-		k.remindAt(deadline)
-	default:
-		for _, t := range u.Tasks {
-			t.NoHoldUntil = k.Mirror.Now.Add(k.Timeout)
+	known := len(barred)
+	for r := range h.blockers {
+		framework := r.Task.Record.FrameworkID
+		if h.isDelayedBy(r) && r.Start.After(record.Since) && len(barred) < maxBarred && !slices.Contains(barred, framework) {
+			barred = append(slices.Clip(barred), framework)
 		}
-		k.Release(u)
+	}
+	if len(barred) > known {
+		record.Barred = new(barred)
+		k.note(h, record)
+	}
+}
+
+// move takes a hold to better agents, if there are any.
+func (k *Keeper) move(h *Hold) {
+	tb := k.Table
+	if !h.hasRoom() {
+		return
+	}
+	limit := longestLimit(h.Unit)
+	if slices.ContainsFunc(tb.agentsOf(h), func(a *fit.Agent) bool { return tb.Closes(a, h.room.at, limit) }) {
+		h.room.at, h.foreseen = ends.Never, 0
+	}
+	if agents := tb.better(h); agents != nil {
+		k.change(h.Unit, h.record(), agents)
+		tb.foreseeRoom(h)
+	}
+}
+
+// watch notes a hold's progress, and drops it when it has kept resources idle in vain.
+func (k *Keeper) watch(h *Hold) {
+	if !h.hasRoom() && h.quota.gathered.IsZero() {
+		return
+	}
+	now, record := k.Table.Mirror.Now, *h.record()
+	missing, due := h.room.missing+h.quota.missing, dueOf(h.blockers, now)
+	timedOut := !record.ProgressAt.Add(k.Timeout).After(now)
+	switch {
+	case h.At().Equal(ends.Never):
+		k.drop(h, nil)
+		return
+	case missing < record.Missing, timedOut && due.After(now) && lateOf(h) == nil:
+		record.Missing, record.ProgressAt = min(missing, record.Missing), due
+		k.note(h, record)
+	case timedOut:
+		k.drop(h, lateOf(h))
+		return
+	}
+	k.remindAt(record.ProgressAt.Add(k.Timeout))
+	for r := range h.blockers {
+		if r.Basis == ends.Guess || r.Basis == ends.Overrun {
+			k.remindAt(r.At)
+		}
+	}
+}
+
+// dueOf returns the time from which a hold's timeout counts. Guesses are rough, so each may be overrun once.
+func dueOf(blockers iter.Seq[*ends.Release], now time.Time) time.Time {
+	due := now.UTC()
+	for r := range blockers {
+		switch r.Basis {
+		case ends.Limit, ends.Overrun:
+			due = ends.Later(due, r.At)
+		case ends.Guess:
+			due = ends.Later(due, r.At.Add(r.At.Sub(r.Start)))
+		case ends.None:
+		}
+	}
+	return due
+}
+
+// lateOf returns the blockers of a hold that have outlived their guesses, or have none.
+func lateOf(h *Hold) (late []*ends.Release) {
+	for r := range h.blockers {
+		if r.Basis >= ends.Overrun {
+			late = append(late, r)
+		}
+	}
+	return late
+}
+
+// drop ends a hold that has not been met, and has its unit pause. No hold counts on the late tasks
+// until they are twice as old, so that frameworks which take turns cannot keep the same agents idle.
+func (k *Keeper) drop(h *Hold, late []*ends.Release) {
+	now := k.Table.Mirror.Now
+	for _, t := range h.Unit.Tasks {
+		t.NoHoldUntil = now.Add(k.Timeout)
+	}
+	k.Ended++
+	step := k.change(h.Unit, nil, nil)
+	for _, r := range late {
+		if r.Task.Record.State != store.TaskPending {
+			r.Task.NoHoldUntil = now.Add(max(k.Timeout, now.Sub(r.Start)))
+			step.Late = append(step.Late, *r.Task)
+			k.Table.Ends.Changed(r.Agent)
+		}
 	}
 }

@@ -1,169 +1,212 @@
 package holds
 
 import (
-	"slices"
+	"math"
+	"time"
 
+	"github.com/allot/allot/allocation/internal/ends"
 	"github.com/allot/allot/allocation/internal/fit"
 	"github.com/allot/allot/allocation/internal/queue"
-	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/allocation/internal/quota"
+	"github.com/allot/allot/allocation/internal/verdict"
+	"github.com/allot/allot/store"
 )
 
 // heldPercent bounds the agents that are held for single tasks.
 const heldPercent = 5
 
-// Seek lets a unit that could not be placed take a hold, or move the one that it has. It
-// reports whether that decides its queue's hold: if the unit could never use one, the next may.
-func (k *Keeper) Seek(u *queue.Unit) (decided bool) {
-	own := k.Table.InQueue(u.Queue)
+// Seek lets a unit that an obstacle has kept from being placed hold what it waits for. It
+// reports whether that decides its queue's hold: if the unit has no use for one, the next may.
+func (k *Keeper) Seek(u *queue.Unit, why verdict.Obstacle) (decided bool) {
+	tb := k.Table
+	if !tb.couldRun(u) {
+		if tb.firstOf(u).Seq == u.Seq() {
+			k.setFirst(u.Queue, nil)
+		}
+		return false
+	}
+	if tb.leads(u) {
+		k.setFirst(u.Queue, u)
+	}
+	own, first := tb.InQueue(u.Queue), u.Tasks[0]
+	limiter := tb.limiter(u)
 	switch {
-	case k.Table.Of(u) != nil:
-		k.move(u)
+	case own != nil && own.Unit.Before(u.Turn), k.isToCome(first.Record.SubmittedAt.Add(k.After)):
 		return true
-	case k.tooYoung(u), own == nil && !k.mayAdd(u):
-		return true
-	case !k.withinQuota(u):
+	case k.isToCome(first.NoHoldUntil):
 		return false
-	case own != nil && (own.Unit.Before(u.Turn) || own.Unit.Gang != u.Gang && !k.mayAdd(u)):
+	case limiter != nil:
+		return k.seekQuota(u, limiter)
+	case why.Code == verdict.Headroom:
+		return k.seekQuota(u, tb.Quota.Role(store.RootSlot))
+	case why.IsQuota():
+		return tb.Of(u) != nil
+	}
+	return k.seekRoom(u)
+}
+
+// couldRun reports whether a unit could start if all other tasks ended.
+func (tb *Table) couldRun(u *queue.Unit) bool {
+	return (!tb.Quota.InUse() || tb.Quota.CouldAllow(tb.roleOf(u.Member()), u.Kind, new(tb.quotaAsk(u)))) && tb.CouldFit(u)
+}
+
+// isToCome reports whether a time is, and if so asks for a run then.
+func (k *Keeper) isToCome(t time.Time) bool {
+	if !t.After(k.Table.Mirror.Now) {
 		return false
 	}
+	k.remindAt(t)
+	return true
+}
+
+// begin returns the record of a unit's hold, or that of a new one. It ends any other hold in the unit's queue.
+func (k *Keeper) begin(u *queue.Unit) store.Hold {
+	own := k.Table.InQueue(u.Queue)
+	if own != nil && own.Unit == u {
+		return *own.record()
+	}
+	if own != nil {
+		k.Release(own.Unit)
+	}
+	return store.Hold{Since: k.Table.Mirror.Now, ProgressAt: k.Table.Mirror.Now}
+}
+
+// seekQuota has a unit hold its bounds up to a scope, if it outranks all who hold one of those.
+func (k *Keeper) seekQuota(u *queue.Unit, scope *quota.Role) bool {
+	tb, own := k.Table, k.Table.Of(u)
+	if own != nil && tb.byBound[scope] == own {
+		return true
+	}
+	bounds := tb.boundsTo(u, scope.Record.Role)
+	for _, bound := range bounds {
+		if h := tb.byBound[bound]; h != nil && h != own && !tb.outranks(askerOf(u), h, &h.quota) {
+			return own != nil
+		}
+	}
+	record := k.begin(u)
+	for _, bound := range bounds {
+		if h := tb.byBound[bound]; h != nil && h != own {
+			k.Release(h.Unit)
+		}
+	}
+	// The next review finds what is missing, and counts that as progress.
+	record.Quota, record.Scope, record.Missing = true, scope.Record.Role, math.Inf(1)
 	var agents []*fit.Agent
-	if u.Gang {
-		agents = k.agentsForGang(u)
-	} else if a := k.agentForTask(u); a != nil {
-		agents = []*fit.Agent{a}
+	if own != nil {
+		agents = tb.agentsOf(own)
 	}
-	if agents == nil {
-		return false
-	}
-	k.displace(u, agents)
-	k.hold(u, agents)
+	k.change(u, &record, agents)
+	tb.keepQuota(tb.Of(u))
 	return true
 }
 
-// tooYoung reports whether a unit has to wait longer before it may hold, and asks for a run when it has.
-func (k *Keeper) tooYoung(u *queue.Unit) bool {
-	first := u.Tasks[0]
-	from := first.Record.SubmittedAt.Add(k.After)
-	if first.NoHoldUntil.After(from) {
-		from = first.NoHoldUntil
-	}
-	if !from.After(k.Mirror.Now) {
-		return false
-	}
-	k.remindAt(from)
-	return true
-}
-
-// count enters a hold like u's in the counts, or with -1 takes it out.
-func (k *Keeper) count(u *queue.Unit, by int) {
-	if u.Gang {
-		k.gang = by > 0
-	} else {
-		k.singles += by
-	}
-}
-
-// full reports whether there are as many holds like u's as there may be.
-func (k *Keeper) full(u *queue.Unit) bool {
-	if u.Gang {
-		return k.gang
-	}
-	return k.singles >= max(k.Table.index.Count()*heldPercent/100, 1)
-}
-
-// mayAdd reports whether there may be another hold like u's, or u may take over someone's.
-func (k *Keeper) mayAdd(u *queue.Unit) bool {
-	if !k.full(u) {
+// seekRoom has a unit hold the agents on which it could start soonest.
+func (k *Keeper) seekRoom(u *queue.Unit) bool {
+	tb := k.Table
+	if h := tb.Of(u); h != nil && h.hasRoom() || !k.mayAdd(u) {
 		return true
 	}
-	last := k.last(u.Gang)
-	return last != nil && k.outranks(u, last)
+	agents := k.agentsFor(u)
+	if agents == nil {
+		return tb.Of(u) != nil
+	}
+	record, room := k.begin(u), tb.forecastOn(u, agents, nil)
+	record.Missing, record.ProgressAt = room.missing, dueOf((&Hold{room: room}).blockers, tb.Mirror.Now)
+	for _, a := range agents {
+		if h := tb.On(a); h != nil {
+			// The clock runs on, or frameworks could keep an agent idle by taking it from each other.
+			if h.record().ProgressAt.Before(record.ProgressAt) {
+				record.ProgressAt = h.record().ProgressAt
+			}
+			k.Release(h.Unit)
+		}
+	}
+	if k.isFull(u) {
+		k.Release(k.lastLike(u).Unit)
+	}
+	// The room would be of no use if others had used up the quota by then.
+	for bound := range tb.roleOf(u.Member()).Bounds() {
+		if !record.Quota && !bound.IsRoot() && tb.byBound[bound] == nil {
+			record.Quota, record.Scope = true, bound.Record.Role
+		}
+		break
+	}
+	k.change(u, &record, agents)
+	tb.keepQuota(tb.Of(u))
+	tb.foreseeRoom(tb.Of(u))
+	return true
 }
 
-// last returns the hold of a gang, or of the single task that comes last in the fair order.
-func (k *Keeper) last(gang bool) (last *Hold) {
-	memo := k.remembered()
-	if !gang && memo.last != nil {
-		return memo.last
+// agentsFor returns an agent for each task of a unit to hold, or nil.
+func (k *Keeper) agentsFor(u *queue.Unit) []*fit.Agent {
+	tb, who := k.Table, askerOf(u)
+	mayTakeOver := func(a *fit.Agent) bool {
+		h := tb.On(a)
+		return !h.Claim && tb.outranks(who, h, &h.room)
 	}
-	for _, h := range k.Table.all {
-		if !h.Claim && h.Unit.Gang == gang && (last == nil || k.Shares.Compare(h.Unit.Member(), last.Unit.Member()) > 0) {
+	if u.Gang {
+		tb.surveyFor(u, ends.Unknown, func(a *fit.Agent) bool { return tb.Open(a) || mayTakeOver(a) })
+		return tb.soonest(u)
+	}
+	t, best := u.Tasks[0], noChoice()
+	for _, a := range tb.Index.Agents() {
+		if a.Open && tb.Open(a) && !t.Demand.Fits(&a.Free) {
+			tb.consider(&best, t, a)
+		}
+	}
+	needed := best.agent == nil
+	for _, a := range tb.Agents() {
+		// Where a hold has to end anyway, the new one may as well have what that has gathered.
+		if (needed || k.isFull(u) && !tb.On(a).Unit.Gang) && mayTakeOver(a) {
+			tb.consider(&best, t, a)
+		}
+	}
+	return best.agents()
+}
+
+// isFull reports whether as many units like u hold room as may.
+func (k *Keeper) isFull(u *queue.Unit) bool {
+	held := k.Table.count()
+	if u.Gang {
+		return held.gangs > 0
+	}
+	return held.singles >= max(k.Table.Index.Count()*heldPercent/100, 1)
+}
+
+// mayAdd reports whether there may be another hold like u's, or u may take the place of one.
+func (k *Keeper) mayAdd(u *queue.Unit) bool {
+	if own := k.Table.InQueue(u.Queue); !k.isFull(u) || own != nil && own.hasRoom() && own.Unit.Gang == u.Gang {
+		return true
+	}
+	last := k.lastLike(u)
+	return k.Table.outranks(askerOf(u), last, &last.room)
+}
+
+// lastHold remembers the hold of a single task that comes last in the fair order, for one state of the holds and shares.
+type lastHold struct {
+	hold    *Hold
+	census  *census
+	version uint64
+}
+
+// lastLike returns the hold on room of a unit like u that comes last in the fair order. There must be one.
+func (k *Keeper) lastLike(u *queue.Unit) (last *Hold) {
+	tb := k.Table
+	now := lastHold{k.last.hold, tb.count(), tb.Shares.Version()}
+	if !u.Gang && k.last == now && !tb.Index.Exhaustive {
+		return k.last.hold
+	}
+	for _, h := range tb.all {
+		if !h.hasRoom() || h.Unit.Gang != u.Gang {
+			continue
+		}
+		if last == nil || last.Unit == tb.ahead || h.Unit != tb.ahead && tb.Shares.Compare(h.Unit.Member(), last.Unit.Member()) > 0 {
 			last = h
 		}
 	}
-	if !gang {
-		memo.last = last
+	if !u.Gang {
+		now.hold = last
+		k.last = now
 	}
 	return last
-}
-
-// displace ends the holds that u's new one replaces, and counts the new one.
-func (k *Keeper) displace(u *queue.Unit, agents []*fit.Agent) {
-	end := func(h *Hold) {
-		if h != nil {
-			k.count(h.Unit, -1)
-			k.Yield(h)
-		}
-	}
-	end(k.Table.InQueue(u.Queue))
-	for _, a := range agents {
-		end(k.Table.On(a))
-	}
-	if last := k.last(u.Gang); k.full(u) {
-		end(last)
-	}
-	k.count(u, 1)
-}
-
-// agentForTask returns the agent for a single task to hold, or nil if a hold would not help it.
-func (k *Keeper) agentForTask(u *queue.Unit) *fit.Agent {
-	d, index := u.Tasks[0].Demand, k.Table.index
-	// If it fits somewhere now, then quota is what keeps it waiting.
-	if index.Best(d) != nil {
-		return nil
-	}
-	nearest, least := index.Nearest(d)
-	for _, h := range k.Table.all {
-		a := k.Table.AgentOf(h.Unit.Tasks[0])
-		// Where a hold has to end anyway, the new one may as well have what that has gathered.
-		if (nearest == nil || k.full(u) && d.Missing(&a.Free) < least) && d.CouldFit(a) && !d.Fits(&a.Free) && k.mayTakeOver(u, a) {
-			nearest, least = a, d.Missing(&a.Free)
-		}
-	}
-	return nearest
-}
-
-// agentsForGang returns an agent for each task of a gang, or nil if a hold would not help it.
-func (k *Keeper) agentsForGang(u *queue.Unit) []*fit.Agent {
-	if !k.Table.GangCouldFit(u) {
-		return nil
-	}
-	site := k.Table.index.EmptyAgents(u.Demands(), func(a *fit.Agent) (resources.Pool, bool) {
-		return a.Free, k.Table.Open(a) || k.mayTakeOver(u, a)
-	})
-	if fit.PlaceGang(len(u.Tasks), site) < len(u.Tasks) {
-		return nil
-	}
-	// If it fits open agents now, then quota is what keeps it waiting.
-	if missingOn(u, site.Chosen) == 0 && !slices.ContainsFunc(site.Chosen, func(a *fit.Agent) bool { return k.Table.On(a) != nil }) {
-		return nil
-	}
-	return site.Chosen
-}
-
-// move takes the hold of a single task to an agent on which less is missing.
-func (k *Keeper) move(u *queue.Unit) {
-	if u.Gang {
-		return
-	}
-	d, held, index := u.Tasks[0].Demand, k.Table.AgentOf(u.Tasks[0]), k.Table.index
-	// Where it fits, quota is what keeps it waiting, and a hold is of no use.
-	if d.Fits(&held.Free) {
-		k.Yield(k.Table.Of(u))
-		return
-	}
-	if a, missing := index.Nearest(d); a != nil && missing < d.Missing(&held.Free) && index.Best(d) == nil {
-		k.Fence(u)
-		k.hold(u, []*fit.Agent{a})
-	}
 }

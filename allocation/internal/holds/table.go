@@ -1,4 +1,4 @@
-// Package holds sets agents aside for waiting tasks, so that small tasks cannot
+// Package holds sets room and quota aside for waiting tasks, so that small tasks cannot
 // starve a large one, and says who may pass a hold. docs/tasks.md has the rules.
 //
 // The [Table] lasts from run to run and knows what is held. A [Keeper] changes it in one run.
@@ -6,59 +6,130 @@ package holds
 
 import (
 	"cmp"
+	"iter"
 	"slices"
+	"time"
 
+	"github.com/allot/allot/allocation/internal/ends"
+	"github.com/allot/allot/allocation/internal/fair"
 	"github.com/allot/allot/allocation/internal/fit"
 	"github.com/allot/allot/allocation/internal/queue"
+	"github.com/allot/allot/allocation/internal/quota"
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
 
-// Hold is what one unit has set aside. Each of its tasks names its agent.
+// Hold is what one unit has set aside: room on the agents that its tasks name, quota, or both.
 type Hold struct {
 	Unit *queue.Unit
 	// Claim says that the unit is owed its agents, and waits only for evictions. It takes no turn meanwhile.
 	Claim bool
-	// tasks counts those that hold an agent. The store may have ended the holds of some.
+	// tasks counts those that have a part in it. The store may have ended the parts of some.
 	tasks int
+
+	// agents has the agent of each task, or is nil.
+	agents []*fit.Agent
+	// room and quota are the forecasts of its two parts. foreseen is the timeline's version when room was made, or zero.
+	room, quota forecast
+	foreseen    int
+	// kept is what others have to leave under each bound that it holds.
+	kept map[*quota.Role]resources.Scalars
+	// withheld is what it keeps idle on its agents.
+	withheld resources.Scalars
+	searched search
+}
+
+func (h *Hold) record() *store.Hold { return h.Unit.Tasks[0].Hold }
+
+func (h *Hold) isWhole() bool { return h.tasks == len(h.Unit.Tasks) }
+
+func (h *Hold) hasRoom() bool { return h.isWhole() && !h.Claim && h.record().Agent != nil }
+
+// Parts is what a [Table] reads.
+type Parts struct {
+	Mirror  *store.Mirror
+	Index   *fit.Index
+	Ends    *ends.Timeline
+	Shares  *fair.Tree
+	Quota   *quota.Ledger
+	Waiting *queue.Backlog
+	// OverdueAfter is how long a unit leads its queue before it is overdue. Zero is never.
+	OverdueAfter time.Duration
+	// Changed is called when what is held of an agent changes.
+	Changed func(*fit.Agent)
 }
 
 // Table is all the holds.
 type Table struct {
-	index  *fit.Index
+	Parts
 	agents []agent // by slot
 	// all is oldest first, and byQueue leaves out claims. A queue has at most one other hold.
 	all     []*Hold
 	byUnit  map[*queue.Unit]*Hold
 	byQueue map[*queue.Queue]*Hold
-	// fenced and claimable list the agents that are so.
-	fenced, claimable []*fit.Agent
-	// couldFit remembers the answers of [Table.GangCouldFit].
+	byBound map[*quota.Role]*Hold
+	// withheld is what all holds keep idle on agents.
+	withheld resources.Scalars
+	// ahead is the overdue unit that goes before the fair order, or nil.
+	ahead *queue.Unit
+	// claimable lists the agents that are so.
+	claimable []*fit.Agent
+
+	// census is nil once a hold has changed.
+	census *census
+	// couldFit remembers the answers of [Table.CouldFit].
 	couldFit map[*queue.Unit]bool
-	changed  func(*fit.Agent)
+	survey   survey
 }
 
 type agent struct {
 	// holds has an entry for each task that holds the agent. Only claims share one.
 	holds []*Hold
-	// fenced keeps an agent whose hold has ended out of the rest of a pass, so that
-	// what is free there goes by the fair order and not to whoever is next.
-	fenced bool
+	// aside is set once the hold has a forecast.
+	aside *aside
 	// claimable lets claims be placed on a held agent while they are worked out.
 	claimable bool
+	// record and open are as of the last sync.
+	record *store.Agent
+	open   bool
 }
 
-// NewTable returns an empty table for the agents of an index. It calls changed when an agent gains or loses a hold.
-func NewTable(index *fit.Index, changed func(*fit.Agent)) *Table {
+// census is the holds that have room.
+type census struct {
+	agents         []*fit.Agent
+	singles, gangs int
+}
+
+// NewTable returns an empty table.
+func NewTable(parts Parts) *Table {
 	return &Table{
-		index: index, changed: changed,
-		byUnit: map[*queue.Unit]*Hold{}, byQueue: map[*queue.Queue]*Hold{}, couldFit: map[*queue.Unit]bool{},
+		Parts: parts, byUnit: map[*queue.Unit]*Hold{}, byQueue: map[*queue.Queue]*Hold{},
+		byBound: map[*quota.Role]*Hold{}, couldFit: map[*queue.Unit]bool{},
 	}
 }
 
-// SyncAgents makes room for the agents that the index has gained.
+// SyncAgents takes in the agents that the last sync copied.
 func (tb *Table) SyncAgents() {
-	tb.agents = append(tb.agents, make([]agent, len(tb.index.Agents())-len(tb.agents))...)
+	tb.agents = append(tb.agents, make([]agent, len(tb.Mirror.Agents)-len(tb.agents))...)
+	for _, slot := range tb.Mirror.ChangedAgents {
+		if state, books := &tb.agents[slot], &tb.Mirror.Agents[slot]; state.record != books.Record || state.open != books.Open {
+			state.record, state.open = books.Record, books.Open
+			clear(tb.couldFit)
+		}
+	}
+}
+
+// TermsChanged is called when the demands of waiting tasks may have changed.
+func (tb *Table) TermsChanged() {
+	clear(tb.couldFit)
+	for _, h := range tb.all {
+		tb.reshaped(h)
+	}
+}
+
+// reshaped drops what was worked out from a hold's tasks and agents.
+func (tb *Table) reshaped(h *Hold) {
+	h.agents, h.foreseen, h.searched, tb.census = nil, 0, search{}, nil
 }
 
 // All returns the holds and claims, oldest first.
@@ -72,6 +143,30 @@ func (tb *Table) Claims() (units []*queue.Unit) {
 		}
 	}
 	return units
+}
+
+// Agents returns the agents on which holds, and not claims, have set room aside.
+func (tb *Table) Agents() []*fit.Agent { return tb.count().agents }
+
+func (tb *Table) count() *census {
+	if tb.census != nil {
+		return tb.census
+	}
+	tb.census = &census{}
+	for _, h := range tb.all {
+		if !h.hasRoom() {
+			continue
+		}
+		if h.Unit.Gang {
+			tb.census.gangs++
+		} else {
+			tb.census.singles++
+		}
+		for a := range stakes(h.Unit, tb.agentsOf(h)) {
+			tb.census.agents = append(tb.census.agents, a)
+		}
+	}
+	return tb.census
 }
 
 // Of returns a unit's hold or claim, or nil.
@@ -101,10 +196,35 @@ func (tb *Table) On(a *fit.Agent) *Hold {
 
 // AgentOf returns the agent that a task holds, or nil.
 func (tb *Table) AgentOf(t *queue.Task) *fit.Agent {
-	if t.Hold == nil {
+	if t.Hold == nil || t.Hold.Agent == nil {
 		return nil
 	}
-	return tb.index.Agents()[t.Hold.Agent.Slot()]
+	return tb.Index.Agents()[t.Hold.Agent.Slot()]
+}
+
+// agentsOf returns the agent of each task of a hold, or nil if it has no room.
+func (tb *Table) agentsOf(h *Hold) []*fit.Agent {
+	if h.agents == nil && h.hasRoom() {
+		h.agents = make([]*fit.Agent, len(h.Unit.Tasks))
+		for i, t := range h.Unit.Tasks {
+			h.agents[i] = tb.AgentOf(t)
+		}
+	}
+	return h.agents
+}
+
+// stakes yields each of the agents once, with the tasks of a unit that go there. Those are next to each other.
+func stakes(u *queue.Unit, agents []*fit.Agent) iter.Seq2[*fit.Agent, []*queue.Task] {
+	return func(yield func(*fit.Agent, []*queue.Task) bool) {
+		for from, to := 0, 0; from < len(agents); from = to {
+			for to < len(agents) && agents[to] == agents[from] {
+				to++
+			}
+			if !yield(agents[from], u.Tasks[from:to]) {
+				return
+			}
+		}
+	}
 }
 
 // IsHolder reports whether a unit is among those that hold an agent.
@@ -112,25 +232,13 @@ func (tb *Table) IsHolder(u *queue.Unit, a *fit.Agent) bool {
 	return slices.ContainsFunc(tb.agents[a.Slot].holds, func(h *Hold) bool { return h.Unit == u })
 }
 
-// Open reports whether holds leave an agent to everyone.
+// Open reports whether holds leave all of an agent to everyone.
 func (tb *Table) Open(a *fit.Agent) bool {
 	state := &tb.agents[a.Slot]
-	return !state.fenced && (len(state.holds) == 0 || state.claimable)
+	return len(state.holds) == 0 || state.claimable
 }
 
-// OpenTo reports whether an agent is open, or held by a unit alone.
-func (tb *Table) OpenTo(u *queue.Unit, a *fit.Agent) bool {
-	state := &tb.agents[a.Slot]
-	return !state.fenced && !slices.ContainsFunc(state.holds, func(h *Hold) bool { return h.Unit != u })
-}
-
-// Withholds reports whether what is free on an agent is kept for a task that is not owed it.
-func (tb *Table) Withholds(a *fit.Agent) bool {
-	h := tb.On(a)
-	return h != nil && !h.Claim
-}
-
-// Set gives a task a hold, or with nil takes its hold away.
+// Set gives a task its part in a hold, or with nil takes that away.
 func (tb *Table) Set(t *queue.Task, next *store.Hold) {
 	old := t.Hold
 	if old == next || old != nil && next != nil && old.Agent == next.Agent && old.Claim == next.Claim {
@@ -141,22 +249,38 @@ func (tb *Table) Set(t *queue.Task, next *store.Hold) {
 	if h == nil {
 		h = tb.add(t.Unit)
 	}
-	if a := tb.AgentOf(t); a != nil {
-		state := &tb.agents[a.Slot]
-		i := slices.Index(state.holds, h)
-		state.holds = slices.Delete(state.holds, i, i+1)
+	tb.reshaped(h)
+	if old != nil {
 		h.tasks--
-		tb.changed(a)
+		tb.leave(h, tb.AgentOf(t))
 	}
 	t.Hold = next
-	if a := tb.AgentOf(t); a != nil {
-		tb.agents[a.Slot].holds = append(tb.agents[a.Slot].holds, h)
+	if next != nil {
 		h.tasks++
 		tb.setClaim(h, next.Claim)
-		tb.changed(a)
+		tb.enter(h, tb.AgentOf(t))
 	} else if h.tasks == 0 {
 		tb.remove(h)
 	}
+}
+
+func (tb *Table) enter(h *Hold, a *fit.Agent) {
+	if a != nil {
+		tb.agents[a.Slot].holds = append(tb.agents[a.Slot].holds, h)
+		tb.Changed(a)
+	}
+}
+
+func (tb *Table) leave(h *Hold, a *fit.Agent) {
+	if a == nil {
+		return
+	}
+	state := &tb.agents[a.Slot]
+	i := slices.Index(state.holds, h)
+	state.holds = slices.Delete(state.holds, i, i+1)
+	tb.setAside(a, nil)
+	// Other holds have passed the agent over, and may now move there.
+	tb.Ends.Changed(a.Slot)
 }
 
 func (tb *Table) position(u *queue.Unit) int {
@@ -173,10 +297,10 @@ func (tb *Table) add(u *queue.Unit) *Hold {
 
 func (tb *Table) remove(h *Hold) {
 	tb.setClaim(h, false)
-	if tb.byQueue[h.Unit.Queue] == h {
-		delete(tb.byQueue, h.Unit.Queue)
-	}
 	delete(tb.byUnit, h.Unit)
+	for bound := range h.kept {
+		delete(tb.byBound, bound)
+	}
 	i := tb.position(h.Unit)
 	tb.all = slices.Delete(tb.all, i, i+1)
 }
@@ -198,9 +322,10 @@ func (tb *Table) setClaim(h *Hold, claim bool) {
 // Forget is called before a task leaves the backlog.
 func (tb *Table) Forget(t *queue.Task) {
 	tb.Set(t, nil)
-	if t.Unit.Gang {
-		delete(tb.couldFit, t.Unit)
+	if h := tb.Of(t.Unit); h != nil {
+		tb.reshaped(h)
 	}
+	delete(tb.couldFit, t.Unit)
 }
 
 // OpenToClaims has a held agent count as open until [Table.CloseToClaims].
@@ -208,7 +333,7 @@ func (tb *Table) OpenToClaims(a *fit.Agent) {
 	if state := &tb.agents[a.Slot]; !state.claimable {
 		state.claimable = true
 		tb.claimable = append(tb.claimable, a)
-		tb.index.Changed(a)
+		tb.Index.Changed(a)
 	}
 }
 
@@ -216,21 +341,7 @@ func (tb *Table) OpenToClaims(a *fit.Agent) {
 func (tb *Table) CloseToClaims() {
 	for _, a := range tb.claimable {
 		tb.agents[a.Slot].claimable = false
-		tb.index.Changed(a)
+		tb.Index.Changed(a)
 	}
 	tb.claimable = nil
 }
-
-// GangCouldFit reports whether a gang would fit the cluster with nothing else on it.
-func (tb *Table) GangCouldFit(u *queue.Unit) bool {
-	fits, known := tb.couldFit[u]
-	if !known || tb.index.Exhaustive {
-		site := tb.index.EmptyAgents(u.Demands(), func(a *fit.Agent) (resources.Pool, bool) { return a.Empty(), true })
-		fits = fit.PlaceGang(len(u.Tasks), site) == len(u.Tasks)
-		tb.couldFit[u] = fits
-	}
-	return fits
-}
-
-// Loosened is called when a change to agents or terms could let more gangs fit.
-func (tb *Table) Loosened() { clear(tb.couldFit) }

@@ -35,6 +35,14 @@ func (b *Backlog) Len() int { return len(b.tasks) }
 // Task returns the waiting task with a Seq, or nil.
 func (b *Backlog) Task(seq uint64) *Task { return b.tasks[seq] }
 
+// Unit returns the waiting unit with a Seq, or nil.
+func (b *Backlog) Unit(seq uint64) *Unit {
+	if t := b.tasks[seq]; t != nil {
+		return t.Unit
+	}
+	return b.gangs[seq]
+}
+
 // Tasks yields the waiting tasks, in no order.
 func (b *Backlog) Tasks() iter.Seq[*Task] { return maps.Values(b.tasks) }
 
@@ -113,7 +121,7 @@ func (b *Backlog) add(books *store.TaskBooks) *Unit {
 	u := b.gangs[record.Gang]
 	if u == nil {
 		u = &Unit{Turn: Turn{record.Priority, cmp.Or(record.Gang, record.Seq)}, Queue: q, Kind: quota.KindOf(record), Gang: record.Gang != 0}
-		u.key = groupKey{shape: record.Shape, priority: u.priority, kind: u.Kind}
+		u.key = groupKey{shape: record.Shape, priority: u.priority, limit: record.TimeLimit, kind: u.Kind}
 		if u.Gang {
 			u.key.gang = u.seq
 			b.gangs[record.Gang] = u

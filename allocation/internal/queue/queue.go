@@ -3,6 +3,7 @@ package queue
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/tidwall/btree"
 
@@ -36,6 +37,7 @@ type group struct {
 type groupKey struct {
 	shape    *store.Shape
 	priority int
+	limit    time.Duration
 	kind     quota.Kind
 	// gang is the Seq of a gang, which is like no other unit, or zero.
 	gang uint64

@@ -27,6 +27,8 @@ type Unit struct {
 	Ask  resources.Scalars
 	Kind quota.Kind
 	Gang bool
+	// Alike says that its tasks all have the same shape and time limit.
+	Alike bool
 
 	// group is nil while the unit is suspended.
 	group *group
@@ -47,6 +49,9 @@ func (a Turn) Before(b Turn) bool {
 	return a.priority > b.priority || a.priority == b.priority && a.seq < b.seq
 }
 
+// Yields reports whether a has a lower priority than b.
+func (a Turn) Yields(b Turn) bool { return a.priority < b.priority }
+
 // Seq is unique among the units, and orders them by age.
 func (a Turn) Seq() uint64 { return a.seq }
 
@@ -65,12 +70,15 @@ func (u *Unit) Demands() []*fit.Demand {
 func (u *Unit) add(books *store.TaskBooks, d *fit.Demand) *Task {
 	t := &u.oldest
 	if t.Unit == nil {
-		u.Tasks = u.one[:0]
+		u.Tasks, u.Alike = u.one[:0], true
 	} else {
 		t = new(Task)
 	}
 	*t = Task{Unit: u, Demand: d, TaskBooks: *books}
 	t.Hold = nil
+	if len(u.Tasks) > 0 && (d != u.Tasks[0].Demand || t.Record.TimeLimit != u.Tasks[0].Record.TimeLimit) {
+		u.Alike = false
+	}
 	u.Tasks = append(u.Tasks, t)
 	u.Ask.Add(d.Unreserved())
 	return t

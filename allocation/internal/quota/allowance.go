@@ -11,6 +11,8 @@ type Allowance struct {
 	Entitled resources.Scalars
 	// Limit keeps it within the limits above it, and Headroom leaves enough for everyone else's guarantees.
 	Limit, Headroom resources.Limits
+	// Held leaves the quota that is set aside for waiting tasks. Package holds fills it in.
+	Held resources.Limits
 	// Headroom counts whole GPUs. Where it bounds them, Fractions is what may be
 	// had of devices that are in use, and mayPin allows [PinsDevice].
 	Fractions resources.Quantity
@@ -113,6 +115,7 @@ func (al *Allowance) Check(unreserved resources.Scalars, use DeviceUse) verdict.
 	if name, over := al.Limit.Exceeded(&unreserved); over {
 		return verdict.Obstacle{Code: verdict.QuotaLimit, Resource: name}
 	}
+	held, overHeld := al.Held.Exceeded(&unreserved)
 	switch gpus := unreserved.GPUs(); {
 	case use != OpensDevices && gpus > al.MostGPUs(use):
 		return verdict.Obstacle{Code: verdict.Headroom, Resource: resources.GPUs}
@@ -125,20 +128,8 @@ func (al *Allowance) Check(unreserved resources.Scalars, use DeviceUse) verdict.
 	if name, over := al.Headroom.Exceeded(&unreserved); over {
 		return verdict.Obstacle{Code: verdict.Headroom, Resource: name}
 	}
-	return verdict.Obstacle{}
-}
-
-// CouldAllow reports whether quota would let r have ask once other roles' tasks had ended.
-// With reserved set, ask may draw on the reservations that serve r, which cost no quota.
-func (l *Ledger) CouldAllow(r *Role, kind Kind, ask resources.Scalars, reserved bool) bool {
-	al := l.Allowance(r, kind, nil)
-	for n := r; reserved && n != nil; n = n.parent {
-		if n.HasReservations {
-			ask.Sub(&n.Reserved)
-		}
+	if overHeld {
+		return verdict.Obstacle{Code: verdict.Held, Resource: held}
 	}
-	_, owed := l.root.debts(kind)
-	most := l.mirror.Total.Minus(*owed).Plus(al.Entitled)
-	headroom := resources.LimitsOn(owed, &most)
-	return al.Limit.Allows(&ask) && headroom.Allows(&ask)
+	return verdict.Obstacle{}
 }

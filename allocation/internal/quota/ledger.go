@@ -57,6 +57,8 @@ type Role struct {
 
 	// owed is max(guarantee - consumed, childOwed), where consumed leaves preemptible tasks out.
 	owed, childOwed resources.Scalars
+	// promised is what would be owed with nothing consumed.
+	promised, childPromised resources.Scalars
 	// kept is the part of owed that a framework which takes offers could use.
 	// It is never lent, because such a framework cannot evict to get it back.
 	kept, childKept resources.Scalars
@@ -82,6 +84,7 @@ func (l *Ledger) Rebuild(m *store.Mirror, takers iter.Seq2[int, bool]) {
 	}
 	for i := range l.roles {
 		if r := &l.roles[i]; r.RoleBooks != nil && !r.Record.Guarantees.IsZero() {
+			r.promise()
 			r.updateDebts()
 		}
 	}
@@ -179,10 +182,7 @@ func (r *Role) Entitled(kind Kind, ask *resources.Scalars) bool {
 	if kind != Task || !r.UnderQuota {
 		return false
 	}
-	var owed resources.Scalars
-	for n := r; n.UnderQuota; n = n.parent {
-		owed = owed.Plus(n.owed).Minus(n.childOwed)
-	}
+	owed := r.entitledBelow(nil, kind)
 	guaranteed := r.Guaranteed(ask)
 	return !guaranteed.IsZero() && owed.Contains(&guaranteed)
 }

@@ -71,8 +71,8 @@ func (l *Ledger) ChargeClaim(r *Role, ask *resources.Scalars, sign resources.Sig
 	l.claimedGPUs += resources.Quantity(sign) * ask.GPUs()
 }
 
-// AgentChanged follows a change in what is free on an agent. If it is withheld, that is no headroom.
-func (l *Ledger) AgentChanged(slot int, withheld bool) {
+// AgentChanged follows a change in what is free on an agent. If a hold leaves only beside to others, the rest is no headroom.
+func (l *Ledger) AgentChanged(slot int, beside *resources.Pool) {
 	a, free := &l.agents[slot], &l.mirror.Agents[slot].Free
 	unreserved := &free.Resources.Unreserved.Scalars
 	if g := a.gpus; g != nil {
@@ -85,10 +85,11 @@ func (l *Ledger) AgentChanged(slot int, withheld bool) {
 		l.withheld.Sub(a.withheld)
 		a.withheld = nil
 	}
-	if withheld {
-		a.withheld = new(*unreserved)
+	if beside != nil {
+		left := &beside.Resources.Unreserved.Scalars
+		a.withheld = new(unreserved.Minus(*left))
 		if a.gpus != nil {
-			a.withheld.SetGPUs(a.gpus.whole.free)
+			a.withheld.SetGPUs(a.gpus.whole.free - min(left.GPUs(), beside.Devices.Whole()))
 		}
 		l.withheld.Add(a.withheld)
 	}

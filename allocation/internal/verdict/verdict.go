@@ -32,9 +32,12 @@ const (
 // Obstacle is why something cannot be granted. The zero value is no obstacle.
 type Obstacle struct {
 	Code Code
-	// Resource is the one that a limit or headroom leaves too little of.
+	// Resource is set if quota is in the way: a limit, headroom, or what a hold has set aside of those.
 	Resource string
 }
+
+// IsQuota reports whether quota is in the way, and room is not.
+func (o Obstacle) IsQuota() bool { return o.Resource != "" }
 
 // Blocks reports whether there is an obstacle.
 func (o Obstacle) Blocks() bool { return o.Code != "" }

@@ -1,0 +1,131 @@
+package ends
+
+import (
+	"time"
+
+	"github.com/allot/allot/store"
+)
+
+// Timeline has the [Line] of each agent of a mirror. It works a line out when that is asked for, and logs which have changed.
+type Timeline struct {
+	mirror *store.Mirror
+	agents []agent // by slot
+	// expires is a time before which no line that has been worked out changes by itself.
+	expires time.Time
+	// log has the slots of the latest changes, and logStart counts those before it.
+	log      []int
+	logStart int
+}
+
+type agent struct {
+	line Line
+	// current says that line holds, until expires.
+	current bool
+	expires time.Time
+	// planned has the tasks that this run has placed, which the mirror does not list yet.
+	planned []Release
+	// changed is the version that its last change made.
+	changed int
+}
+
+// NewTimeline returns a timeline that has not seen the mirror's agents yet.
+func NewTimeline(m *store.Mirror) *Timeline { return &Timeline{mirror: m, expires: Never} }
+
+// Sync takes in the agents that the last sync copied, and the time that has passed.
+func (tl *Timeline) Sync() {
+	m := tl.mirror
+	tl.agents = append(tl.agents, make([]agent, len(m.Agents)-len(tl.agents))...)
+	for _, slot := range m.ChangedAgents {
+		tl.agents[slot].planned = nil
+		tl.Changed(slot)
+	}
+	if m.Now.Before(tl.expires) {
+		return
+	}
+	tl.expires = Never
+	for slot := range tl.agents {
+		if a := &tl.agents[slot]; a.current && !m.Now.Before(a.expires) {
+			tl.Changed(slot)
+		} else if a.current && a.expires.Before(tl.expires) {
+			tl.expires = a.expires
+		}
+	}
+}
+
+// Placed notes that the run has placed a task.
+func (tl *Timeline) Placed(as *store.Assignment) {
+	slot := as.Agent.Slot()
+	r := Release{Start: tl.mirror.Now.UTC(), Grant: &as.Grant, Task: as.Task, Agent: slot}
+	r.At, r.Basis = IfStarted(tl.mirror, as.Task.Member, as.Task.Record.TimeLimit)
+	tl.agents[slot].planned = append(tl.agents[slot].planned, r)
+	tl.Changed(slot)
+}
+
+// Changed has an agent's line worked out anew, and logs that for those who have read it.
+func (tl *Timeline) Changed(slot int) {
+	a := &tl.agents[slot]
+	if !a.current && a.changed > 0 {
+		return
+	}
+	if len(tl.log) > 2*len(tl.agents) {
+		tl.logStart += len(tl.log)
+		tl.log = tl.log[:0]
+	}
+	tl.log = append(tl.log, slot)
+	a.current, a.changed = false, tl.Version()
+}
+
+// Version rises with each change to a line that has been read.
+func (tl *Timeline) Version() int { return tl.logStart + len(tl.log) }
+
+// Since returns the slots of the agents that have changed since a version, if those are still known.
+func (tl *Timeline) Since(version int) (slots []int, known bool) {
+	if version < tl.logStart {
+		return nil, false
+	}
+	return tl.log[version-tl.logStart:], true
+}
+
+// HasChanged reports whether an agent's line has changed since it was read at a version.
+func (tl *Timeline) HasChanged(slot, version int) bool { return tl.agents[slot].changed > version }
+
+// Line returns the line of the agent in a slot. Nothing may be booked on trial.
+func (tl *Timeline) Line(slot int) *Line {
+	a := &tl.agents[slot]
+	if !a.current {
+		tl.workOut(a, slot)
+	}
+	return &a.line
+}
+
+func (tl *Timeline) workOut(a *agent, slot int) {
+	m, books := tl.mirror, &tl.mirror.Agents[slot]
+	a.current, a.expires = true, Never
+	expireAt := func(t time.Time) {
+		if t.Before(a.expires) {
+			a.expires = t
+		}
+	}
+	releases := append(a.line.Releases[:0], a.planned...)
+	for i := range books.Tasks {
+		r := Of(m, &books.Tasks[i])
+		r.Agent = slot
+		if r.Basis != Limit && r.Task.NoHoldUntil.After(m.Now) {
+			expireAt(r.Task.NoHoldUntil)
+			continue
+		}
+		if r.Basis != Limit {
+			expireAt(r.At)
+		}
+		releases = append(releases, r)
+	}
+	if a.expires.Before(tl.expires) {
+		tl.expires = a.expires
+	}
+	free := books.Free
+	for _, o := range books.Offers {
+		free.Return(&o.Grant)
+	}
+	a.line.Releases = releases
+	a.line.fill(free)
+}

@@ -1,0 +1,91 @@
+package holds
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/allot/allot/allocation/internal/queue"
+	"github.com/allot/allot/store"
+)
+
+// The first unit of a queue is the earliest that could ever run. Only its wait counts, so a flood gains nothing by its age.
+
+func (tb *Table) firstOf(u *queue.Unit) *store.First { return &tb.Mirror.Members[u.Member()].First }
+
+// leads reports whether a unit is the first of its queue, or would be if it could run.
+func (tb *Table) leads(u *queue.Unit) bool {
+	seq := tb.firstOf(u).Seq
+	if seq == u.Seq() {
+		return true
+	}
+	first := tb.Waiting.Unit(seq)
+	return first == nil || tb.HasClaim(first) || u.Before(first.Turn)
+}
+
+func (tb *Table) overdueAt(first *store.First) time.Time { return first.Since.Add(tb.OverdueAfter) }
+
+func (tb *Table) isOverdue(u *queue.Unit) bool {
+	first := tb.firstOf(u)
+	return tb.OverdueAfter > 0 && first.Seq == u.Seq() && !tb.overdueAt(first).After(tb.Mirror.Now)
+}
+
+// compareOverdue puts first the unit that has been overdue for longer.
+func (tb *Table) compareOverdue(a, b *queue.Unit) int {
+	return cmp.Or(tb.firstOf(a).Since.Compare(tb.firstOf(b).Since), cmp.Compare(a.Seq(), b.Seq()))
+}
+
+// setFirst notes that a unit is the first of its queue from now on, or with nil that none is.
+func (k *Keeper) setFirst(q *queue.Queue, u *queue.Unit) {
+	tb, books := k.Table, &k.Table.Mirror.Members[q.Member]
+	var first store.First
+	if u != nil {
+		first = store.First{Seq: u.Seq(), Since: tb.Mirror.Now}
+	}
+	if first.Seq == books.First.Seq {
+		return
+	}
+	books.First = first
+	k.Plan.Steps = append(k.Plan.Steps, &store.FirstChange{Member: books.Record, First: first})
+	if tb.ahead != nil && tb.ahead.Queue == q {
+		k.putAhead(nil)
+	}
+	if u != nil && tb.OverdueAfter > 0 {
+		k.remindAt(tb.overdueAt(&first))
+	}
+}
+
+func (k *Keeper) putAhead(u *queue.Unit) { k.Table.ahead, k.last = u, lastHold{} }
+
+// ServeOverdue puts the overdue units ahead of the fair order one at a time, and calls serve
+// for each, until one of them is left holding room. That one stays ahead.
+func (k *Keeper) ServeOverdue(serve func(*queue.Unit)) {
+	for _, u := range k.overdue() {
+		k.putAhead(u)
+		serve(u)
+		if h := k.Table.byUnit[u]; h != nil && h.hasRoom() {
+			return
+		}
+	}
+	k.putAhead(nil)
+}
+
+func (k *Keeper) overdue() (units []*queue.Unit) {
+	tb := k.Table
+	if tb.OverdueAfter == 0 {
+		return nil
+	}
+	for _, q := range tb.Waiting.Queues() {
+		books := &tb.Mirror.Members[q.Member]
+		u := tb.Waiting.Unit(books.First.Seq)
+		switch {
+		case u == nil || !books.Record.Active || tb.HasClaim(u):
+		case tb.isOverdue(u):
+			units = append(units, u)
+		default:
+			k.remindAt(tb.overdueAt(&books.First))
+		}
+	}
+	slices.SortFunc(units, tb.compareOverdue)
+	return units
+}

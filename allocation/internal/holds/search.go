@@ -1,0 +1,124 @@
+package holds
+
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"github.com/allot/allot/allocation/internal/ends"
+	"github.com/allot/allot/allocation/internal/fit"
+	"github.com/allot/allot/allocation/internal/queue"
+)
+
+// This file finds the agents on which a unit could start soonest.
+
+// search is the last look for better agents for a hold: the timeline's version then, and the prospect that nothing beat.
+type search struct {
+	version int
+	prospect
+}
+
+func (p prospect) compare(other prospect) int {
+	return cmp.Or(p.at.Compare(other.at), cmp.Compare(p.missing, other.missing))
+}
+
+// CouldFit reports whether a unit would fit the cluster with nothing else on it.
+func (tb *Table) CouldFit(u *queue.Unit) bool {
+	fits, known := tb.couldFit[u]
+	if known && !tb.Index.Exhaustive {
+		return fits
+	}
+	if len(u.Tasks) == 1 {
+		fits = tb.Index.CouldFit(u.Tasks[0].Demand)
+	} else {
+		var options []fit.Option
+		for _, a := range tb.Index.Agents() {
+			if a.Open {
+				options = append(options, fit.Option{Agent: a, Free: new(a.Empty())})
+			}
+		}
+		fits = fit.PlaceGang(len(u.Tasks), fit.NewPools(u.Demands(), options)) == len(u.Tasks)
+	}
+	tb.couldFit[u] = fits
+	return fits
+}
+
+// Closes reports whether an agent's maintenance window rules out a task with a limit, or with none, that starts at a time.
+func (tb *Table) Closes(a *fit.Agent, start time.Time, limit time.Duration) bool {
+	if a.Record.Maintenance == nil {
+		return false
+	}
+	if !ends.Known(start) || start.IsZero() {
+		start = tb.Mirror.Now
+	}
+	if limit > 0 {
+		start = start.Add(limit).Add(tb.Mirror.Grace)
+	}
+	return a.Record.Maintenance.Start.Before(start)
+}
+
+// choice is the best agent so far for a single task.
+type choice struct {
+	agent *fit.Agent
+	prospect
+}
+
+func noChoice() choice { return choice{prospect: prospect{at: ends.Unknown, missing: math.Inf(1)}} }
+
+func (c *choice) agents() []*fit.Agent {
+	if c.agent == nil {
+		return nil
+	}
+	return []*fit.Agent{c.agent}
+}
+
+// consider makes an agent the choice if the task would fit there sooner.
+func (tb *Table) consider(best *choice, t *queue.Task, a *fit.Agent) {
+	d, line := t.Demand, tb.Ends.Line(a.Slot)
+	at := line.When(d.Fits, best.at)
+	if at.After(best.at) || !d.Admits(a) || tb.Closes(a, at, t.Record.TimeLimit) {
+		return
+	}
+	p := prospect{at, d.Missing(line.Now())}
+	if order := p.compare(best.prospect); order < 0 || order == 0 && best.agent != nil && a.Record.ID < best.agent.Record.ID {
+		*best = choice{a, p}
+	}
+}
+
+// considerMove considers an agent unless it is held. Room that is free already goes by the fair order.
+func (tb *Table) considerMove(best *choice, t *queue.Task, a *fit.Agent) {
+	// The line is read in any case, so that its next change is logged.
+	if line := tb.Ends.Line(a.Slot); a.Open && tb.Open(a) && !t.Demand.Fits(line.Now()) {
+		tb.consider(best, t, a)
+	}
+}
+
+// better returns agents that no other hold has, and that would serve a hold better than its own, or nil.
+func (tb *Table) better(h *Hold) []*fit.Agent {
+	u, own := h.Unit, h.room.prospect
+	// Time alone makes no agent better, so only those that have changed can beat what nothing beat before.
+	changed, known := tb.Ends.Since(h.searched.version)
+	known = known && h.searched.version > 0 && !tb.Index.Exhaustive
+	last := h.searched.prospect
+	h.searched = search{tb.Ends.Version(), own}
+	if u.Gang {
+		if known && len(changed) == 0 && own.compare(last) == 0 {
+			return nil
+		}
+		return tb.betterForGang(h)
+	}
+	best := noChoice()
+	if own.compare(best.prospect) < 0 {
+		best.prospect = own
+	}
+	if known && own.compare(last) <= 0 {
+		for _, slot := range changed {
+			tb.considerMove(&best, u.Tasks[0], tb.Index.Agents()[slot])
+		}
+	} else {
+		for _, a := range tb.Index.Agents() {
+			tb.considerMove(&best, u.Tasks[0], a)
+		}
+	}
+	return best.agents()
+}
