@@ -18,15 +18,16 @@ import (
 // It may book grants on trial. Package explain has the words.
 type diagnosis struct{ c *cluster }
 
-// Two cases rank apart from the code that they are reported under.
+// Some cases rank apart from the code that they are reported under.
 const (
 	caseOnOffer        verdict.Code = "behind_in_fair_order, for open offers"
+	caseBeforeWindow   verdict.Code = "maintenance, where there is room until then"
 	caseAlwaysReserved verdict.Code = "reserved_for_other_role, even when empty"
 )
 
 // nearestFirst is the codes by how near an agent has come to a grant when they rule it out.
 var nearestFirst = []verdict.Code{
-	verdict.Behind, verdict.Declined, verdict.QuotaLimit, verdict.Headroom, caseOnOffer, verdict.Held,
+	verdict.Behind, verdict.Declined, verdict.QuotaLimit, verdict.Headroom, caseOnOffer, verdict.Held, caseBeforeWindow,
 	verdict.BelowMinimum, verdict.Reserved, verdict.Fragmented, verdict.ClusterFull, verdict.Maintenance, verdict.Whitelist,
 	verdict.Inactive, caseAlwaysReserved, verdict.GPUFilter, verdict.Region, verdict.Constraint, verdict.TooLarge,
 	verdict.Suppressed,
@@ -69,7 +70,7 @@ func (d *diagnosis) describe(r *ruling, m *member, constraints store.Constraints
 		return explain.Constraint(r.agents, slices.Concat(constraints, m.terms.Constraints))
 	case verdict.Region:
 		return explain.Region(r.agents, d.c.options.Region)
-	case verdict.Maintenance:
+	case verdict.Maintenance, caseBeforeWindow:
 		return explain.Maintenance(r.agents)
 	case verdict.Whitelist:
 		return explain.Whitelist(r.agents)

@@ -146,6 +146,8 @@ func (d *diagnosis) obstacleOn(a *fit.Agent, t *queue.Task, ar *arrangement) ver
 	switch empty := a.Empty(); {
 	case !demand.FitsUnreserved(empty):
 		return verdict.Obstacle{Code: verdict.TooLarge}
+	case why.Code == verdict.Maintenance && a.Open && demand.Fits(&a.Free):
+		return verdict.Obstacle{Code: caseBeforeWindow}
 	case why.Code != verdict.ClusterFull:
 		return why
 	case !demand.Fits(&empty):
@@ -202,7 +204,7 @@ func (d *diagnosis) freeFor(t *queue.Task, ar *arrangement, ask resources.Bundle
 		Constrained: len(demand.Shape.Constraints)+len(demand.Terms.Constraints) > 0,
 	}
 	for _, a := range d.c.index.Agents() {
-		if a.Record == nil || !demand.Admits(a) {
+		if a.Record == nil || d.c.rulesOut(&ar.Asker, demand, a) != "" {
 			continue
 		}
 		room := d.c.holds.Room(&ar.Asker, a, &a.Free)

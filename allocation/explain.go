@@ -34,13 +34,21 @@ func explanation(lead string, findings ...explain.Finding) Explanation {
 	return e
 }
 
-// ExplainTask says why a task waits.
+// ExplainTask says why a task waits, and when it is expected to start.
 func (t *Ticker) ExplainTask(ctx context.Context, frameworkID, id string) (Explanation, error) {
 	var task store.TaskStatus
-	return t.explain(ctx, func(s *store.State) (err error) {
+	e, err := t.explain(ctx, func(s *store.State) (err error) {
 		task, err = s.Task(frameworkID, id)
 		return err
 	}, func(d *diagnosis) Explanation { return d.task(task.Task) })
+	if err != nil || task.State != store.TaskPending {
+		return e, err
+	}
+	queue, err := t.Queue(ctx)
+	if err == nil {
+		e.Estimate = queue.estimateOf(task.Task)
+	}
+	return e, err
 }
 
 // ExplainFramework says why a framework gets no offers.

@@ -128,3 +128,7 @@ func (c *harness) offers(framework string) []*store.Offer {
 }
 
 func (c *harness) explain(t *store.Task) Explanation { return c.planner.Explain(c.state, t) }
+
+func (c *harness) estimates() *Queue {
+	return playForward(c.state.Snapshot().State(), c.planner.options, func() bool { return false })
+}

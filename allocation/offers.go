@@ -17,6 +17,7 @@ type offerer struct {
 	passes *passes
 	// first is the slot of the agent that each round visits first.
 	first int
+	off   bool
 }
 
 func newOfferer(c *cluster, plan *store.Plan, passes *passes) *offerer {
@@ -34,7 +35,7 @@ func firstAgent(m *store.Mirror) int {
 // offerAgents is one round: it visits each agent once, and offers it down the fair order until too little is left.
 func (o *offerer) offerAgents(stage stage, offerTo func(member int) bool) {
 	c := o.c
-	if len(c.members.takers) == 0 || stage == stageGuarantees && c.quota.Owed().IsZero() {
+	if o.off || len(c.members.takers) == 0 || stage == stageGuarantees && c.quota.Owed().IsZero() {
 		return
 	}
 	defer c.takers.Clear()

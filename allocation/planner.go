@@ -17,6 +17,8 @@ type Planner struct {
 	busy bool
 	// abandoned, if set, says that nobody wants the plan any more.
 	abandoned func() bool
+	// withoutOffers is for a future in which nobody would accept one.
+	withoutOffers bool
 	// exhaustive turns every shortcut off. Tests compare the plans that are made with and without.
 	exhaustive bool
 }
@@ -65,6 +67,7 @@ func (p *Planner) view() *cluster {
 // plan makes the plan of one run after a sync. It also returns [Result.Again].
 func (p *Planner) plan() (*store.Plan, time.Time) {
 	r := newRun(p.view(), p.abandoned)
+	r.offers.off = p.withoutOffers
 	r.decide()
 	return r.plan, r.holds.Again
 }

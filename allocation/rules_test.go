@@ -232,6 +232,12 @@ func (s *sight) isTrue(t store.TaskStatus, why Reason, fitsNow bool, where func(
 	case verdict.ClusterFull, verdict.Fragmented:
 		return !fitsNow || t.HoldAgentID != ""
 	case verdict.Constraint, verdict.Region, verdict.Inactive, verdict.Maintenance:
+		roomUntilWindow := func(a *store.AgentStatus) bool {
+			return a.Maintenance != nil && !s.mayUse(t.Task, a) && fitsPool(t.Task, a.Free)
+		}
+		if verdict.Code(why.Code) == verdict.Maintenance && t.TimeLimit > 0 && where(roomUntilWindow) {
+			return true
+		}
 		return !s.frameworks[t.FrameworkID].Active || !where(func(a *store.AgentStatus) bool { return s.mayUse(t.Task, a) && fitsEmpty(a) })
 	case verdict.Reserved:
 		return !fitsNow && (t.Shape.Request.Exact || where(func(a *store.AgentStatus) bool { return len(a.Resources.Reserved) > 0 }))
@@ -310,6 +316,7 @@ func TestTheCheckOfGangsCanFail(t *testing.T) {
 		w.must(err)
 		gang, _, err := w.state.Submit("f", []store.TaskSpec{{ID: "a", Shape: w.shape("cpus:1")}, {ID: "b", Shape: w.shape("cpus:1")}}, true)
 		w.must(err)
+		w.explain(gang[0].Task)
 		if got := w.observe().gangIsBlocked(gang[0].Task); got != blocked {
 			t.Errorf("a gang of 2 on %d agents: blocked is %v", agents, got)
 		}

@@ -96,6 +96,8 @@ func (s *scenario) do(line []string) {
 		_, err = s.state.UpdateAgent(w[0], store.AgentPatch{Active: new(false)})
 	case "heartbeat":
 		_, err = s.state.AgentHeartbeat(w[0])
+	case "window":
+		_, err = s.state.SetMaintenance(w[0], &store.Window{Start: s.state.Now().Add(s.span(w.option("in"))), Duration: s.span(w.option("for"))})
 	case "quota":
 		_, err = s.state.SetQuotas([]store.Quota{s.quota(w[0], w.option("guarantee"), w.option("limit"))}, true)
 	case "weight":
@@ -122,6 +124,8 @@ func (s *scenario) do(line []string) {
 		s.printTasks(w)
 	case "roles":
 		s.printRoles()
+	case "queue":
+		s.printQueue()
 	case "explain":
 		s.printExplanation(w)
 	default:
@@ -159,6 +163,7 @@ func (s *scenario) submit(w words) {
 	for _, id := range w.ids(w[1]) {
 		specs = append(specs, store.TaskSpec{
 			ID: id, Shape: shape, Preemptible: slices.Contains(w, "preemptible"), Priority: w.number("priority"), Lease: s.span(w.option("lease")),
+			TimeLimit: s.span(w.option("limit")),
 		})
 	}
 	_, _, err := s.state.Submit(w[0], specs, slices.Contains(w, "gang"))
@@ -206,6 +211,16 @@ func (s *scenario) printTasks(w words) {
 			line = append(line, "holds", t.HoldAgentID)
 		}
 		fmt.Fprintln(&s.out, strings.Join(strings.Fields(strings.Join(line, " ")), " "))
+	}
+}
+
+func (s *scenario) printQueue() {
+	for _, t := range s.estimates().Tasks {
+		if t.Basis == "" {
+			fmt.Fprintf(&s.out, "%d. %s\n", t.Position, t.Task.ID)
+		} else {
+			fmt.Fprintf(&s.out, "%d. %s in %v, by %s\n", t.Position, t.Task.ID, t.StartAt.Sub(s.state.Now()), t.Basis)
+		}
 	}
 }
 

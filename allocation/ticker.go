@@ -27,11 +27,13 @@ type Ticker struct {
 	// mu lets one run or explanation at a time use the planner.
 	mu      sync.Mutex
 	planner *Planner
+
+	shared sharedQueue
 }
 
 // NewTicker returns a ticker that does nothing until it is told to.
 func NewTicker(s *store.Store, options Options, observer Observer) *Ticker {
-	return &Ticker{store: s, observer: observer, planner: NewPlanner(options)}
+	return &Ticker{store: s, observer: observer, planner: NewPlanner(options), shared: sharedQueue{turn: make(chan struct{}, 1)}}
 }
 
 // Options returns the settings of the policy.

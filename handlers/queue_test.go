@@ -24,6 +24,23 @@ func TestQueueParameters(t *testing.T) {
 	})
 }
 
+func TestQueueAndExplainEstimateStarts(t *testing.T) {
+	session(t, "", func(s *server) {
+		s.agent("m", "cpus:1")
+		s.submitter("f", "eng")
+		s.post("/v1/frameworks/f/tasks", `{"tasks": [
+			{"id": "a", "resources": "cpus:1", "time_limit_seconds": 3570}, {"id": "b", "resources": "cpus:1"}, {"id": "c", "resources": "cpus:1"}]}`)
+		s.run()
+		start := time.Now().Add(time.Hour).UTC().Format(time.RFC3339)
+		s.get("/v1/queue").ok(`{"tasks": [{"id": "b", "position": 1, "estimated_start_at": "` + start + `", "basis": "limits"}, {"id": "c", "position": 2}]}`)
+		s.get("/v1/frameworks/f/tasks/b/explain").ok(`{"position": 1, "estimated_start_at": "` + start + `", "basis": "limits"}`)
+		s.get("/v1/frameworks/f/tasks/a/explain").ok(`{"position": null, "estimated_start_at": null}`)
+
+		s.delete("/v1/frameworks/f/tasks/b")
+		s.get("/v1/queue").ok(`{"tasks": [{"id": "c", "position": 1, "basis": "limits"}]}`)
+	})
+}
+
 func TestQueueIsFilteredInOrderAndKeepsPositions(t *testing.T) {
 	now := time.Date(2030, 1, 31, 10, 0, 0, 1_999_999, time.FixedZone("east", 3600))
 	queue := &allocation.Queue{AsOf: now}

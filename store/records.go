@@ -72,7 +72,11 @@ func (s *State) saveSums() {
 	s.savePasts()
 }
 
+// Version rises with each change that is stored. It is for package allocation only.
+func (s *State) Version() uint64 { return s.version }
+
 func (s *State) queue(w write) {
+	s.version++
 	if s.durable {
 		s.writes = append(s.writes, w)
 	}

@@ -72,6 +72,7 @@ type State struct {
 	// writes is the queue of changed records, which only a state in a Store keeps.
 	writes  []write
 	durable bool
+	version uint64
 	// supposed says that the state is built from a snapshot. Its clients never call, so leases and heartbeats do not run out.
 	supposed bool
 }

@@ -38,7 +38,7 @@ func Region(agents Agents, region string) Finding {
 // Maintenance is for agents in their windows, or whose windows a task's time limit reaches into.
 func Maintenance(agents Agents) Finding {
 	if first := agents[0]; first.Open {
-		return found(verdict.Maintenance, len(agents), "its time limit reaches into the maintenance windows of the agents that could serve it", fmt.Sprintf(
+		return found(verdict.Maintenance, len(agents), "its time limit reaches into the maintenance windows of the agents that have room", fmt.Sprintf(
 			"Maintenance windows rule out %s; that of %q starts at %s. They take the task when the window ends or is deleted.",
 			agents, first.Record.ID, stamp(first.Record.Maintenance.Start)))
 	}

@@ -1,0 +1,194 @@
+package allocation
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/tidwall/btree"
+
+	"github.com/allot/allot/allocation/internal/ends"
+	"github.com/allot/allot/allocation/internal/fit"
+	"github.com/allot/allot/allocation/internal/queue"
+	"github.com/allot/allot/store"
+)
+
+// play runs the planner through the future of a copy of the books, in which nothing arrives, nobody
+// accepts an offer, and each task ends when it is expected to. The books end those that have limits.
+type play struct {
+	state   *store.State
+	planner *Planner
+	result  *Queue
+	// waiting has the tasks that have not started yet, and running those that have and are listed in ending, by Seq.
+	waiting map[uint64]*store.Task
+	running map[uint64]end
+	ending  *btree.BTreeG[end]
+	// basis is that of the next start. It is empty once a task of which nothing is known has had to end.
+	basis Basis
+	// guessedOn has the agents on which a task has ended on a guess.
+	guessedOn map[string]bool
+}
+
+// end is when a task is expected to end.
+type end struct {
+	at    time.Time
+	basis ends.Basis
+	task  *store.Task
+}
+
+func (a end) before(b end) bool {
+	return cmp.Or(a.at.Compare(b.at), cmp.Compare(a.task.Seq, b.task.Seq)) < 0
+}
+
+// playForward uses up a state that was built from a snapshot. It stops early when told to.
+func playForward(s *store.State, options Options, stop func() bool) *Queue {
+	p := &play{
+		state: s, planner: NewPlanner(options), result: &Queue{AsOf: s.Now().UTC(), positions: map[uint64]int{}},
+		waiting: map[uint64]*store.Task{}, running: map[uint64]end{}, basis: BasisLimits, guessedOn: map[string]bool{},
+		ending: btree.NewBTreeGOptions(end.before, btree.Options{NoLocks: true}),
+	}
+	p.planner.abandoned, p.planner.withoutOffers = stop, true
+	for t := range p.sync().waiting.Tasks() {
+		p.waiting[t.Record.Seq] = t.Record
+	}
+	s.Listen(p.follow)
+	for more := true; more && len(p.waiting) > 0 && !stop(); {
+		more = p.step()
+	}
+	p.listTheRest()
+	return p.result
+}
+
+// step makes a run and goes on to whatever happens next. It reports whether anything does.
+func (p *play) step() bool {
+	p.sync()
+	due := earliest(earliest(ends.Unknown, p.planner.Run(p.state).Again), p.state.NextDue())
+	c := p.sync()
+	switch next, running := p.ending.Min(); {
+	case p.state.Wakeups().Count > 0:
+	case running && ends.Known(next.at):
+		p.advance(earliest(next.at, due))
+	case ends.Known(due) && c.mayReopen():
+		p.advance(due)
+	case running:
+		// What follows the end of a task of which nothing is known has an order, but no times.
+		p.basis = ""
+		p.finish(next.task)
+	default:
+		return false
+	}
+	return true
+}
+
+// mayReopen reports whether room could come free with no task ending: from an offer, or at the end of a maintenance window.
+func (c *cluster) mayReopen() bool {
+	// The offers of a framework that stays silent can soon be rescinded.
+	awaited := func(o *store.Offer) bool { return !c.mirror.Members[o.Member.Slot()].Idle }
+	return slices.ContainsFunc(c.index.Agents(), func(a *fit.Agent) bool {
+		return a.Record != nil && a.Record.Maintenance != nil && a.Record.Maintenance.Duration > 0 || slices.ContainsFunc(a.Offers, awaited)
+	})
+}
+
+// sync brings the planner's view up to date, and lists the ends of the tasks that it has not seen with a guess or a limit.
+func (p *play) sync() *cluster {
+	m := p.planner.begin()
+	p.state.Sync(m)
+	c := p.planner.view()
+	p.planner.end()
+	for _, slot := range m.ChangedAgents {
+		for i := range m.Agents[slot].Tasks {
+			t := &m.Agents[slot].Tasks[i]
+			if old, listed := p.running[t.Record.Seq]; !listed || old.basis == ends.None || t.Record.State == store.TaskKilling {
+				r := ends.Of(m, t)
+				p.unlist(t.Record)
+				p.running[t.Record.Seq] = end{r.At, r.Basis, t.Record}
+				p.ending.Set(p.running[t.Record.Seq])
+			}
+		}
+	}
+	return c
+}
+
+func (p *play) unlist(t *store.Task) {
+	if old, listed := p.running[t.Seq]; listed {
+		p.ending.Delete(old)
+		delete(p.running, t.Seq)
+	}
+}
+
+// follow notes the tasks that start and end.
+func (p *play) follow(e store.Event) {
+	if e.Kind != store.EventUpdate {
+		return
+	}
+	if e.Task.State.Ended() {
+		p.unlist(e.Task.Task)
+	}
+	t := p.waiting[e.Task.Seq]
+	if t == nil || !e.Task.HoldsResources() {
+		return
+	}
+	// All that start later might have had to wait for this one.
+	if p.guessedOn[e.Task.AgentID] {
+		p.restOnGuesses()
+	}
+	estimate := Estimate{Basis: p.basis}
+	if p.basis != "" {
+		estimate.StartAt = e.Task.PlacedAt
+	}
+	p.result.add(t, estimate)
+	delete(p.waiting, t.Seq)
+}
+
+func (p *play) restOnGuesses() {
+	if p.basis == BasisLimits {
+		p.basis = BasisGuesses
+	}
+}
+
+// advance moves the clock, and ends the tasks whose guesses have run out.
+func (p *play) advance(to time.Time) {
+	p.state.Advance(p.state.Now().Add(to.Sub(p.state.Now().UTC())))
+	for e, ok := p.ending.Min(); ok && !e.at.After(to); e, ok = p.ending.Min() {
+		if e.basis != ends.Limit {
+			p.guessedOn[e.task.AgentID] = true
+			// Quota that it frees is of use on any agent.
+			if p.planner.cluster.quota.InUse() {
+				p.restOnGuesses()
+			}
+		}
+		p.finish(e.task)
+	}
+}
+
+func (p *play) finish(t *store.Task) {
+	p.unlist(t)
+	// Nothing else changes the copy, so the task is there to be ended.
+	_, _ = p.state.UpdateTask(t.FrameworkID, t.ID, store.TaskFinished, "")
+}
+
+// listTheRest adds the tasks that never started: the first of each member, then the second, and so on.
+func (p *play) listTheRest() {
+	type ranked struct {
+		*queue.Task
+		place int
+	}
+	var rest []ranked
+	for t := range p.sync().waiting.Tasks() {
+		rest = append(rest, ranked{Task: t})
+	}
+	slices.SortFunc(rest, func(a, b ranked) int {
+		return cmp.Or(cmp.Compare(b.Record.Priority, a.Record.Priority), cmp.Compare(a.Record.Seq, b.Record.Seq))
+	})
+	units := map[*queue.Queue]int{}
+	for i := range rest {
+		if i == 0 || rest[i].Unit != rest[i-1].Unit {
+			units[rest[i].Unit.Queue]++
+		}
+		rest[i].place = units[rest[i].Unit.Queue]
+	}
+	slices.SortStableFunc(rest, func(a, b ranked) int { return cmp.Compare(a.place, b.place) })
+	for _, t := range rest {
+		p.result.add(t.Record, Estimate{})
+	}
+}
