@@ -24,6 +24,16 @@ const (
 	Spread Placement = "spread"
 )
 
+// PreemptFor is what preemptible tasks are evicted for.
+type PreemptFor string
+
+const (
+	// ForGuarantees evicts only for tasks that are served from a guarantee.
+	ForGuarantees PreemptFor = "guarantees"
+	// ForShares also evicts for a lower share, or for a higher priority within a framework.
+	ForShares PreemptFor = "shares"
+)
+
 // Options are the settings of the policy.
 type Options struct {
 	// Interval is the pause between periodic runs. With zero, the ticker runs only when told to.
@@ -42,6 +52,9 @@ type Options struct {
 	// OverdueAfter is how long a task leads its queue before it holds ahead of the fair order. Zero is never.
 	OverdueAfter    time.Duration
 	PreemptionGrace time.Duration
+	PreemptFor      PreemptFor
+	// KeepPerFreeGPU is what tasks without GPUs must leave on an agent for each GPU that is free there.
+	KeepPerFreeGPU resources.Scalars
 }
 
 // Shareable returns the part of the cluster's total that shares are measured against.

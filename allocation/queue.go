@@ -54,60 +54,14 @@ func (q *Queue) estimateOf(t *store.Task) Estimate {
 	return Estimate{}
 }
 
-const (
-	// playTime bounds the playing forward for one queue. The tasks that it does not reach get no estimate.
-	playTime = time.Second
-	// A queue serves for unchangedLife while nothing is stored.
-	unchangedLife = time.Second
-	// One that took longer than slowPlay serves for restFactor times as long as it took,
-	// whatever has changed. So callers cannot keep a core busy with large queues.
-	slowPlay   = 200 * time.Millisecond
-	restFactor = 4
-)
-
-// sharedQueue is the latest queue that was worked out.
-type sharedQueue struct {
-	// turn is full while a caller uses the fields below.
-	turn    chan struct{}
-	queue   *Queue
-	version uint64
-	doneAt  time.Time
-	took    time.Duration
-}
-
-func (s *sharedQueue) serves(version uint64) bool {
-	age := time.Since(s.doneAt)
-	return s.queue != nil && (version == s.version && age < unchangedLife || s.took > slowPlay && age < restFactor*s.took)
-}
+// playTime bounds the playing forward for one queue. The tasks that it does not reach get no estimate.
+const playTime = time.Second
 
 // Queue returns the waiting tasks in the expected order of starting. It works on a copy, so no run waits for it.
 func (t *Ticker) Queue(ctx context.Context) (*Queue, error) {
-	shared := &t.shared
-	select {
-	case shared.turn <- struct{}{}:
-		defer func() { <-shared.turn }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	var snapshot *store.Snapshot
-	var version uint64
-	started := time.Now()
-	t.store.Advance()
-	err := t.store.View(ctx, func(s *store.State) error {
-		snapshot, version = nil, s.Version()
-		if !shared.serves(version) {
-			snapshot = s.Snapshot()
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	if snapshot != nil {
+	return t.queue.get(ctx, t.store, func(snapshot *store.Snapshot) (*Queue, error) {
 		state := snapshot.State()
 		deadline := time.Now().Add(playTime)
-		shared.queue = playForward(state, *t.Options(), func() bool { return time.Now().After(deadline) })
-		shared.version, shared.doneAt, shared.took = version, time.Now(), time.Since(started)
-	}
-	return shared.queue, nil
+		return playForward(state, *t.Options(), func() bool { return time.Now().After(deadline) }), nil
+	})
 }

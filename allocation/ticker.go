@@ -28,12 +28,13 @@ type Ticker struct {
 	mu      sync.Mutex
 	planner *Planner
 
-	shared sharedQueue
+	queue  shared[Queue]
+	shares shared[Shares]
 }
 
 // NewTicker returns a ticker that does nothing until it is told to.
 func NewTicker(s *store.Store, options Options, observer Observer) *Ticker {
-	return &Ticker{store: s, observer: observer, planner: NewPlanner(options), shared: sharedQueue{turn: make(chan struct{}, 1)}}
+	return &Ticker{store: s, observer: observer, planner: NewPlanner(options), queue: newShared[Queue](), shares: newShared[Shares]()}
 }
 
 // Options returns the settings of the policy.

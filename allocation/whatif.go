@@ -58,9 +58,7 @@ func WhatIf(ctx context.Context, snapshot *store.Snapshot, options Options, chan
 	if err := change(state, true); err != nil {
 		return forecast, err
 	}
-	// A hold is a step on the way, and this is about where things end. All tasks are new, so none earns one.
-	options.HoldAfter = time.Hour
-	settled, err := standingsAfterRun(ctx, state, options)
+	settled, err := settledStandings(ctx, state, options)
 	if err != nil {
 		return forecast, err
 	}
@@ -71,6 +69,13 @@ func WhatIf(ctx context.Context, snapshot *store.Snapshot, options Options, chan
 		forecast.Roles = append(forecast.Roles, RoleForecast{role, current[role], next[role], settled[role]})
 	}
 	return forecast, nil
+}
+
+// settledStandings places the tasks of a state in which all of them wait.
+func settledStandings(ctx context.Context, afresh *store.State, options Options) (map[string]Standing, error) {
+	// A hold is a step on the way, and this is about where things end. All tasks are new, so none earns one.
+	options.HoldAfter = time.Hour
+	return standingsAfterRun(ctx, afresh, options)
 }
 
 func standingsAfterRun(ctx context.Context, s *store.State, options Options) (map[string]Standing, error) {

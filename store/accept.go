@@ -65,12 +65,18 @@ func (s *State) launch(f *framework, offers []*Offer, specs []TaskSpec, fresh []
 		pool.Return(&o.Grant)
 	}
 	grants := make([]resources.Grant, len(specs))
+	var launched resources.Scalars
 	for _, i := range pickiestFirst(specs, fresh) {
+		limit, ruleErr := m.role.ruledTimeLimit(specs[i].TimeLimit)
 		var err error
 		grants[i], err = carve(&pool, &specs[i], a.record, m.record.Role)
-		if err := cmp.Or(err, s.checkWindow(&specs[i], a.record)); err != nil {
+		if err := cmp.Or(err, ruleErr, s.checkWindow(limit, a.record)); err != nil {
 			return atItem(i, err)
 		}
+		launched = launched.Plus(grants[i].Resources.Scalars())
+	}
+	if err := s.checkLimitsPerUser(m, launched.OnModel(a.model)); err != nil {
+		return err
 	}
 	for _, o := range offers {
 		s.closeOffer(o)

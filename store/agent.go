@@ -35,6 +35,10 @@ type Agent struct {
 	Active       bool      `json:"active"`
 	RegisteredAt time.Time `json:"registered_at"`
 	Maintenance  *Window   `json:"maintenance,omitzero"`
+	// DisabledGPUs has the indices of the devices that take no new grants, in order.
+	DisabledGPUs []int `json:"disabled_gpus,omitempty"`
+	// Reason is an operator's word on why it is inactive, has disabled GPUs or has a window.
+	Reason string `json:"reason,omitzero"`
 	// Unreachable says that it has missed its heartbeats.
 	Unreachable bool `json:"unreachable,omitzero"`
 	// Original is the spec as it was registered, if it has changed since. A retry is compared with it.
@@ -66,7 +70,10 @@ func (a *Agent) Attribute(name string) (value string, exists bool) {
 type AgentStatus struct {
 	*Agent
 	Allocated resources.Resources
-	Free      resources.Pool
+	// Free has less than nothing of a disabled device; see [resources.Devices.Unused].
+	Free resources.Pool
+	// Disabled is the disabled GPUs that no task uses. They are not free, and count in no total.
+	Disabled resources.Resources
 	// Closed is why it takes no new grants, if so.
 	Closed Closure
 	// Answers says which frameworks have accepted or declined an inverse offer for its window.
@@ -75,15 +82,22 @@ type AgentStatus struct {
 
 // Offered returns what is in open offers.
 func (a *AgentStatus) Offered() resources.Resources {
-	return a.Resources.Minus(a.Allocated).Minus(a.Free.Resources)
+	return a.Resources.Minus(a.Allocated).Minus(a.Free.Resources).Minus(a.Disabled)
 }
 
 type agent struct {
 	record    *Agent
 	free      resources.Pool
 	allocated resources.Resources
-	tasks     []*task
-	held      []*task // waiting tasks that hold the agent
+	// out is the disabled GPUs that no task uses.
+	out resources.Resources
+	// model is the name under which quotas count its GPUs a second time, or "".
+	model string
+	// capacity and modelCapacity are its parts of the cluster's totals.
+	capacity, modelCapacity resources.Scalars
+
+	tasks []*task
+	held  []*task // waiting tasks that hold the agent
 	// A mirror shares these two slices, so they are replaced and never changed.
 	offers  []*Offer
 	filters Filters
@@ -121,7 +135,7 @@ func (a *agent) closure() Closure {
 }
 
 func (a *agent) status() AgentStatus {
-	return AgentStatus{a.record, a.allocated, a.free, a.closure(), a.answers()}
+	return AgentStatus{a.record, a.allocated, a.free, a.out, a.closure(), a.answers()}
 }
 
 func (spec *AgentSpec) equal(o *AgentSpec) bool {
@@ -204,6 +218,7 @@ func (s *State) AddAgents(specs []AgentSpec) (added []AgentStatus, created bool,
 		added[i] = a.status()
 	}
 	if created {
+		s.followModels()
 		s.wake()
 	}
 	return added, created, nil
@@ -236,28 +251,29 @@ func (s *State) checkNewAgents(specs []AgentSpec) error {
 }
 
 func (s *State) linkAgent(record *Agent) *agent {
-	a := &agent{record: record, free: resources.NewPool(record.Resources), unlisted: s.whitelist.leavesOut(record)}
+	a := &agent{record: record, free: resources.NewPool(record.Resources), unlisted: s.whitelist.leavesOut(record), model: s.models.nameFor(record)}
 	record.slot = s.changes.agents.add(a)
 	s.agents.Set(record.ID, a)
-	s.countAgent(record, add)
+	s.countAgent(record, a.model, add)
+	s.countCapacity(a)
 	s.watchAgent(a)
 	s.followWindow(a)
 	return a
 }
 
-// countAgent enters an agent's record in the cluster's sums, or takes it out. When one record
+// countAgent enters an agent's record in the counts and in its roles' sums, or takes it out. When one record
 // replaces another it is entered first, so that a role which only its reservations keep is not pruned.
-func (s *State) countAgent(a *Agent, sign sign) {
+func (s *State) countAgent(a *Agent, model string, sign sign) {
+	s.models.count(s.models.custom, a.Resources.Scalars().All(), sign)
+	s.counters.DisabledGPUs += int(sign) * len(a.DisabledGPUs)
 	s.changes.loosened++
 	for i := range a.Resources.Reserved {
-		s.countReservation(&a.Resources.Reserved[i], a.Unreachable, sign)
+		s.countReservation(&a.Resources.Reserved[i], model, a.Unreachable, sign)
 	}
 	if a.Unreachable {
 		s.counters.AgentsUnreachable += int(sign)
 		return
 	}
-	all := a.Resources.Scalars()
-	sign.Apply(&s.total, &all)
 	s.counters.Agents += int(sign)
 	if !a.Active {
 		s.counters.AgentsInactive += int(sign)

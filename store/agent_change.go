@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/allot/allot/internal/resources"
 )
@@ -17,6 +18,10 @@ type AgentPatch struct {
 	Resources  *resources.Resources
 	Reserved   *[]resources.Reservation
 	Attributes *map[string]string
+
+	DisabledGPUs *[]int
+	// Reason is cleared by a change that gives none and leaves the agent fully in service.
+	Reason *string
 }
 
 // UpdateAgent changes an agent, and rescinds its offers if anything changed.
@@ -32,10 +37,11 @@ func (s *State) UpdateAgent(id string, patch AgentPatch) (AgentStatus, error) {
 	if err != nil {
 		return AgentStatus{}, err
 	}
-	if err := cmp.Or(next.check(), s.checkResize(a, &next.Resources)); err != nil {
+	next.DisabledGPUs = patch.disabledGPUs(&next)
+	if err := cmp.Or(next.check(), checkDisabledGPUs(&next), next.explain(a.record, patch.Reason), s.checkResize(a, &next.Resources)); err != nil {
 		return AgentStatus{}, err
 	}
-	if next.Active != a.record.Active || !next.equal(&a.record.AgentSpec) {
+	if next.Active != a.record.Active || !next.equal(&a.record.AgentSpec) || !slices.Equal(next.DisabledGPUs, a.record.DisabledGPUs) || next.Reason != a.record.Reason {
 		s.rescindAll(a.offers)
 		s.releaseHolds(a)
 		if !maps.Equal(next.Attributes, a.record.Attributes) {
@@ -47,7 +53,31 @@ func (s *State) UpdateAgent(id string, patch AgentPatch) (AgentStatus, error) {
 	return a.status(), nil
 }
 
-func assign[T bool | Mode | Constraints | []string | map[string]string](field, value *T) {
+// disabledGPUs returns the list for an agent's next record. A device that the agent no longer has leaves it.
+func (p *AgentPatch) disabledGPUs(next *Agent) []int {
+	if p.DisabledGPUs != nil {
+		return slices.Compact(slices.Sorted(slices.Values(*p.DisabledGPUs)))
+	}
+	return slices.DeleteFunc(slices.Clone(next.DisabledGPUs), func(i int) bool { return i >= int(next.Resources.GPUs()/resources.One) })
+}
+
+func (a *Agent) isInService() bool {
+	return a.Active && a.Maintenance == nil && len(a.DisabledGPUs) == 0
+}
+
+// explain sets the reason of an agent's next record, which may be nil if none was given.
+func (a *Agent) explain(old *Agent, reason *string) error {
+	if a.isInService() && !old.isInService() {
+		a.Reason = ""
+	}
+	assign(&a.Reason, reason)
+	if len(a.Reason) > maxValueBytes {
+		return invalid("reason", fmt.Sprintf("has %d bytes, and the limit is %d", len(a.Reason), maxValueBytes))
+	}
+	return nil
+}
+
+func assign[T bool | int | string | time.Duration | resources.Limits | Mode | Constraints | []string | map[string]string](field, value *T) {
 	if value != nil {
 		*field = *value
 	}
@@ -94,24 +124,15 @@ func (s *State) replaceAgent(a *agent, next Agent) {
 	if next.Original == nil && !next.equal(&old.AgentSpec) {
 		next.Original = &old.AgentSpec
 	}
-	a.record, a.free = &next, a.pool(next.Resources)
-	s.countAgent(&next, add)
-	s.countAgent(old, remove)
+	a.record = &next
+	s.countAgent(&next, a.model, add)
+	s.countAgent(old, a.model, remove)
+	s.recountFree(a)
+	s.followModels()
+	s.followModel(a)
 	s.changes.agents.touch(next.slot)
 	s.save(a.record)
 	s.wake()
-}
-
-// pool returns what is left of total beside the agent's tasks and offers.
-func (a *agent) pool(total resources.Resources) resources.Pool {
-	free := resources.NewPool(total)
-	for _, t := range a.tasks {
-		free.Take(&t.record.Grant)
-	}
-	for _, o := range a.offers {
-		free.Take(&o.Grant)
-	}
-	return free
 }
 
 // RemoveAgent forgets an agent. Its tasks are lost.
@@ -123,15 +144,21 @@ func (s *State) RemoveAgent(id string) error {
 	s.rescindAll(a.offers)
 	s.dropFilters(a.filters)
 	s.releaseHolds(a)
-	for _, t := range slices.Clone(a.tasks) {
+	lost := slices.Clone(a.tasks)
+	for _, t := range lost {
 		s.endTask(t, TaskLost, ReasonAgentRemoved)
 	}
-	s.countAgent(a.record, remove)
+	for _, t := range lost {
+		s.stopMates(t)
+	}
+	s.countAgent(a.record, a.model, remove)
+	s.uncountCapacity(a)
 	s.counters.AgentRemovals++
 	s.disarm(&a.heartbeatTimer)
 	s.disarm(&a.windowTimer)
 	s.agents.Delete(id)
 	s.changes.agents.remove(a.record.slot)
 	s.erase(a.record)
+	s.followModels()
 	return nil
 }

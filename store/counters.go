@@ -59,6 +59,7 @@ type Counters struct {
 	Evictions int
 
 	Agents, AgentsInactive, AgentsUnreachable int
+	DisabledGPUs                              int
 	// An agent registers again by repeating its registration, or by a heartbeat after it was unreachable.
 	AgentRegistrations, AgentReregistrations   int
 	AgentUpdates, AgentRemovals, AgentTimeouts int
@@ -80,13 +81,6 @@ func (s *State) countTask(t *task, sign sign) {
 	rank := t.state().rank()
 	t.framework.counters.Tasks[rank] += int(sign)
 	s.counters.Tasks[rank] += int(sign)
-	switch {
-	case t.record.Gang == 0 || t.state() != TaskUnreachable:
-	case sign == add:
-		s.strandedMates.Set(t.record.Seq, t)
-	default:
-		s.strandedMates.Delete(t.record.Seq)
-	}
 }
 
 func (s *State) countEvent(frameworkID string, kind EventKind) {

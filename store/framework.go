@@ -36,8 +36,10 @@ const maxFrameworkRoles = 10_000
 
 // FrameworkSpec is what a client says about itself.
 type FrameworkSpec struct {
-	ID              string      `json:"id"`
-	Name            string      `json:"name"`
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// User is the person whose framework it is, if anyone's.
+	User            string      `json:"user,omitzero"`
 	Roles           []string    `json:"roles"`
 	Mode            Mode        `json:"mode"`
 	SuppressedRoles []string    `json:"suppressed_roles,omitempty"`
@@ -124,7 +126,7 @@ func setOf(list []string) map[string]bool {
 }
 
 func (spec *FrameworkSpec) equal(o *FrameworkSpec) bool {
-	return o != nil && spec.Name == o.Name && spec.HeartbeatTimeout == o.HeartbeatTimeout &&
+	return o != nil && spec.Name == o.Name && spec.User == o.User && spec.HeartbeatTimeout == o.HeartbeatTimeout &&
 		sameSet(spec.Roles, o.Roles) && sameSet(spec.SuppressedRoles, o.SuppressedRoles) &&
 		spec.sameTerms(o) && (spec.Minimum == nil) == (o.Minimum == nil) && (spec.Minimum == nil || spec.Minimum.Equal(*o.Minimum))
 }
@@ -135,7 +137,7 @@ func (spec *FrameworkSpec) sameTerms(o *FrameworkSpec) bool {
 }
 
 func (spec *FrameworkSpec) check() error {
-	if err := cmp.Or(inField("id", checkID(spec.ID)), inField("name", checkName(spec.Name)), spec.Constraints.check()); err != nil {
+	if err := cmp.Or(inField("id", checkID(spec.ID)), inField("name", checkName(spec.Name)), inField("user", CheckUser(spec.User)), spec.Constraints.check()); err != nil {
 		return err
 	}
 	if spec.Mode != ModeOffers && spec.Mode != ModeTasks {

@@ -11,6 +11,7 @@ import (
 // FrameworkPatch lists changes to a framework. A nil field stays as it is.
 type FrameworkPatch struct {
 	Active       *bool
+	User         *string
 	Roles        *[]string
 	Mode         *Mode
 	Capabilities *[]string
@@ -25,6 +26,7 @@ func (s *State) UpdateFramework(id string, patch FrameworkPatch) (FrameworkStatu
 	}
 	next := *f.record
 	assign(&next.Active, patch.Active)
+	assign(&next.User, patch.User)
 	assign(&next.Roles, patch.Roles)
 	assign(&next.Mode, patch.Mode)
 	assign(&next.Capabilities, patch.Capabilities)
@@ -34,7 +36,7 @@ func (s *State) UpdateFramework(id string, patch FrameworkPatch) (FrameworkStatu
 	if err := cmp.Or(next.check(), f.checkWaiting(next.Mode, kept)); err != nil {
 		return FrameworkStatus{}, err
 	}
-	allOffers := !next.Active || !next.sameTerms(&f.record.FrameworkSpec)
+	allOffers := !next.Active || next.User != f.record.User || !next.sameTerms(&f.record.FrameworkSpec)
 	for _, o := range f.offers.after(0) {
 		if allOffers || !kept[o.Member.Role] {
 			s.rescind(o)
@@ -74,6 +76,9 @@ func (s *State) replaceFramework(f *framework, next Framework) {
 		next.Original = &old.FrameworkSpec
 	}
 	f.record = &next
+	if next.User != old.User {
+		s.changeUser(f)
+	}
 	s.updateMembers(f)
 	s.save(f.record)
 	s.wake()

@@ -38,13 +38,14 @@ func (s *State) setUnreachable(a *agent, unreachable bool) {
 	// Roles that only this agent's reservations keep must not be pruned in between.
 	next := *a.record
 	next.Unreachable = unreachable
-	s.countAgent(&next, add)
-	s.countAgent(a.record, remove)
+	s.countAgent(&next, a.model, add)
+	s.countAgent(a.record, a.model, remove)
 	for _, t := range a.tasks {
 		s.countTask(t, remove)
 		s.countAllocated(t, remove)
 	}
 	a.record = &next
+	s.countCapacity(a)
 	s.save(a.record)
 	for _, t := range a.tasks {
 		s.countTask(t, add)

@@ -12,7 +12,10 @@ import (
 // Check adds the books up again from their records, and reports every way in
 // which they do not balance. It takes time in proportion to the whole state.
 func (s *State) Check() error {
-	c := &audit{State: s, sums: map[*role]*sums{}, usage: map[*member]*Usage{}, live: map[*member]int{}, byType: map[typedRole]resources.Scalars{}}
+	c := &audit{
+		State: s, granted: map[*member]resources.Scalars{}, sums: map[*role]*sums{}, usage: map[*member]*Usage{}, live: map[*member]int{},
+		byType: map[typedRole]resources.Scalars{},
+	}
 	for _, a := range s.agents.Values() {
 		c.agent(a)
 	}
@@ -27,7 +30,11 @@ func (s *State) Check() error {
 	c.require(c.sum.Equal(&s.total) && c.agentCount == s.counters.Agents, "cluster", "total is not the sum of its agents")
 	c.require(c.offerCount == s.offers && c.filterCount == s.filters && c.holdCount == s.holds, "cluster", "count of offers, filters or holds is off")
 	c.require(tasks == s.tasks.Len() && c.liveCount == s.shapes.tasks, "cluster", "count of tasks is off")
-	c.require(c.strandedMateCount == s.strandedMates.Len(), "cluster", "lists gang members as stranded that are not")
+	c.require(c.modelSum.Equal(&s.models.total), "cluster", "its GPUs by model are not the sum of its agents'")
+	for _, g := range s.gangs {
+		c.mateCount -= g.live
+	}
+	c.require(c.mateCount == 0, "cluster", "its gangs count tasks that are not theirs")
 	c.require(len(s.completed) <= s.options.MaxCompletedFrameworks, "cluster", "history is too long")
 	return errors.Join(c.faults...)
 }
@@ -40,7 +47,9 @@ type audit struct {
 	live                                                      map[*member]int
 	agentCount, offerCount, filterCount, holdCount, liveCount int
 	byType                                                    map[typedRole]resources.Scalars
-	strandedMateCount                                         int
+	modelSum                                                  resources.Scalars
+	granted                                                   map[*member]resources.Scalars
+	mateCount                                                 int
 	faults                                                    []error
 }
 
@@ -88,19 +97,23 @@ func (c *audit) agent(a *agent) {
 		allocated.Add(&t.record.Grant.Resources)
 		c.require(t.agent == a && t.position == i && t.record.AgentID == a.record.ID, subject, "lists a task of another agent")
 	}
+	out := free.Disable(a.record.DisabledGPUs)
+	c.require(a.model == c.models.nameFor(a.record), subject, "counts its GPUs under the wrong model")
 	for _, o := range a.offers {
 		take(&o.Grant)
 		_, m := c.parties(o)
+		c.granted[m] = c.granted[m].Plus(o.Resources.Scalars().OnModel(a.model))
 		c.require(a.record.Active && !a.record.Unreachable && !a.inWindow && m.record.Subscribed && c.findOffer(m.framework, o.ID()) == o, subject, "has an offer that should be gone")
 		c.charge(m, func(u *Usage) { u.Offered = u.Offered.Plus(o.Resources.Scalars()) })
-		c.along(m.role, func(s *sums) { s.unreservedOffered.Add(&o.Resources.Unreserved.Scalars) })
+		c.along(m.role, func(s *sums) { s.unreservedOffered.Add(new(o.Resources.Unreserved.Scalars.OnModel(a.model))) })
 	}
 	c.require(free.Equal(&a.free) && allocated.Equal(&a.allocated), subject, "its parts do not add up to its resources")
 	c.offerCount += len(a.offers)
 	c.filterCount += len(a.filters)
 	c.holdCount += len(a.held)
 	if !a.record.Unreachable {
-		c.sum = c.sum.Plus(a.record.Resources.Scalars())
+		capacity := a.record.Resources.Scalars().Minus(out.Scalars())
+		c.sum, c.modelSum = c.sum.Plus(capacity), c.modelSum.Plus(capacity.OnModel(a.model).Minus(capacity))
 		c.agentCount++
 	}
 	for _, part := range a.record.Resources.Reserved {
@@ -108,9 +121,9 @@ func (c *audit) agent(a *agent) {
 		c.require(ok && owner.reservations > 0, subject, "has a reservation that its role does not know")
 		c.along(owner, func(s *sums) {
 			if a.record.Unreachable {
-				s.stranded.Add(&part.Bundle.Scalars)
+				s.stranded.Add(new(part.Bundle.Scalars.OnModel(a.model)))
 			} else {
-				s.reserved.Add(&part.Bundle.Scalars)
+				s.reserved.Add(new(part.Bundle.Scalars.OnModel(a.model)))
 			}
 		})
 	}
@@ -137,6 +150,8 @@ func (c *audit) framework(f *framework) {
 		c.require(m.equal(c.usage[m]) && m.tasks == c.live[m], subject, "its usage in "+role+" is not the sum of its tasks and offers")
 		c.require(m.record.Subscribed == (slices.Contains(f.record.Roles, role) && !f.isCompleted()), subject, "its member in "+role+" is out of date")
 		c.require(c.options.UsageHalfLife == 0 || m.past == nil || m.past.Own.InUse.Equal(&m.Allocated), subject, "its past use in "+role+" does not follow its tasks")
+		c.require(new(m.granted.Plus(m.onOffer)).Equal(new(c.granted[m])), subject, "what rules count of it in "+role+" is off")
+		c.require(m.user == m.role.users[f.record.User], subject, "is under the wrong user in "+role)
 		c.require(m.record.Subscribed || m.tasks > 0, subject, "lingers in "+role)
 	}
 }
@@ -146,29 +161,33 @@ func (c *audit) task(t *task) {
 	c.live[m]++
 	c.liveCount++
 	c.require((t.agent != nil) == r.HoldsResources() && (t.hold == nil || r.State == TaskPending), r.key(), "its state does not match its place")
+	c.require(r.User == t.framework.record.User, r.key(), "its user is not its framework's")
+	if g := c.gangs[r.Gang]; r.Gang != 0 {
+		c.require(g != nil && g.tasks[r.GangRank()] == t, r.key(), "is not listed in its gang")
+		c.mateCount++
+	}
 	if r.State == TaskPending {
 		c.charge(m, func(u *Usage) {
 			u.Pending = u.Pending.Plus(r.Shape.Request.Resources.Scalars())
 			u.PendingTasks++
 		})
+	}
+	if t.agent == nil {
 		return
 	}
-	if t.agent != nil && t.agent.record.Unreachable {
-		c.along(m.role, func(s *sums) { s.stranded.Add(&r.Grant.Resources.Unreserved.Scalars) })
-		if r.Gang != 0 {
-			listed, _ := c.strandedMates.Get(r.Seq)
-			c.require(listed == t, r.key(), "is not listed as a stranded gang member")
-			c.strandedMateCount++
-		}
+	unreserved := r.Grant.Resources.Unreserved.Scalars.OnModel(t.agent.model)
+	c.granted[m] = c.granted[m].Plus(r.Grant.Resources.Scalars().OnModel(t.agent.model))
+	if t.agent.record.Unreachable {
+		c.along(m.role, func(s *sums) { s.stranded.Add(&unreserved) })
 		return
 	}
 	own := typedRole{m.role, r.typeIndex()}
 	c.byType[own] = c.byType[own].Plus(r.Grant.Resources.Scalars())
 	c.charge(m, func(u *Usage) { u.Allocated = u.Allocated.Plus(r.Grant.Resources.Scalars()) })
 	c.along(m.role, func(s *sums) {
-		s.unreservedAllocated.Add(&r.Grant.Resources.Unreserved.Scalars)
+		s.unreservedAllocated.Add(&unreserved)
 		if r.Preemptible {
-			s.lent.Add(&r.Grant.Resources.Unreserved.Scalars)
+			s.lent.Add(&unreserved)
 		}
 	})
 }
@@ -190,13 +209,14 @@ func (c *audit) role(r *role) {
 	}
 	var held, promised resources.Scalars
 	filters, children := 0, 0
+	c.users(r)
 	for _, m := range r.members {
 		held = held.Plus(m.Held())
 		filters += len(m.filters)
 	}
 	c.roles.Ascend(r.name(), func(name string, child *role) bool {
 		if child.parent == r {
-			promised = promised.Plus(child.promised())
+			promised = promised.Plus(child.promised)
 			children++
 		}
 		return strings.HasPrefix(name, r.name())
@@ -204,6 +224,17 @@ func (c *audit) role(r *role) {
 	c.require(held.Equal(&r.ownHeld) && filters == r.filters, subject, "its own members do not add up")
 	c.require(promised.Equal(&r.childGuarantees) && children == r.children, subject, "its children do not add up")
 	c.require(r == c.root || children+r.reservations+len(r.members) > 0 || r.settings.isSet(), subject, "is kept for nothing")
+}
+
+func (c *audit) users(r *role) {
+	held, members := map[*user]resources.Scalars{}, map[*user]int{}
+	for _, m := range r.members {
+		held[m.user] = held[m.user].Plus(m.Held())
+		members[m.user]++
+	}
+	for name, u := range r.users {
+		c.require(u.held.Equal(new(held[u])) && u.members == members[u] && u.members > 0, r.settings.key(), "its user "+name+" is not the sum of its members")
+	}
 }
 
 // namesItsDevices reports whether a grant lists one device for each GPU, or part of one, and none twice.

@@ -41,7 +41,10 @@ func TestCheckNoticesBrokenBooks(t *testing.T) {
 		{"children do not add up", func(b books) { b.root.childGuarantees.Add(one) }},
 		{"reservation that its role does not know", func(b books) { b.role("ops").reservations-- }},
 		{"usage by type", func(b books) { b.m.role.ownByType[1].Add(one) }},
-		{"as stranded that are not", func(b books) { b.strandedMates.Set(b.t.record.Seq, b.t) }},
+		{"tasks that are not theirs", func(b books) { b.gangs[b.t.record.Seq+100] = &gang{live: 1} }},
+		{"GPUs by model", func(b books) { b.models.total.SetGPUs(1) }},
+		{"what rules count", func(b books) { b.t.member.granted.SetGPUs(77) }},
+		{"under the wrong user", func(b books) { b.t.member.user = &user{} }},
 		{"not listed as a stranded", func(b books) {
 			b.setUnreachable(b.a, true)
 			b.t.record.Gang = b.t.record.Seq

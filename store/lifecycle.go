@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -37,6 +38,8 @@ type TaskPatch struct {
 	// TimeLimit is zero for none. That of a placed task can be raised only with MayRaise.
 	TimeLimit *time.Duration
 	MayRaise  bool
+	// Priority is for a waiting task, and changes that of its whole gang.
+	Priority *int
 }
 
 // PatchTask changes a task, and renews its lease.
@@ -50,10 +53,9 @@ func (s *State) PatchTask(frameworkID, id string, patch TaskPatch) (TaskStatus, 
 		s.counters.ReportsRefused++
 		return TaskStatus{}, err
 	}
-	if patch.TimeLimit != nil {
-		if err := checkTimeLimit(t.record, *patch.TimeLimit, patch.MayRaise); err != nil {
-			return TaskStatus{}, err
-		}
+	edited, err := patch.edit(t)
+	if err != nil {
+		return TaskStatus{}, err
 	}
 	if state != "" {
 		s.counters.Reports++
@@ -64,15 +66,50 @@ func (s *State) PatchTask(frameworkID, id string, patch TaskPatch) (TaskStatus, 
 	case state == "" || state == t.record.State:
 	case state.Ended():
 		s.endTask(t, state, "")
+		s.stopMates(t)
 	default:
 		next := *t.record
 		next.State = state
 		s.replaceTask(t, next)
 	}
-	if limit := patch.TimeLimit; limit != nil && *limit != t.record.TimeLimit && !t.record.State.Ended() {
-		s.setTimeLimit(t, *limit)
+	if edited != t.record.editable() && !t.record.State.Ended() {
+		s.editTask(t, edited)
 	}
 	return s.status(t), nil
+}
+
+// edit returns what the patch makes of the editable part of a task, or why it cannot.
+func (p *TaskPatch) edit(t *task) (next editable, err error) {
+	next = t.record.editable()
+	assign(&next.Priority, p.Priority)
+	if next.Priority != t.record.Priority && t.record.State != TaskPending {
+		return next, conflict(fmt.Sprintf("the task %q is %s, and only the priority of a waiting task can change", t.record.ID, t.state()))
+	}
+	if p.TimeLimit == nil || t.member == nil {
+		return next, nil
+	}
+	next.TimeLimit, err = t.member.role.ruledTimeLimit(*p.TimeLimit)
+	return next, cmp.Or(err, checkTimeLimit(t.record, next.TimeLimit, p.MayRaise))
+}
+
+func (s *State) editTask(t *task, to editable) {
+	edit := func(t *task, to editable) {
+		next := *t.record
+		next.edit(to)
+		s.replaceTask(t, next)
+		s.awaitDeadline(t)
+	}
+	reprioritised := to.Priority != t.record.Priority
+	edit(t, to)
+	s.wake()
+	if !reprioritised {
+		return
+	}
+	for mate := range s.withMates(t) {
+		if mate != t {
+			edit(mate, editable{mate.record.TimeLimit, to.Priority})
+		}
+	}
 }
 
 func checkReport(entry *task, state, ifState TaskState) error {
@@ -142,6 +179,7 @@ func (s *State) renew(t *task) {
 		// The end of the last wait renews it.
 		if t.watchers == 0 {
 			s.endTask(t, TaskLost, ReasonLeaseExpired)
+			s.stopMates(t)
 		}
 	})
 }

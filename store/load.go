@@ -100,7 +100,7 @@ func (rs *records) restore(options Options, now time.Time) (*State, error) {
 	rs.restoreMeters(&s.meters)
 	s.restorePasts(rs.pasts)
 	for _, a := range rs.agents {
-		if err := a.check(); err != nil {
+		if err := cmp.Or(a.check(), checkDisabledGPUs(a)); err != nil {
 			return nil, damaged(a, err)
 		}
 		s.linkAgent(a)
@@ -111,6 +111,8 @@ func (rs *records) restore(options Options, now time.Time) (*State, error) {
 		}
 		s.linkSettings(r)
 	}
+	s.followModels()
+	sizeGangs(rs.tasks)
 	for _, record := range rs.frameworks {
 		if f := s.linkFramework(record); f.isCompleted() {
 			s.completed = append(s.completed, f)
@@ -122,6 +124,7 @@ func (rs *records) restore(options Options, now time.Time) (*State, error) {
 			return nil, damaged(t, err)
 		}
 	}
+	s.disableDevices()
 	s.restoreHistory()
 	s.endRestoringPasts(rs.pasts)
 	s.meters.paused = false

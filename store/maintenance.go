@@ -34,7 +34,16 @@ type notice struct {
 
 // SetMaintenance gives an agent a window in place of any other, or with nil takes it away. It never ends a task.
 func (s *State) SetMaintenance(id string, window *Window) (AgentStatus, error) {
+	return s.SetMaintenanceFor(id, window, nil)
+}
+
+// SetMaintenanceFor is [State.SetMaintenance] that also sets the agent's reason, unless that is nil.
+func (s *State) SetMaintenanceFor(id string, window *Window, reason *string) (AgentStatus, error) {
 	a, err := s.agent(id)
+	if err != nil {
+		return AgentStatus{}, err
+	}
+	next, err := a.withWindow(window, reason)
 	switch old := a.window(); {
 	case err != nil:
 		return AgentStatus{}, err
@@ -42,28 +51,30 @@ func (s *State) SetMaintenance(id string, window *Window) (AgentStatus, error) {
 		return AgentStatus{}, notFound("maintenance window for the agent", id)
 	case window != nil && window.Duration > 0 && !window.Start.Add(window.Duration).After(s.now):
 		return AgentStatus{}, invalid("start", fmt.Sprintf("the window is over already: it ended at %s", window.Start.Add(window.Duration).UTC().Format(time.RFC3339)))
-	case window == nil || old == nil || !window.Start.Equal(old.Start) || window.Duration != old.Duration:
-		s.replaceWindow(a, window)
+	case window == nil || old == nil || !window.Start.Equal(old.Start) || window.Duration != old.Duration || next.Reason != a.record.Reason:
+		s.replaceWindow(a, next)
 	}
 	return a.status(), nil
 }
 
 func (a *agent) window() *Window {
-	if a == nil {
-		return nil
-	}
 	return a.record.Maintenance
 }
 
-func (s *State) replaceWindow(a *agent, window *Window) {
+func (a *agent) withWindow(window *Window, reason *string) (Agent, error) {
+	next := *a.record
+	next.Maintenance = window
+	err := next.explain(a.record, reason)
+	return next, err
+}
+
+func (s *State) replaceWindow(a *agent, next Agent) {
 	// Offers show the window, so the open ones are out of date.
 	s.rescindAll(a.offers)
 	s.releaseHolds(a)
 	for _, t := range a.tasks {
 		s.countNotice(t, remove)
 	}
-	next := *a.record
-	next.Maintenance = window
 	s.replaceAgent(a, next)
 	s.followWindow(a)
 	for _, t := range a.tasks {
@@ -87,7 +98,10 @@ func (s *State) followWindow(a *agent) {
 			s.followWindow(a)
 		})
 	case w.Duration > 0:
-		s.arm(&a.windowTimer, s.fromStamp(w.Start.Add(w.Duration)), func() { s.replaceWindow(a, nil) })
+		s.arm(&a.windowTimer, s.fromStamp(w.Start.Add(w.Duration)), func() {
+			next, _ := a.withWindow(nil, nil)
+			s.replaceWindow(a, next)
+		})
 	}
 }
 

@@ -28,13 +28,17 @@ type member struct {
 	record    *Member
 	framework *framework
 	role      *role
-	position  int // in role.members
+	// user is nil if its framework has none.
+	user     *user
+	position int // in role.members
 	Usage
-	tasks   int // that have not ended
-	grants  uint64
-	filters map[*Filter]struct{}
-	past    *past
-	first   First
+	// granted and onOffer are its tasks and offers as rules count them: with GPU models, and on unreachable agents too.
+	granted, onOffer resources.Scalars
+	tasks            int // that have not ended
+	grants           uint64
+	filters          map[*Filter]struct{}
+	past             *past
+	first            First
 }
 
 // updateMembers brings a framework's members in line with its record.
@@ -63,9 +67,10 @@ func (s *State) join(f *framework, roleName string) *member {
 		return m
 	}
 	own := s.role(roleName)
-	m := &member{framework: f, role: own, position: len(own.members), past: s.recall(pastKey{f.record.ID, roleName})}
+	m := &member{framework: f, role: own, position: len(own.members), past: s.recall(pastKey{Framework: f.record.ID, Role: roleName})}
 	m.record = &Member{Framework: f.record, Role: roleName, Active: f.isActive(), slot: s.changes.members.add(m)}
 	f.members[roleName] = m
+	s.joinUser(m)
 	if len(own.members) == 0 {
 		own.ownGrants = 0
 	}
@@ -98,6 +103,7 @@ func (s *State) leaveIfDone(m *member) {
 	delete(m.framework.members, own.name())
 	s.changes.members.remove(m.record.slot)
 	s.retire(m.past)
+	s.leaveUser(m)
 	s.prune(own)
 }
 
@@ -113,6 +119,9 @@ func swapOut[E *member | *task](list []E, i int, moved func(E)) []E {
 // touch has the next sync copy a member and the roles above it.
 func (s *State) touch(m *member) {
 	s.changes.members.touch(m.record.slot)
+	if m.user != nil {
+		s.changes.users.touch(m.user.slot)
+	}
 	for r := m.role; r != nil; r = r.parent {
 		s.changes.roles.touch(r.slot)
 	}
@@ -121,27 +130,39 @@ func (s *State) touch(m *member) {
 // countGrant moves a member back among those with the same share.
 func (m *member) countGrant() {
 	m.grants++
+	if m.user != nil {
+		m.user.grants++
+	}
 	m.role.ownGrants++
 	for r := m.role; r != nil; r = r.parent {
 		r.grants++
 	}
 }
 
-func (m *member) countOffer(offered *resources.Resources, sign sign) {
-	all := offered.Scalars()
+func (m *member) countOffer(offered *resources.Resources, model string, sign sign) {
+	all, unreserved := offered.Scalars(), offered.Unreserved.Scalars.OnModel(model)
 	sign.Apply(&m.Offered, &all)
-	sign.Apply(&m.role.ownHeld, &all)
+	sign.Apply(&m.onOffer, new(all.OnModel(model)))
+	m.countHeld(&all, sign)
 	for r := m.role; r != nil; r = r.parent {
 		sign.Apply(&r.Offered, &all)
-		sign.Apply(&r.unreservedOffered, &offered.Unreserved.Scalars)
+		sign.Apply(&r.unreservedOffered, &unreserved)
+	}
+}
+
+func (m *member) countHeld(amount *resources.Scalars, sign sign) {
+	sign.Apply(&m.role.ownHeld, amount)
+	if m.user != nil {
+		sign.Apply(&m.user.held, amount)
 	}
 }
 
 // countAllocated enters the grant of a task that is on an agent in the sums, or takes it out.
 func (s *State) countAllocated(t *task, sign sign) {
 	m, granted := t.member, &t.record.Grant.Resources
-	all, unreserved := granted.Scalars(), &granted.Unreserved.Scalars
+	all, unreserved := granted.Scalars(), new(granted.Unreserved.Scalars.OnModel(t.agent.model))
 	s.touch(m)
+	sign.Apply(&m.granted, new(all.OnModel(t.agent.model)))
 	if t.agent.record.Unreachable {
 		for r := m.role; r != nil; r = r.parent {
 			sign.Apply(&r.stranded, unreserved)
@@ -150,7 +171,7 @@ func (s *State) countAllocated(t *task, sign sign) {
 	}
 	s.countUse(m, &all, sign)
 	sign.Apply(&m.Allocated, &all)
-	sign.Apply(&m.role.ownHeld, &all)
+	m.countHeld(&all, sign)
 	sign.Apply(&m.role.ownByType[t.record.typeIndex()], &all)
 	for r := m.role; r != nil; r = r.parent {
 		if !r.secondsAt.Equal(s.now) {

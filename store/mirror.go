@@ -19,10 +19,14 @@ type Mirror struct {
 	Agents  []AgentBooks
 	Roles   []RoleBooks
 	Members []MemberBooks
+	Users   []UserBooks
 
 	Now   time.Time
 	Total resources.Scalars
 	Mix   *Mix
+	// Models is the sorted names under which quotas count GPUs a second time, and ModelTotal the GPUs of each.
+	Models     []string
+	ModelTotal resources.Scalars
 	// HalfLife and Grace are the state's UsageHalfLife and TimeLimitGrace.
 	HalfLife, Grace time.Duration
 	// Offers counts the offers made so far, and OpenOffers those that were open at the last sync.
@@ -34,9 +38,9 @@ type Mirror struct {
 
 	// The rest is what the last sync changed. After a Reset that is everything,
 	// and whatever was derived from the mirror before is void.
-	Reset                                       bool
-	ChangedAgents, ChangedRoles, ChangedMembers []int
-	ChangedTasks                                []TaskBooks
+	Reset                                                     bool
+	ChangedAgents, ChangedRoles, ChangedMembers, ChangedUsers []int
+	ChangedTasks                                              []TaskBooks
 
 	source *State
 	rules  uint64
@@ -51,6 +55,8 @@ type AgentBooks struct {
 	Free    resources.Pool
 	Offers  []*Offer
 	Filters Filters
+	// Model is the one of [Mirror.Models] that its GPUs count under, or "".
+	Model string
 	// Tasks lists the placed tasks, and Yielding those of them that are preemptible or are being killed.
 	Tasks, Yielding []TaskBooks
 }
@@ -81,13 +87,26 @@ type RoleBooks struct {
 type MemberBooks struct {
 	Record *Member
 	Role   int
-	Held   resources.Scalars
-	Grants uint64
-	Idle   bool
-	Past   *resources.Average
+	// User is the slot of its user, if its framework has one.
+	User int
+	Held resources.Scalars
+	// Consumed is what counts against limits per user. The owner of the mirror books offers here only under such a limit.
+	Consumed resources.Scalars
+	Grants   uint64
+	Idle     bool
+	Past     *resources.Average
 	// Guess is how long its own tasks are expected to run, or zero.
 	Guess time.Duration
 	First First
+}
+
+// UserBooks is what a run knows of a user in one role. Name is empty in an empty slot.
+type UserBooks struct {
+	Name   string
+	Role   int
+	Held   resources.Scalars
+	Grants uint64
+	Past   *resources.Average
 }
 
 // TaskBooks is what a run knows of a task. Only Record is set once the task has ended.
@@ -104,7 +123,7 @@ type TaskBooks struct {
 }
 
 // table gives each entry a slot, and remembers which slots have changed.
-type table[E agent | role | member] struct {
+type table[E agent | role | member | user] struct {
 	entries []*E
 	vacant  []int
 	changed []int
@@ -143,7 +162,7 @@ func (t *table[E]) forgetChanges() {
 }
 
 // mirrorTable copies the changed slots of a table, or all of them, and returns which those were.
-func mirrorTable[E agent | role | member, B AgentBooks | RoleBooks | MemberBooks](
+func mirrorTable[E agent | role | member | user, B AgentBooks | RoleBooks | MemberBooks | UserBooks](
 	t *table[E], all bool, into *[]B, slots []int, copyBooks func(*E, *B),
 ) []int {
 	*into = append(*into, make([]B, len(t.entries)-len(*into))...)
@@ -172,6 +191,7 @@ type changes struct {
 	agents   table[agent]
 	roles    table[role]
 	members  table[member]
+	users    table[user]
 	// tasks has those that joined or left the queue, or whose hold changed.
 	tasks map[*task]struct{}
 	// rules rises when a quota, a weight or a reservation changes, which voids any plan in flight.
@@ -198,6 +218,7 @@ func (s *State) Sync(m *Mirror) {
 	s.changes.agents.forgetChanges()
 	s.changes.roles.forgetChanges()
 	s.changes.members.forgetChanges()
+	s.changes.users.forgetChanges()
 	s.changes.tasks = nil
 }
 
@@ -208,10 +229,12 @@ func (s *State) fill(m *Mirror, all bool) {
 	c := &s.changes
 	m.Reset, m.Now, m.Total, m.Mix, m.Offers = all, s.now, s.total, s.shapes.mix.sizes, s.offerSeq
 	m.OpenOffers, m.Loosened, m.Released, m.rules = s.offers, c.loosened, c.released, c.rules
+	m.Models, m.ModelTotal = s.models.counted, s.models.total
 	m.HalfLife, m.Grace = s.options.UsageHalfLife, s.options.TimeLimitGrace
 	m.ChangedAgents = mirrorTable(&c.agents, all, &m.Agents, m.ChangedAgents, (*agent).copyBooks)
 	m.ChangedRoles = mirrorTable(&c.roles, all, &m.Roles, m.ChangedRoles, (*role).copyBooks)
 	m.ChangedMembers = mirrorTable(&c.members, all, &m.Members, m.ChangedMembers, (*member).copyBooks)
+	m.ChangedUsers = mirrorTable(&c.users, all, &m.Users, m.ChangedUsers, (*user).copyBooks)
 	if !all {
 		m.ChangedTasks = make([]TaskBooks, 0, len(c.tasks))
 		for t := range c.tasks {
@@ -229,7 +252,7 @@ func (s *State) fill(m *Mirror, all bool) {
 
 func (a *agent) copyBooks(b *AgentBooks) {
 	b.Record, b.Closed, b.Free, b.Offers, b.Filters, b.Yielding = a.record, a.closure(), a.free, a.offers, a.filters, nil
-	b.Open = b.Closed == 0
+	b.Open, b.Model = b.Closed == 0, a.model
 	b.Tasks = b.Tasks[:0]
 	if a.record.Unreachable {
 		b.Free = resources.Pool{}
@@ -257,7 +280,16 @@ func (r *role) copyBooks(b *RoleBooks) {
 
 func (m *member) copyBooks(b *MemberBooks) {
 	*b = MemberBooks{Record: m.record, Role: m.role.slot, Held: m.Held(), Grants: m.grants, Idle: m.framework.idle, Guess: m.past.guess(), First: m.first}
+	b.Consumed = m.granted.Plus(m.onOffer)
 	b.Past, _ = m.past.averages()
+	if m.user != nil {
+		b.User = m.user.slot
+	}
+}
+
+func (u *user) copyBooks(b *UserBooks) {
+	*b = UserBooks{Name: u.name, Role: u.role.slot, Held: u.held, Grants: u.grants}
+	b.Past, _ = u.past.averages()
 }
 
 func (t *task) books() TaskBooks {

@@ -144,7 +144,7 @@ func (s *State) openOffer(o *Offer) {
 	o.epoch, o.seq = s.epoch, s.offerSeq
 	a.free.Take(&o.Grant)
 	a.offers = o.After(a.offers)
-	m.countOffer(&o.Resources, add)
+	m.countOffer(&o.Resources, a.model, add)
 	m.countGrant()
 	f.offers.all = append(f.offers.all, o)
 	f.offers.open++
@@ -166,7 +166,7 @@ func (s *State) closeOffer(o *Offer) {
 	a, m := s.parties(o)
 	a.free.Return(&o.Grant)
 	a.offers = slices.DeleteFunc(slices.Clone(a.offers), func(other *Offer) bool { return other == o })
-	m.countOffer(&o.Resources, remove)
+	m.countOffer(&o.Resources, a.model, remove)
 	m.framework.offers.close(o)
 	if m.framework.offers.open == 0 {
 		s.disarm(&m.framework.offerTimer)

@@ -13,9 +13,10 @@ const (
 	rememberHalfLives = 10
 )
 
-// pastKey names a member, or without a framework a role.
+// pastKey names a member, a user in a role, or a role alone.
 type pastKey struct {
 	Framework string `json:"framework,omitzero"`
+	User      string `json:"user,omitzero"`
 	Role      string `json:"role"`
 }
 
@@ -60,7 +61,7 @@ func (s *State) changePast(entry **past, key pastKey) *past {
 }
 
 func (s *State) pastOfMember(m *member) *past {
-	return s.changePast(&m.past, pastKey{m.framework.record.ID, m.role.name()})
+	return s.changePast(&m.past, pastKey{Framework: m.framework.record.ID, Role: m.role.name()})
 }
 
 func (s *State) pastOfRole(r *role) *past { return s.changePast(&r.past, pastKey{Role: r.name()}) }
@@ -85,7 +86,7 @@ func (s *State) recall(key pastKey) *past {
 	return p
 }
 
-// retire follows the end of a member or role. A role may come back, and would otherwise shed its past use by leaving.
+// retire follows the end of a member, user or role. The last two may come back, and would otherwise shed their past use by leaving.
 func (s *State) retire(p *past) {
 	if p == nil {
 		return
@@ -113,6 +114,9 @@ func (s *State) countUse(m *member, amount *resources.Scalars, sign sign) {
 		sign.Apply(&a.InUse, amount)
 	}
 	count(&s.pastOfMember(m).Own)
+	if u := m.user; u != nil {
+		count(&s.changePast(&u.past, pastKey{User: u.name, Role: u.role.name()}).Own)
+	}
 	count(&s.pastOfRole(m.role).Own)
 	for r := m.role; r != s.root; r = r.parent {
 		count(&s.pastOfRole(r).Subtree)
@@ -157,7 +161,8 @@ func (s *State) restorePasts(records []*pastRecord) {
 func (s *State) endRestoringPasts(records []*pastRecord) {
 	s.pasts.loading = false
 	for _, record := range records {
-		_, exists := s.roles.Get(record.Role)
+		r, exists := s.roles.Get(record.Role)
+		exists = exists && (record.User == "" || r.users[record.User] != nil)
 		if record.Framework != "" {
 			f, ok := s.frameworks.Get(record.Framework)
 			exists = ok && f.members[record.Role] != nil

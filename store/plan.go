@@ -73,6 +73,9 @@ func (s *State) eligible(record *Member) bool {
 // reject has the next sync undo what the mirror booked for a member, and asks for another run.
 func (s *State) reject(record *Member) {
 	s.changes.members.touch(record.slot)
+	if r, ok := s.roles.Get(record.Role); ok && r.users[record.Framework.User] != nil {
+		s.changes.users.touch(r.users[record.Framework.User].slot)
+	}
 	for name := record.Role; name != ""; name = resources.ParentOf(name) {
 		if r, ok := s.roles.Get(name); ok {
 			s.changes.roles.touch(r.slot)
@@ -237,13 +240,11 @@ func (s *State) withStrandedMates(victims []*TaskBooks) (all []*task) {
 		all = append(all, victim.entry)
 		if gang := victim.Record.Gang; gang != 0 && !seen[gang] {
 			seen[gang] = true
-			// A gang's tasks are numbered in a row, from the gang's own number.
-			s.strandedMates.Ascend(gang, func(_ uint64, t *task) bool {
-				if t.record.Gang == gang {
-					all = append(all, t)
+			for mate := range s.withMates(victim.entry) {
+				if mate.state() == TaskUnreachable {
+					all = append(all, mate)
 				}
-				return t.record.Gang == gang
-			})
+			}
 		}
 	}
 	return all

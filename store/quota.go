@@ -15,10 +15,6 @@ type Quota struct {
 	Limits     *resources.Limits
 }
 
-// promised returns what the role's subtree is guaranteed: the role's own
-// guarantee, or its children's where it has none.
-func (r *role) promised() resources.Scalars { return r.settings.Guarantees.Max(r.childGuarantees) }
-
 // Quota returns the settings of a role that has a quota.
 func (s *State) Quota(role string) (*RoleSettings, error) {
 	if settings := s.settingsOf(role); settings.HasQuota() {
@@ -37,13 +33,23 @@ func (s *State) RemoveQuota(role string) error {
 	if _, err := s.Quota(role); err != nil {
 		return err
 	}
-	_, err := s.SetQuotas([]Quota{{role, &resources.Scalars{}, &resources.Limits{}}}, true)
+	_, err := s.SetQuotas([]Quota{{Role: role, Guarantees: &resources.Scalars{}, Limits: &resources.Limits{}}}, true)
 	return err
 }
 
 // SetQuotas sets all the quotas or none. With force, guarantees may exceed the
 // cluster and limits may be below what is in use.
 func (s *State) SetQuotas(quotas []Quota, force bool) ([]*RoleSettings, error) {
+	return s.setQuotas(quotas, force, func(string) string { return "" })
+}
+
+// SetQuotasWithin is [State.SetQuotas] without force, for one who manages subtrees.
+// A role's guarantee may rise only as far as the own guarantee of its ancestor topOf(role) covers.
+func (s *State) SetQuotasWithin(quotas []Quota, topOf func(role string) string) ([]*RoleSettings, error) {
+	return s.setQuotas(quotas, false, topOf)
+}
+
+func (s *State) setQuotas(quotas []Quota, force bool, topOf func(role string) string) ([]*RoleSettings, error) {
 	before, after, err := s.mergeQuotas(quotas)
 	if err != nil {
 		return nil, err
@@ -53,8 +59,9 @@ func (s *State) SetQuotas(quotas []Quota, force bool) ([]*RoleSettings, error) {
 	for _, settings := range after {
 		s.linkSettings(settings)
 	}
+	s.followModels()
 	for i := 0; err == nil && i < len(after); i++ {
-		err = s.checkQuota(before[i], after[i], force)
+		err = cmp.Or(s.checkWithin(topOf(quotas[i].Role), before[i], after[i]), s.checkQuota(before[i], after[i], force))
 	}
 	if err == nil && !force {
 		err = s.checkCapacity(promisedBefore)
@@ -63,6 +70,7 @@ func (s *State) SetQuotas(quotas []Quota, force bool) ([]*RoleSettings, error) {
 		for _, settings := range before {
 			s.linkSettings(settings)
 		}
+		s.followModels()
 		return nil, err
 	}
 	offers := s.openOffers()
@@ -82,7 +90,7 @@ func (s *State) mergeQuotas(quotas []Quota) (before, after []*RoleSettings, err 
 		next.Guarantees = *cmp.Or(q.Guarantees, &old.Guarantees)
 		next.Limits = *cmp.Or(q.Limits, &old.Limits)
 		sum.Add(&next.Guarantees)
-		if err := cmp.Or(seen.add(q.Role), checkQuotaAmounts(&next, sum)); err != nil {
+		if err := cmp.Or(seen.add(q.Role), s.checkQuotaAmounts(&next, sum)); err != nil {
 			return nil, nil, atItem(i, err)
 		}
 		before = append(before, &old)
@@ -91,20 +99,38 @@ func (s *State) mergeQuotas(quotas []Quota) (before, after []*RoleSettings, err 
 	return before, after, nil
 }
 
-func checkQuotaAmounts(q *RoleSettings, allGuarantees resources.Scalars) error {
-	const portsHaveNone = "ports are ranges, and only scalars can have a quota"
+const portsHaveNoQuota = "ports are ranges, and only scalars can have a quota"
+
+func (s *State) checkQuotaAmounts(q *RoleSettings, allGuarantees resources.Scalars) error {
 	if q.Guarantees.Get(resources.Ports) > 0 {
-		return invalid("guarantees.ports", portsHaveNone)
+		return invalid("guarantees.ports", portsHaveNoQuota)
 	}
 	if _, limited := q.Limits.Get(resources.Ports); limited {
-		return invalid("limits.ports", portsHaveNone)
+		return invalid("limits.ports", portsHaveNoQuota)
 	}
-	if name, over := q.Limits.Exceeded(&q.Guarantees); over {
+	guarantees := q.Guarantees.CoverModels(s.models.isModel)
+	if name, over := q.Limits.Exceeded(&guarantees); over {
 		limit, _ := q.Limits.Get(name)
-		return invalid("guarantees."+name, fmt.Sprintf("%v is above the role's limit of %v", q.Guarantees.Get(name), limit))
+		return invalid("guarantees."+name, fmt.Sprintf("%v is above the role's limit of %v", guarantees.Get(name), limit))
 	}
 	if err := allGuarantees.CheckSum(); err != nil {
 		return invalid("guarantees", fmt.Sprintf("the guarantees together would have %v", err))
+	}
+	return nil
+}
+
+// checkWithin refuses guarantees, in force on trial, that have risen to more than the role top has to give.
+func (s *State) checkWithin(top string, before, after *RoleSettings) error {
+	r, ok := s.roles.Get(top)
+	if !ok {
+		return nil
+	}
+	cover := func(of *RoleSettings) resources.Scalars { return of.Guarantees.CoverModels(s.models.isModel) }
+	for name := range cover(after).Minus(cover(before)).All() {
+		if sum, own := r.childGuarantees.Get(name), cover(r.settings).Get(name); sum > own {
+			return refuse(ErrForbidden, fmt.Sprintf(
+				"the roles under %q would be guaranteed %v %s in all, and its own guarantee is %v; lower theirs, or ask an admin to raise that", top, sum, name, own))
+		}
 	}
 	return nil
 }
@@ -149,7 +175,7 @@ func (r *role) checkChildren(force bool) error {
 // above it already, because agents have left, may stay or fall.
 func (s *State) checkCapacity(before resources.Scalars) error {
 	for name, sum := range s.root.childGuarantees.All() {
-		if total := s.total.Get(name); sum > total && sum > before.Get(name) {
+		if total := s.capacity().Get(name); sum > total && sum > before.Get(name) {
 			return refuseWith(RemedyAddAgents, ErrOverCapacity, fmt.Sprintf("guarantees would add up to %v %s, but the cluster has %v",
 				sum, name, total))
 		}
@@ -166,7 +192,7 @@ func (s *State) rescindForQuota(q *RoleSettings, offers []*Offer) []*Offer {
 	}
 	open := func(yield func(int, policy.Offer) bool) {
 		for i, o := range offers {
-			if !o.closed && !yield(i, policy.Offer{Role: o.Member.Role, Amount: &o.Resources.Unreserved.Scalars}) {
+			if !o.closed && !yield(i, policy.Offer{Role: o.Member.Role, Amount: new(o.Resources.Unreserved.Scalars.OnModel(s.changes.agents.entries[o.Agent.slot].model))}) {
 				return
 			}
 		}

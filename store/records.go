@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -47,9 +48,20 @@ func (r *RoleSettings) key() string { return roleKind + "/" + r.Role }
 func (epochRecord) key() string     { return epochKind }
 
 func (r *reading) key() string {
-	return meterKind + "/" + r.Framework + "/" + string(r.Type) + "/" + r.Role
+	return meterKind + "/" + r.Framework + "/" + string(r.Type) + "/" + r.Role + keySuffix("user", r.User) + keySuffix("model", r.GPUModel)
 }
-func (p *pastRecord) key() string { return pastKind + "/" + p.Framework + "/" + p.Role }
+func (p *pastRecord) key() string {
+	return pastKind + "/" + p.Framework + "/" + p.Role + keySuffix("user", p.User)
+}
+
+// keySuffix follows a role, which has no spaces, in a key.
+func keySuffix(name, value string) string {
+	if value == "" {
+		return ""
+	}
+	return " " + name + "=" + url.QueryEscape(value)
+}
+
 func (u *DailyUsage) key() string { return usageKind + "/" + u.Day.Format(time.DateOnly) }
 
 // Tasks are keyed by age, so that a commit of new ones touches few pages.

@@ -28,7 +28,7 @@ func (s *State) convert(agentID, role string, from, to resources.Resources) (Age
 	if from.IsZero() {
 		return AgentStatus{}, invalid("resources", "must name some of at least one resource")
 	}
-	if unused := a.record.Resources.Minus(a.allocated); !unused.Contains(&from) {
+	if unused := a.record.Resources.Minus(a.allocated).Minus(a.out); !unused.Contains(&from) {
 		return AgentStatus{}, conflict(fmt.Sprintf("the agent %q is short of %v; what its tasks leave is %v",
 			agentID, from.Minus(unused), unused))
 	}
@@ -45,14 +45,14 @@ func (s *State) convert(agentID, role string, from, to resources.Resources) (Age
 	return a.status(), nil
 }
 
-func (s *State) countReservation(part *resources.Reservation, unreachable bool, sign sign) {
-	owner := s.role(part.Role)
+func (s *State) countReservation(part *resources.Reservation, model string, unreachable bool, sign sign) {
+	owner, amount := s.role(part.Role), part.Bundle.Scalars.OnModel(model)
 	owner.reservations += int(sign)
 	for r := owner; r != nil; r = r.parent {
 		if unreachable {
-			sign.Apply(&r.stranded, &part.Bundle.Scalars)
+			sign.Apply(&r.stranded, &amount)
 		} else {
-			sign.Apply(&r.reserved, &part.Bundle.Scalars)
+			sign.Apply(&r.reserved, &amount)
 		}
 		s.changes.roles.touch(r.slot)
 	}

@@ -14,6 +14,7 @@ type RoleSettings struct {
 	Weight     float64           `json:"weight,omitzero"`
 	Guarantees resources.Scalars `json:"guarantees"`
 	Limits     resources.Limits  `json:"limits"`
+	Rules      Rules             `json:"rules,omitzero"`
 }
 
 // HasQuota reports whether there is any guarantee or limit.
@@ -27,7 +28,7 @@ func (r *RoleSettings) EffectiveWeight() float64 {
 	return r.Weight
 }
 
-func (r *RoleSettings) isSet() bool { return r.Weight != 0 || r.HasQuota() }
+func (r *RoleSettings) isSet() bool { return r.Weight != 0 || r.HasQuota() || !r.Rules.IsZero() }
 
 // Usage is what a framework or the subtree of a role has and waits for.
 type Usage struct {
@@ -67,10 +68,11 @@ type role struct {
 	children     int
 	reservations int
 	filters      int
-	// childGuarantees sums what is promised to the children; see [role.promised].
-	childGuarantees resources.Scalars
+	// promised is what its subtree is guaranteed: its own guarantee, or childGuarantees, its children's, where it has none.
+	promised, childGuarantees resources.Scalars
 
 	members []*member
+	users   map[string]*user
 	// ownHeld is what the role's own members hold, and ownPending what they wait for.
 	ownHeld, ownPending resources.Scalars
 	ownByType           [len(UsageTypes)]resources.Scalars
@@ -191,15 +193,21 @@ func (s *State) settingsOf(name string) RoleSettings {
 // linkSettings puts a role's settings in force.
 func (s *State) linkSettings(next *RoleSettings) {
 	changed := s.role(next.Role)
-	before := changed.promised()
+	s.models.countSettings(next, add)
+	s.models.countSettings(changed.settings, remove)
 	changed.settings = next
-	for r := changed; r != s.root; r = r.parent {
-		after, parentBefore := r.promised(), r.parent.promised()
-		r.parent.childGuarantees = r.parent.childGuarantees.Plus(after).Minus(before)
-		before = parentBefore
-	}
+	s.promise(changed)
 	s.changes.roles.touch(changed.slot)
 	s.prune(changed)
+}
+
+// promise works out what is promised to r and to the roles above it.
+func (s *State) promise(r *role) {
+	for ; r != s.root; r = r.parent {
+		promised := r.settings.Guarantees.Max(r.childGuarantees).CoverModels(s.models.isModel)
+		r.parent.childGuarantees = r.parent.childGuarantees.Plus(promised).Minus(r.promised)
+		r.promised = promised
+	}
 }
 
 // commitSettings stores settings that are in force, and has the next run obey them.
@@ -209,6 +217,7 @@ func (s *State) commitSettings(settings *RoleSettings) {
 	} else {
 		s.erase(settings)
 	}
+	s.followModels()
 	s.changes.rules++
 	s.changes.loosened++
 	s.wake()

@@ -43,9 +43,9 @@ type frameworkCopy struct {
 }
 
 type memberCopy struct {
-	record *Member
-	grants uint64
-	first  First
+	record             *Member
+	grants, userGrants uint64
+	first              First
 }
 
 type taskCopy struct {
@@ -70,7 +70,10 @@ func (s *State) Snapshot() *Snapshot {
 	}
 	for slot, m := range c.members.entries {
 		if m != nil {
-			snap.members[slot] = memberCopy{m.record, m.grants, m.first}
+			snap.members[slot] = memberCopy{record: m.record, grants: m.grants, first: m.first}
+		}
+		if m != nil && m.user != nil {
+			snap.members[slot].userGrants = m.user.grants
 		}
 	}
 	for _, r := range s.roles.Values() {
@@ -110,11 +113,15 @@ func (snap *Snapshot) State() *State {
 			s.setHold(t, &hold)
 		}
 	}
+	s.disableDevices()
 	snap.reopenOffers(s)
 	for _, mc := range snap.members {
 		if mc.record != nil {
 			m := s.memberLike(mc.record)
 			m.grants, m.first = mc.grants, mc.first
+			if m.user != nil {
+				m.user.grants = mc.userGrants
+			}
 		}
 	}
 	for _, rc := range snap.roles {
@@ -165,6 +172,7 @@ func (snap *Snapshot) cluster() *State {
 	for _, rc := range snap.roles {
 		s.linkSettings(rc.settings)
 	}
+	s.followModels()
 	return s
 }
 
@@ -173,6 +181,7 @@ func (snap *Snapshot) cluster() *State {
 // It is for package allocation only.
 func (snap *Snapshot) Afresh() *State {
 	s := snap.cluster()
+	s.disableDevices()
 	for _, fc := range snap.frameworks {
 		// Tasks that were launched on offers, or whose framework is inactive now, take part like all others.
 		record := *fc.record
@@ -182,7 +191,10 @@ func (snap *Snapshot) Afresh() *State {
 	for _, tc := range snap.tasks {
 		if t := tc.record; !t.State.Ended() && t.State != TaskKilling {
 			f, _ := s.frameworks.Get(t.FrameworkID)
-			s.linkTask(f, &Task{TaskSpec: t.TaskSpec, Seq: t.Seq, FrameworkID: t.FrameworkID, Gang: t.Gang, State: TaskPending, SubmittedAt: s.stamp()})
+			s.linkTask(f, &Task{
+				TaskSpec: t.TaskSpec, Seq: t.Seq, FrameworkID: t.FrameworkID, User: t.User,
+				Gang: t.Gang, GangSize: t.GangSize, State: TaskPending, SubmittedAt: s.stamp(),
+			})
 		}
 	}
 	// The tasks that ran count toward past use up to now.

@@ -58,8 +58,10 @@ type State struct {
 	offers     int
 	holds      int
 	shapes     shapes
-	// strandedMates has the members of gangs that are on unreachable agents, by Seq.
-	strandedMates btree.Map[uint64, *task]
+	// gangs has the gangs with tasks that have not ended, by the Seq of their first.
+	gangs  map[uint64]*gang
+	byUser map[string]map[*member]struct{}
+	models models
 
 	whitelist Whitelist
 	counters  Counters
@@ -82,6 +84,8 @@ func NewState(options Options, now time.Time) *State {
 	s := &State{options: options, clock: newClock(now), tasks: newTaskIndex(), shapes: newShapes()}
 	s.counters.Endings, s.counters.Messages, s.meters.byAccount = map[Ending]int{}, map[string]int{}, map[Account]*meter{}
 	s.pasts.byKey = map[pastKey]*past{}
+	s.gangs, s.byUser = map[uint64]*gang{}, map[string]map[*member]struct{}{}
+	s.models.named, s.models.custom = map[string]int{}, map[string]int{}
 	s.root = s.newRole("", nil)
 	return s
 }

@@ -2,10 +2,7 @@ package store
 
 import "fmt"
 
-const (
-	maxWaitingTasks = 1_000_000
-	maxGangTasks    = 10_000
-)
+const maxWaitingTasks = 1_000_000
 
 // Submit queues all the tasks or none. It reports whether any was new: one that
 // is already there with the same spec is returned as it stands. The tasks of a
@@ -32,7 +29,7 @@ func (s *State) Submit(frameworkID string, specs []TaskSpec, gang bool) (submitt
 	for _, i := range fresh {
 		record := s.newTask(f, specs[i], f.roleOf(&specs[i]))
 		if gang {
-			record.Gang = first
+			record.Gang, record.GangSize = first, len(fresh)
 		}
 		tasks[i] = s.addTask(f, record)
 	}
@@ -55,17 +52,22 @@ func (s *State) checkSubmission(f *framework, specs []TaskSpec, fresh []int) err
 	if waiting := s.root.PendingTasks + len(fresh); waiting > maxWaitingTasks {
 		return refuse(ErrOverCapacity, fmt.Sprintf("%d tasks would be waiting, and the limit is %d; submit more when some are placed", waiting, maxWaitingTasks))
 	}
-	pending := s.root.Pending
+	pending, byRole := s.root.Pending, map[*role]int{}
 	for _, i := range fresh {
 		if err := f.checkRole(&specs[i]); err != nil {
 			return atItem(i, err)
 		}
+		own := f.members[f.roleOf(&specs[i])].role
+		if _, err := own.ruledTimeLimit(specs[i].TimeLimit); err != nil {
+			return atItem(i, err)
+		}
+		byRole[own]++
 		pending = pending.Plus(specs[i].Shape.Request.Resources.Scalars())
 		if err := pending.CheckSum(); err != nil {
 			return refuse(ErrOverCapacity, fmt.Sprintf("the waiting tasks together would have %v", err))
 		}
 	}
-	return nil
+	return s.checkWaitingPerUser(f, byRole)
 }
 
 func (f *framework) checkRole(spec *TaskSpec) error {
@@ -79,30 +81,6 @@ func (f *framework) checkRole(spec *TaskSpec) error {
 	for _, part := range spec.Shape.Request.Resources.Reserved {
 		if !part.Serves(role) {
 			return invalid("reserved."+part.Role, fmt.Sprintf("the role %q can use only its own reservations and its ancestors'", role))
-		}
-	}
-	return nil
-}
-
-// checkGang makes sure that a gang takes one turn in the fair order, and that a retry means the same gang.
-func (f *framework) checkGang(specs []TaskSpec, existing []*task, gang bool) error {
-	if gang && len(specs) > maxGangTasks {
-		return invalid("gang", fmt.Sprintf("has %d tasks, and the limit is %d", len(specs), maxGangTasks))
-	}
-	gangOf := func(t *task) uint64 {
-		if t == nil {
-			return 0
-		}
-		return t.record.Gang
-	}
-	for i, t := range existing {
-		if t != nil && (gangOf(t) != 0) != gang || gang && gangOf(t) != gangOf(existing[0]) {
-			return conflict(fmt.Sprintf("the framework %q already has some of these tasks, but not all grouped like this (see %q); look them up if this is a retry, or else choose other ids",
-				f.record.ID, specs[i].ID))
-		}
-		first, spec := &specs[0], &specs[i]
-		if gang && t == nil && (f.roleOf(spec) != f.roleOf(first) || spec.Priority != first.Priority || spec.Preemptible != first.Preemptible) {
-			return invalid("gang", fmt.Sprintf("the tasks of a gang must agree in role, priority and preemptible, but %q differs from %q", spec.ID, first.ID))
 		}
 	}
 	return nil

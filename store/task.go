@@ -57,6 +57,7 @@ const (
 	ReasonDeleted          Reason = "deleted"
 	ReasonLeaseExpired     Reason = "lease_expired"
 	ReasonTimeLimit        Reason = "time_limit"
+	ReasonGangMemberEnded  Reason = "gang_member_ended"
 	ReasonAgentRemoved     Reason = "agent_removed"
 	ReasonFrameworkRemoved Reason = "framework_removed"
 )
@@ -74,14 +75,27 @@ type TaskSpec struct {
 	Lease time.Duration `json:"lease_ns,omitzero"`
 	// TimeLimit is how long the task may run, from its placement. Zero is for ever.
 	TimeLimit time.Duration `json:"time_limit_ns,omitzero"`
+	// Same lists the attributes in which the agents of its gang must agree.
+	Same []string `json:"same,omitempty"`
+	// EndTogether stops the rest of its gang if it fails or is lost.
+	EndTogether bool `json:"end_together,omitzero"`
 }
 
-// editable is the part of a spec that can be changed after the task is submitted.
+// editable is the part of a spec that rules and later calls can change.
 type editable struct {
 	TimeLimit time.Duration `json:"time_limit_ns,omitzero"`
+	Priority  int           `json:"priority,omitzero"`
 }
 
-func (spec *TaskSpec) editable() editable { return editable{spec.TimeLimit} }
+func (spec *TaskSpec) editable() editable { return editable{spec.TimeLimit, spec.Priority} }
+
+// edit changes a task's record, and remembers what was submitted.
+func (t *Task) edit(to editable) {
+	if to != t.editable() {
+		t.Original = cmp.Or(t.Original, new(t.editable()))
+		t.TimeLimit, t.Priority = to.TimeLimit, to.Priority
+	}
+}
 
 // Task is the record of a task.
 type Task struct {
@@ -89,14 +103,19 @@ type Task struct {
 	// Seq is unique, and orders tasks by age.
 	Seq         uint64 `json:"seq"`
 	FrameworkID string `json:"framework_id"`
+	// User is that of its framework, until the task ends.
+	User string `json:"user,omitzero"`
 	// Gang is the Seq of the first task of its gang, or zero.
-	Gang   uint64    `json:"gang,omitzero"`
-	State  TaskState `json:"state"`
-	Reason Reason    `json:"reason,omitzero"`
+	Gang     uint64    `json:"gang,omitzero"`
+	GangSize int       `json:"gang_size,omitzero"`
+	State    TaskState `json:"state"`
+	Reason   Reason    `json:"reason,omitzero"`
 
 	AgentID  string          `json:"agent_id,omitzero"`
 	Hostname string          `json:"hostname,omitzero"`
 	Grant    resources.Grant `json:"grant,omitzero"`
+	// GPUModel is that of its agent when it was placed, if it has GPUs.
+	GPUModel string `json:"gpu_model,omitzero"`
 
 	SubmittedAt time.Time `json:"submitted_at"`
 	PlacedAt    time.Time `json:"placed_at,omitzero"`
@@ -128,6 +147,9 @@ func (t *Task) place(a *Agent, grant resources.Grant, now time.Time) {
 	t.Hostname = a.Hostname
 	t.Grant = grant
 	t.PlacedAt = now
+	if len(grant.GPUIndices) > 0 {
+		t.GPUModel = a.Attributes[resources.ModelAttribute]
+	}
 }
 
 // TaskStatus is a task with what the state knows of it but does not store.
@@ -205,7 +227,7 @@ func (spec *TaskSpec) check() error {
 
 // matches reports whether spec could have made the task.
 func (spec *TaskSpec) matches(t *Task) bool {
-	return (spec.Role == "" || spec.Role == t.Role) && spec.Preemptible == t.Preemptible && spec.Priority == t.Priority &&
+	return (spec.Role == "" || spec.Role == t.Role) && spec.Preemptible == t.Preemptible && spec.hasGangTermsOf(&t.TaskSpec) &&
 		(spec.editable() == t.editable() || t.Original != nil && spec.editable() == *t.Original) &&
 		spec.Lease == t.Lease && maps.Equal(spec.Labels, t.Labels) && spec.Shape.equal(t.Shape)
 }

@@ -9,7 +9,10 @@ import (
 
 func (s *State) newTask(f *framework, spec TaskSpec, role string) *Task {
 	spec.Role = role
-	return &Task{TaskSpec: spec, Seq: s.nextSeq(), FrameworkID: f.record.ID, State: TaskPending, SubmittedAt: s.stamp()}
+	t := &Task{TaskSpec: spec, Seq: s.nextSeq(), FrameworkID: f.record.ID, User: f.record.User, State: TaskPending, SubmittedAt: s.stamp()}
+	limit, _ := f.members[role].role.ruledTimeLimit(spec.TimeLimit)
+	t.edit(editable{limit, spec.Priority})
+	return t
 }
 
 // addTask links a new task, stores it and tells its framework.
@@ -34,6 +37,9 @@ func (s *State) linkTask(f *framework, record *Task) *task {
 	}
 	t.member = s.join(f, record.Role)
 	t.member.tasks++
+	if record.Gang != 0 {
+		s.joinGang(t)
+	}
 	s.renew(t)
 	s.awaitKill(t)
 	if record.State == TaskPending {
@@ -69,6 +75,9 @@ func (s *State) vacate(t *task) {
 	s.countNotice(t, remove)
 	s.meter(t.record, remove)
 	t.agent = nil
+	if len(a.record.DisabledGPUs) > 0 {
+		s.recountFree(a)
+	}
 	s.changes.agents.touch(a.record.slot)
 	s.changes.released++
 }
@@ -81,13 +90,13 @@ func (s *State) publish(t *task) {
 
 // replaceTask gives t its next record.
 func (s *State) replaceTask(t *task, next Task) {
-	limitChanged := next.TimeLimit != t.record.TimeLimit
+	edited := next.editable() != t.record.editable() || next.User != t.record.User
 	s.countTask(t, remove)
 	t.record = &next
 	s.countTask(t, add)
 	if t.agent == nil {
 		s.changes.touchTask(t)
-	} else if next.yields() || limitChanged {
+	} else if next.yields() || edited {
 		s.changes.agents.touch(t.agent.record.slot)
 	}
 	s.publish(t)
@@ -108,6 +117,9 @@ func (s *State) endTask(t *task, state TaskState, reason Reason) {
 	s.disarm(&t.killTimer)
 	s.disarm(&t.deadlineTimer)
 	s.shapes.leave(t.record.Shape)
+	if t.record.Gang != 0 {
+		s.leaveGang(t)
+	}
 	m := t.member
 	t.member = nil
 	m.tasks--

@@ -41,6 +41,7 @@ type TaskFilter struct {
 	// Role covers its subtree.
 	Role    string
 	AgentID string
+	User    string
 	Labels  []Label
 }
 
@@ -57,7 +58,7 @@ func (f *TaskFilter) matches(entry *task) bool {
 	anyState := len(f.States) == 0 && !f.Active
 	return (anyState || slices.Contains(f.States, entry.state()) || f.Active && !t.State.Ended()) &&
 		(f.Role == "" || resources.InSubtree(t.Role, f.Role)) &&
-		(f.AgentID == "" || t.AgentID == f.AgentID)
+		(f.AgentID == "" || t.AgentID == f.AgentID) && (f.User == "" || t.User == f.User)
 }
 
 // Tasks returns one page of the tasks that match, and the cursor of the next.

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 )
@@ -44,20 +43,11 @@ func checkNotNegative(limit time.Duration) error {
 	return nil
 }
 
-func (s *State) setTimeLimit(t *task, limit time.Duration) {
-	next := *t.record
-	next.Original = cmp.Or(next.Original, new(next.editable()))
-	next.TimeLimit = limit
-	s.replaceTask(t, next)
-	s.awaitDeadline(t)
-	s.wake()
-}
-
 // checkWindow refuses to launch a task whose time limit reaches into its agent's maintenance window.
-func (s *State) checkWindow(spec *TaskSpec, a *Agent) error {
-	if w := a.Maintenance; w != nil && spec.TimeLimit != 0 && s.stamp().Add(spec.TimeLimit+s.options.TimeLimitGrace).After(w.Start) {
+func (s *State) checkWindow(limit time.Duration, a *Agent) error {
+	if w := a.Maintenance; w != nil && limit != 0 && s.stamp().Add(limit+s.options.TimeLimitGrace).After(w.Start) {
 		return invalid("time_limit_seconds", fmt.Sprintf("with its grace of %v, %v reaches into the maintenance window of the agent %q, which starts at %s",
-			s.options.TimeLimitGrace, spec.TimeLimit, a.ID, w.Start.UTC().Format(time.RFC3339)))
+			s.options.TimeLimitGrace, limit, a.ID, w.Start.UTC().Format(time.RFC3339)))
 	}
 	return nil
 }

@@ -61,6 +61,8 @@ type Account struct {
 	Role      string    `json:"role"`
 	Framework string    `json:"framework"`
 	Type      UsageType `json:"type"`
+	User      string    `json:"user,omitzero"`
+	GPUModel  string    `json:"gpu_model,omitzero"`
 }
 
 // Use is the resource-seconds of one account within a day.
@@ -112,7 +114,7 @@ func (s *State) meter(t *Task, sign sign) {
 	if !s.durable {
 		return
 	}
-	ms, account := &s.meters, Account{t.Role, t.FrameworkID, t.UsageType()}
+	ms, account := &s.meters, Account{t.Role, t.FrameworkID, t.UsageType(), t.User, t.GPUModel}
 	if !ms.paused {
 		s.closeDays()
 	}
@@ -199,7 +201,10 @@ func (ms *meters) uses(until time.Time) (uses []Use) {
 		}
 	}
 	slices.SortFunc(uses, func(a, b Use) int {
-		return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.Framework, b.Framework), cmp.Compare(a.Type, b.Type))
+		return cmp.Or(
+			cmp.Compare(a.Role, b.Role), cmp.Compare(a.Framework, b.Framework), cmp.Compare(a.Type, b.Type),
+			cmp.Compare(a.User, b.User), cmp.Compare(a.GPUModel, b.GPUModel),
+		)
 	})
 	return uses
 }

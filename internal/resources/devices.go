@@ -11,6 +11,9 @@ const MaxDevices = 1024
 // unless it is a fraction of one.
 type Devices []Quantity
 
+// disabledBy is taken off what is free of a disabled device, which then stays below zero whatever is returned to it.
+const disabledBy = 2 * One
+
 // NewDevices returns as many wholly free devices as gpus says.
 func NewDevices(gpus Quantity) Devices {
 	if gpus < One {
@@ -139,4 +142,32 @@ func (p *Pool) Return(g *Grant) {
 // Equal reports whether the same is free in both.
 func (p *Pool) Equal(o *Pool) bool {
 	return p.Resources.Equal(&o.Resources) && slices.Equal(p.Devices, o.Devices)
+}
+
+// Disable keeps some devices of the pool from any new grant. Those that are wholly free leave its amounts too,
+// unreserved ones first, and it returns what has left.
+func (p *Pool) Disable(indices []int) (out Resources) {
+	if len(indices) == 0 {
+		return out
+	}
+	var idle Bundle
+	p.Devices = slices.Clone(p.Devices)
+	for _, i := range indices {
+		idle.Scalars.SetGPUs(idle.Scalars.GPUs() + p.Devices[i]/One*One)
+		p.Devices[i] -= disabledBy
+	}
+	out.Unreserved = draw(&p.Resources.Unreserved, &idle)
+	for _, part := range p.Resources.Reserved {
+		out.Add(new(ReservedTo(part.Role, draw(&part.Bundle, &idle))))
+	}
+	p.Resources.Sub(&out)
+	return out
+}
+
+// Unused returns what no grant has of one device, whether or not it is disabled.
+func (d Devices) Unused(i int) Quantity {
+	if d[i] < 0 {
+		return d[i] + disabledBy
+	}
+	return d[i]
 }

@@ -66,12 +66,13 @@ func CheckName(name string) error {
 	if right, ok := spellings[strings.ToLower(name)]; ok && right != name {
 		return fmt.Errorf("write %q, not %q", right, name)
 	}
+	_, isModel := ModelOf(name)
 	switch {
 	case name == "":
 		return errors.New("a resource needs a name")
 	case len(name) > maxNameBytes:
 		return fmt.Errorf("a resource name has at most %d bytes", maxNameBytes)
-	case !utf8.ValidString(name) || strings.ContainsFunc(name, unprintable) || strings.ContainsAny(name, " :;|()"):
+	case !utf8.ValidString(name) || strings.ContainsFunc(name, unprintable) || !isModel && strings.ContainsAny(name, " :;|()"):
 		return errors.New("a resource name cannot contain spaces, control characters or any of :;|()")
 	}
 	return nil
