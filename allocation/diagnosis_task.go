@@ -25,7 +25,7 @@ func (d *diagnosis) task(record *store.Task) Explanation {
 	d.c.undo(start)
 	hint := ""
 	if slices.ContainsFunc(findings, func(f explain.Finding) bool { return f.Code == verdict.Held || f.Code == verdict.Maintenance }) {
-		hint = explain.ShorterLimit(d.limitToStart(t.Unit))
+		hint = explain.ShorterLimit(d.limitToStart(t.Unit), len(t.Unit.Tasks) > 1)
 	}
 	findings[0].Detail += hint
 	e := explanation("The task waits because", findings...)
@@ -79,7 +79,7 @@ func (d *diagnosis) whyWaiting(t *queue.Task) []explain.Finding {
 	findings := d.obstaclesTo(t, ar)
 	deciding := &findings[0]
 	if t.Hold != nil {
-		deciding.Detail += explain.OwnHold(t.Hold, holderOf(c.holds.Of(u)))
+		deciding.Detail += explain.OwnHold(t.Hold)
 	}
 	guaranteed := c.roleOf(u.Member()).Guaranteed(&u.Ask)
 	lacksRoom := deciding.Code == verdict.ClusterFull || deciding.Code == verdict.Fragmented

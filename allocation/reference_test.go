@@ -156,7 +156,7 @@ func (p *reference) lineUp(stage stage) {
 	for _, t := range p.pending {
 		books := &p.mirror.Members[t.Member]
 		if books.Record.Active && (stage == stageRest || !new(p.allowed(t.Member)).Entitled.IsZero()) {
-			p.line[t.Member] = p.mirror.Roles[books.Role].OwnHeld.Plus(p.mirror.Roles[books.Role].OwnPending)
+			p.line[t.Member] = p.mainly(p.mirror.Roles[books.Role].OwnDemand)
 		}
 	}
 }
@@ -212,6 +212,23 @@ type standing struct {
 
 func (x standing) compare(y standing) int {
 	return cmp.Or(x.share.Cmp(y.share), cmp.Compare(x.grants, y.grants), strings.Compare(x.name, y.name))
+}
+
+// mainly returns the part of a demand that is over half as large a part of the cluster as its largest.
+func (p *reference) mainly(demand resources.Scalars) (main resources.Scalars) {
+	parts, most := map[string]*big.Rat{}, new(big.Rat)
+	for name, total := range p.options.Shareable(p.mirror.Total).All() {
+		parts[name] = big.NewRat(int64(demand.Get(name)), int64(total))
+		if parts[name].Cmp(most) > 0 {
+			most = parts[name]
+		}
+	}
+	for name, part := range parts {
+		if new(big.Rat).Add(part, part).Cmp(most) > 0 {
+			main = main.With(name, demand.Get(name))
+		}
+	}
+	return main
 }
 
 // standings returns those of a member's roles from the top, of its role's own members, and its own.

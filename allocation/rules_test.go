@@ -108,7 +108,7 @@ func (s *sight) checkGangsAndEvictions() {
 }
 
 func (s *sight) checkHolds() {
-	singles, gangs := 0, 0
+	singles, gangs, distant := 0, 0, 0
 	for _, h := range s.planner.cluster.holds.All() {
 		switch u := h.Unit; {
 		case slices.ContainsFunc(u.Tasks, func(t *queue.Task) bool { return t.Hold == nil }):
@@ -116,6 +116,8 @@ func (s *sight) checkHolds() {
 		case h.Claim, u.Tasks[0].Hold.Agent == nil:
 		case u.Gang:
 			gangs++
+		case distant < 3 && s.planner.options.OverdueAfter > 0 && s.state.Now().Sub(u.Tasks[0].Record.SubmittedAt) >= s.planner.options.OverdueAfter:
+			distant++
 		default:
 			singles++
 		}

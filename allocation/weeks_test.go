@@ -109,6 +109,38 @@ func TestLargeTasksStartAmongLongSmallOnes(t *testing.T) {
 	}
 }
 
+func TestQuotaIsHeldWhileTasksOfUnevenLengthEnd(t *testing.T) {
+	for _, span := range [][2]time.Duration{{6 * time.Hour, 18 * time.Hour}, {time.Hour, 8 * time.Hour}, {10 * time.Minute, 10 * time.Hour}} {
+		l := newLab(t, defaultOptions(), 0, "agent m gpus:8 n=4", "framework a", "quota a limit=gpus:8")
+		var longest time.Duration
+		for range 8 {
+			runTime := l.between(span[0], span[1])
+			longest = max(longest, runTime)
+			l.add("a", "gpus:1", 1, runTime)
+		}
+		l.runUntilQuiet()
+		large := l.add("a", "gpus:8", 1, time.Hour, "priority=100")
+		l.add("a", "gpus:1", 200, span[0])
+		l.pass(longest)
+		l.mustHaveStarted(large)
+	}
+}
+
+func TestADistantHoldKeepsNoOtherTaskFromHolding(t *testing.T) {
+	l := newLab(t, defaultOptions(), 0, "agent s gpus:8", "agent m gpus:8 n=10", "framework service", "framework a", "framework b", "framework busy")
+	l.add("service", "gpus:8", 1, 30*day, "limit=720h", "on=id:s")
+	l.runUntilQuiet()
+	l.ended = func(*store.Task) { l.add("busy", "gpus:1", 1, l.between(time.Hour, 3*time.Hour), "limit=3h") }
+	for range 100 {
+		l.ended(nil)
+	}
+	l.add("a", "gpus:8", 1, time.Hour, "on=id:s")
+	l.pass(time.Hour)
+	large := l.add("b", "gpus:8", 1, time.Hour)
+	l.pass(16 * time.Hour)
+	l.mustHaveStarted(large)
+}
+
 func TestAGangDoesNotWaitForAService(t *testing.T) {
 	l := newLab(t, defaultOptions(), 0, "agent m cpus:1 n=100", "framework service", "framework busy", "framework gang")
 	l.add("service", "cpus:1", 1, 7*day)
@@ -175,6 +207,26 @@ func TestPastUseLetsShortTasksCatchUp(t *testing.T) {
 	short := l.add("b", "gpus:1", 60, 10*time.Minute)
 	l.pass(31 * time.Hour)
 	l.mustHaveStarted(short)
+}
+
+func TestASiblingStarvesNobodyWhoNeedsALittleOfItsResource(t *testing.T) {
+	l := newLab(t, defaultOptions(), 0, "agent m cpus:64;gpus:8", "framework x", "framework g role=y/g", "framework c role=y/c")
+	shapes := map[string]string{"x": "cpus:1;gpus:1", "g": "cpus:1;gpus:1", "c": "cpus:1"}
+	add := func(framework string) { l.add(framework, shapes[framework], 1, l.between(10*time.Minute, time.Hour)) }
+	used := map[string]time.Duration{}
+	l.ended = func(t *store.Task) {
+		used[t.Role] += l.runTime[t.ID]
+		add(t.FrameworkID)
+	}
+	for range 80 {
+		add("c")
+		add("x")
+		add("g")
+	}
+	l.pass(2 * day)
+	if ratio := float64(used["x"]) / float64(used["y/g"]); !(ratio > 0.9 && ratio < 1.1) {
+		t.Errorf("the use of GPUs is unequal: %v", used)
+	}
 }
 
 func TestASiblingThatFillsAnotherResourceStarvesNobody(t *testing.T) {

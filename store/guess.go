@@ -31,13 +31,15 @@ func (t *task) guessRunTime() {
 }
 
 // learn notes how long a task ran that ends now. One that others cut short says nothing about its kind.
-func (s *State) learn(t *task, reason Reason) {
-	if reason != "" && reason != ReasonDeleted && reason != ReasonTimeLimit {
+// Nor does a crash, unless it came later than was guessed.
+func (s *State) learn(t *task, state TaskState, reason Reason) {
+	m, gang, ran := t.member, t.record.Gang, s.stamp().Sub(t.record.PlacedAt)
+	cutShort := state == TaskLost || reason != "" && reason != ReasonDeleted && reason != ReasonTimeLimit
+	if cutShort || state == TaskFailed && (m.guess() == 0 || ran < m.guess()) {
 		return
 	}
-	m, gang := t.member, t.record.Gang
 	for _, p := range []*past{s.pastOfMember(m), s.pastOfRole(m.role)} {
-		p.RunTimes = p.RunTimes.With(s.stamp().Sub(t.record.PlacedAt), gang != 0 && gang == p.lastGang)
+		p.RunTimes = p.RunTimes.With(ran, gang != 0 && gang == p.lastGang)
 		p.lastGang = gang
 	}
 	for _, other := range m.role.unguessed {

@@ -34,7 +34,14 @@ func TestATaskThatOthersCutShortTeachesNothing(t *testing.T) {
 		end  func(*timed)
 		want time.Duration
 	}{
-		"failed":        {func(c *timed) { must(c.UpdateTask("f", "t", TaskFailed, "")) }, time.Minute},
+		"failed": {func(c *timed) { must(c.UpdateTask("f", "t", TaskFailed, "")) }, 0},
+		"failed later than the guess": {func(c *timed) {
+			c.start("ops", "brief", "cpus:1", 0)
+			c.pass(time.Second)
+			c.finish("brief")
+			c.pass(time.Minute - time.Second)
+			must(c.UpdateTask("f", "t", TaskFailed, ""))
+		}, 2 * time.Minute},
 		"deleted":       {func(c *timed) { check(c.KillTask("f", "t", 0)) }, time.Minute},
 		"at its limit":  {func(c *timed) { c.pass(day) }, time.Hour + testGrace},
 		"lost":          {func(c *timed) { must(c.UpdateTask("f", "t", TaskLost, "")) }, 0},

@@ -61,8 +61,8 @@ type RoleBooks struct {
 	Parent int
 	// Held is the tasks and offers of the subtree, and OwnHeld those of the role's own members.
 	Held, OwnHeld resources.Scalars
-	// OwnPending is what the waiting tasks of its own members ask for.
-	OwnPending resources.Scalars
+	// OwnDemand is what the tasks of its own members have or wait for.
+	OwnDemand resources.Scalars
 	// Consumed is the subtree's reservations and the unreserved resources that it holds.
 	// Lent is the part of that in preemptible tasks.
 	Consumed, Lent resources.Scalars
@@ -245,9 +245,12 @@ func (a *agent) copyBooks(b *AgentBooks) {
 
 func (r *role) copyBooks(b *RoleBooks) {
 	*b = RoleBooks{
-		Record: r.settings, Held: r.Held(), OwnHeld: r.ownHeld, OwnPending: r.ownPending,
+		Record: r.settings, Held: r.Held(), OwnHeld: r.ownHeld, OwnDemand: r.ownPending,
 		Consumed: r.consumed().Plus(r.unreservedOffered), Lent: r.lent, Reserved: r.reserved, Stranded: r.stranded,
 		Grants: r.grants, OwnGrants: r.ownGrants, HasReservations: r.reservations > 0, Guess: r.past.guess(),
+	}
+	for i := range r.ownByType {
+		b.OwnDemand.Add(&r.ownByType[i])
 	}
 	b.OwnPast, b.Past = r.past.averages()
 	if r.parent != nil {

@@ -98,9 +98,7 @@ func (s *State) endTask(t *task, state TaskState, reason Reason) {
 	s.countTask(t, remove)
 	if t.agent != nil {
 		s.vacate(t)
-		if state != TaskLost {
-			s.learn(t, cmp.Or(t.record.Reason, reason))
-		}
+		s.learn(t, state, cmp.Or(t.record.Reason, reason))
 	} else {
 		s.dequeue(t)
 	}

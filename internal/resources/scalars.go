@@ -248,6 +248,17 @@ func (s *Scalars) Dominant(total *Scalars) (part, whole Quantity) {
 	return part, whole
 }
 
+// Main returns the amounts of s whose fraction of total is more than half of the dominant one.
+func (s Scalars) Main(total *Scalars) Scalars {
+	part, whole := s.Dominant(total)
+	for name, q := range s.All() {
+		if !productLess(part, total.Get(name), 2*q, whole) {
+			s = s.With(name, 0)
+		}
+	}
+	return s
+}
+
 // productLess reports whether a*b < c*d, without overflow.
 func productLess(a, b, c, d Quantity) bool {
 	leftHigh, leftLow := bits.Mul64(uint64(a), uint64(b))

@@ -68,10 +68,10 @@ func IfStarted(m *store.Mirror, member int, limit time.Duration) (time.Time, Bas
 // Of returns the expected end of a placed task.
 func Of(m *store.Mirror, t *store.TaskBooks) Release {
 	r := Release{Start: t.Record.PlacedAt, Grant: &t.Record.Grant, Task: t}
-	if t.Record.State == store.TaskKilling {
+	r.At, r.Basis = expect(m, r.Start, t.Record.TimeLimit, t.Guess)
+	// A deletion's grace does not lift the limit. One that a lowered limit began runs its course.
+	if t.Record.State == store.TaskKilling && (r.Basis != Limit || t.Record.KillAt.Before(r.At) || !t.Record.Deadline().After(m.Now)) {
 		r.At, r.Basis = t.Record.KillAt, Limit
-	} else {
-		r.At, r.Basis = expect(m, r.Start, t.Record.TimeLimit, t.Guess)
 	}
 	return r
 }

@@ -15,14 +15,11 @@ type Holder struct {
 }
 
 func (h Holder) String() string {
-	return fmt.Sprintf("the task %q of %q%s", h.Task.ID, h.Task.FrameworkID, h.expected(", which is expected to start at "))
-}
-
-func (h Holder) expected(lead string) string {
+	task := fmt.Sprintf("the task %q of %q", h.Task.ID, h.Task.FrameworkID)
 	if h.At.IsZero() {
-		return ""
+		return task
 	}
-	return lead + stamp(h.At)
+	return task + ", which is expected to start at " + stamp(h.At)
 }
 
 // Held is for agents whose room is held, that of the first for holder.
@@ -39,18 +36,24 @@ func QuotaHeld(s Shortfall, holder Holder) Finding {
 }
 
 // OwnHold is added for a task that has a hold.
-func OwnHold(hold *store.Hold, holder Holder) string {
+func OwnHold(hold *store.Hold) string {
 	what := "the quota that it needs"
 	if hold.Agent != nil {
 		what = fmt.Sprintf("the room that it needs on the agent %q", hold.Agent.ID)
 	}
-	return fmt.Sprintf(" It holds %s, as that comes free%s.", what, holder.expected(", and is expected to have all of it at "))
+	return fmt.Sprintf(" It holds %s, as that comes free.", what)
 }
 
-// ShorterLimit is added for a task that could start now with the given time limit. Zero is none.
-func ShorterLimit(limit time.Duration) string {
+// ShorterLimit is added for a task, or a gang, that could start now with the given time limit. Zero is none.
+func ShorterLimit(limit time.Duration, gang bool) string {
 	if limit == 0 {
 		return ""
 	}
-	return fmt.Sprintf(" With a time_limit_seconds of %d (%v) or less, it could start now.", limit/time.Second, limit)
+	// The gap shrinks while the advice is read.
+	limit -= min(limit/10, time.Minute).Truncate(time.Second)
+	each := ""
+	if gang {
+		each = " on each task of its gang"
+	}
+	return fmt.Sprintf(" With a time_limit_seconds of %d (%v) or less%s, it could start now.", limit/time.Second, limit, each)
 }

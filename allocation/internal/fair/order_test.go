@@ -22,6 +22,7 @@ func twoLevels() *Tree {
 		{Record: &store.RoleSettings{Role: "b/y"}, Parent: 1},
 	}}
 	for role := 2; role < len(m.Roles); role++ {
+		m.Roles[role].OwnDemand = cpus(12)
 		m.Members = append(m.Members, store.MemberBooks{Record: &store.Member{Framework: &store.Framework{}}, Role: role})
 	}
 	tree := &Tree{}

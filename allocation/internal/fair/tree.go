@@ -164,14 +164,14 @@ func (t *Tree) share(n *node, usage, wanted *resources.Scalars) share {
 }
 
 // wanted returns what the roles with child roles above a member are measured against on its behalf: only the resources that
-// its own role has or waits for. Otherwise a sibling that fills another resource would starve it (Bhattacharya and others, 2013).
+// its own role mainly has or waits for. Otherwise a sibling that fills another resource would starve it (Bhattacharya and others, 2013).
 func (t *Tree) wanted(member int) resources.Scalars {
 	slot := t.mirror.Members[member].Role
 	books := &t.mirror.Roles[slot]
 	if books.Parent == store.RootSlot && !t.roles[slot].subtree.inner {
 		return t.shareable
 	}
-	return t.shareable.Only(books.OwnHeld.Plus(books.OwnPending))
+	return t.shareable.Only(books.OwnDemand.Main(&t.shareable))
 }
 
 // rivals returns the two siblings, one above each member, that decide which of them comes first.

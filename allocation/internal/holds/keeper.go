@@ -22,6 +22,8 @@ type Keeper struct {
 	Ended int
 
 	last lastHold
+	// distant counts the holds that [Keeper.ServeOverdue] has gone past.
+	distant int
 }
 
 func (k *Keeper) remindAt(t time.Time) {

@@ -45,7 +45,7 @@ func (k *Keeper) setFirst(q *queue.Queue, u *queue.Unit) {
 	if first.Seq == books.First.Seq {
 		return
 	}
-	books.First = first
+	books.First, k.last = first, lastHold{}
 	k.Plan.Steps = append(k.Plan.Steps, &store.FirstChange{Member: books.Record, First: first})
 	if tb.ahead != nil && tb.ahead.Queue == q {
 		k.putAhead(nil)
@@ -57,13 +57,22 @@ func (k *Keeper) setFirst(q *queue.Queue, u *queue.Unit) {
 
 func (k *Keeper) putAhead(u *queue.Unit) { k.Table.ahead, k.last = u, lastHold{} }
 
+// maxDistant bounds the overdue holds that are too far off to keep the next overdue unit waiting.
+const maxDistant = 3
+
 // ServeOverdue puts the overdue units ahead of the fair order one at a time, and calls serve
 // for each, until one of them is left holding room. That one stays ahead.
 func (k *Keeper) ServeOverdue(serve func(*queue.Unit)) {
+	tb := k.Table
+	k.distant = 0
 	for _, u := range k.overdue() {
 		k.putAhead(u)
 		serve(u)
-		if h := k.Table.byUnit[u]; h != nil && h.hasRoom() {
+		switch h := tb.byUnit[u]; {
+		case h == nil || !h.hasRoom():
+		case !u.Gang && k.distant < maxDistant && h.From().After(tb.Mirror.Now.Add(tb.OverdueAfter)):
+			k.distant++
+		default:
 			return
 		}
 	}

@@ -23,9 +23,9 @@ type Asker struct {
 	Booked resources.Scalars
 	// Claiming says that the unit looks for room to claim, or has a claim. That goes before any hold on an agent.
 	Claiming bool
+	// displacing says that the unit would only hold in another's place.
+	displacing bool
 }
-
-func askerOf(u *queue.Unit) *Asker { return &Asker{Member: u.Member(), Unit: u} }
 
 // Kind returns the kind of grant that is asked for.
 func (who *Asker) Kind() quota.Kind {
@@ -84,7 +84,7 @@ func (tb *Table) outranks(who *Asker, h *Hold, part *forecast) bool {
 		return u.Before(holder.Turn)
 	case u != nil && u == tb.ahead:
 		return !tb.isOverdue(holder) || tb.compareOverdue(u, holder) < 0
-	case holder == tb.ahead, part == &h.quota && tb.isOverdue(holder):
+	case tb.isOverdue(holder):
 		return false
 	case u == nil && tb.Mirror.Members[who.Member].Idle, u != nil && !tb.leads(u):
 		return false
@@ -98,5 +98,14 @@ func (tb *Table) outranks(who *Asker, h *Hold, part *forecast) bool {
 	} else if ready {
 		asker.More.Sub(&u.Ask)
 	}
+	// Shares by what each member wants can rank three in a circle, and a hold would go round it. Plain shares cannot.
+	if who.displacing && !tb.Shares.HasLess(&asker, &fair.Supposed{Member: holder.Member()}) {
+		return false
+	}
 	return tb.Shares.HasLess(&asker, &fair.Supposed{Member: holder.Member(), Submits: true})
+}
+
+// displaces reports whether a unit may hold in place of one part of a hold.
+func (tb *Table) displaces(u *queue.Unit, h *Hold, part *forecast) bool {
+	return tb.outranks(&Asker{Member: u.Member(), Unit: u, displacing: true}, h, part)
 }

@@ -238,3 +238,21 @@ func (tb *Table) countOnLimits(h *Hold, releases []ends.Release) {
 		h.kept[bound] = kept
 	}
 }
+
+// delaysOnlyItself reports whether a hold has only quota, under a limit that no other member is asking for.
+func (tb *Table) delaysOnlyItself(h *Hold) bool {
+	scope := h.record().Scope
+	if h.hasRoom() || scope == "" {
+		return false
+	}
+	for slot := range tb.Mirror.Members {
+		m := tb.Mirror.Members[slot].Record
+		if m == nil || slot == h.Unit.Member() || !m.Active || !resources.InSubtree(m.Role, scope) {
+			continue
+		}
+		if tb.Waiting.Of(slot) != nil || m.Framework.Mode == store.ModeOffers && !m.Suppressed {
+			return false
+		}
+	}
+	return true
+}

@@ -87,8 +87,15 @@ func (k *Keeper) move(h *Hold) {
 	if agents := tb.better(h); agents != nil {
 		k.change(h.Unit, h.record(), agents)
 		tb.foreseeRoom(h)
+		if record, due := *h.record(), dueOf(h.blockers, tb.Mirror.Now); due.Before(record.ProgressAt) {
+			record.ProgressAt = due
+			k.note(h, record)
+		}
 	}
 }
+
+// ownPatience is how many timeouts a hold lasts that keeps no agent idle and nobody else waiting.
+const ownPatience = 24
 
 // watch notes a hold's progress, and drops it when it has kept resources idle in vain.
 func (k *Keeper) watch(h *Hold) {
@@ -97,7 +104,11 @@ func (k *Keeper) watch(h *Hold) {
 	}
 	now, record := k.Table.Mirror.Now, *h.record()
 	missing, due := h.room.missing+h.quota.missing, dueOf(h.blockers, now)
-	timedOut := !record.ProgressAt.Add(k.Timeout).After(now)
+	timeout := k.Timeout
+	if !record.ProgressAt.Add(timeout).After(now) && k.Table.delaysOnlyItself(h) {
+		timeout *= ownPatience
+	}
+	timedOut := !record.ProgressAt.Add(timeout).After(now)
 	switch {
 	case h.At().Equal(ends.Never):
 		k.drop(h, nil)
@@ -109,7 +120,7 @@ func (k *Keeper) watch(h *Hold) {
 		k.drop(h, lateOf(h))
 		return
 	}
-	k.remindAt(record.ProgressAt.Add(k.Timeout))
+	k.remindAt(record.ProgressAt.Add(timeout))
 	for r := range h.blockers {
 		if r.Basis == ends.Guess || r.Basis == ends.Overrun {
 			k.remindAt(r.At)
@@ -117,7 +128,7 @@ func (k *Keeper) watch(h *Hold) {
 	}
 }
 
-// dueOf returns the time from which a hold's timeout counts. Guesses are rough, so each may be overrun once.
+// dueOf returns the time from which a hold's timeout counts. Guesses are rough, so each counts double.
 func dueOf(blockers iter.Seq[*ends.Release], now time.Time) time.Time {
 	due := now.UTC()
 	for r := range blockers {

@@ -45,16 +45,20 @@ func (tb *Table) CouldFit(u *queue.Unit) bool {
 
 // Closes reports whether an agent's maintenance window rules out a task with a limit, or with none, that starts at a time.
 func (tb *Table) Closes(a *fit.Agent, start time.Time, limit time.Duration) bool {
-	if a.Record.Maintenance == nil {
+	w := a.Record.Maintenance
+	if w == nil {
 		return false
 	}
 	if !ends.Known(start) || start.IsZero() {
 		start = tb.Mirror.Now
 	}
+	if w.Duration > 0 && !w.Start.Add(w.Duration).After(start) {
+		return false
+	}
 	if limit > 0 {
 		start = start.Add(limit).Add(tb.Mirror.Grace)
 	}
-	return a.Record.Maintenance.Start.Before(start)
+	return w.Start.Before(start)
 }
 
 // choice is the best agent so far for a single task.

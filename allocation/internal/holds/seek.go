@@ -79,7 +79,7 @@ func (k *Keeper) seekQuota(u *queue.Unit, scope *quota.Role) bool {
 	}
 	bounds := tb.boundsTo(u, scope.Record.Role)
 	for _, bound := range bounds {
-		if h := tb.byBound[bound]; h != nil && h != own && !tb.outranks(askerOf(u), h, &h.quota) {
+		if h := tb.byBound[bound]; h != nil && h != own && !tb.displaces(u, h, &h.quota) {
 			return own != nil
 		}
 	}
@@ -125,11 +125,12 @@ func (k *Keeper) seekRoom(u *queue.Unit) bool {
 		k.Release(k.lastLike(u).Unit)
 	}
 	// The room would be of no use if others had used up the quota by then.
+	hadQuota := record.Quota
 	for bound := range tb.roleOf(u.Member()).Bounds() {
-		if !record.Quota && !bound.IsRoot() && tb.byBound[bound] == nil {
-			record.Quota, record.Scope = true, bound.Record.Role
+		if hadQuota || bound.IsRoot() || tb.byBound[bound] != nil {
+			break
 		}
-		break
+		record.Quota, record.Scope = true, bound.Record.Role
 	}
 	k.change(u, &record, agents)
 	tb.keepQuota(tb.Of(u))
@@ -139,10 +140,10 @@ func (k *Keeper) seekRoom(u *queue.Unit) bool {
 
 // agentsFor returns an agent for each task of a unit to hold, or nil.
 func (k *Keeper) agentsFor(u *queue.Unit) []*fit.Agent {
-	tb, who := k.Table, askerOf(u)
+	tb := k.Table
 	mayTakeOver := func(a *fit.Agent) bool {
 		h := tb.On(a)
-		return !h.Claim && tb.outranks(who, h, &h.room)
+		return !h.Claim && tb.displaces(u, h, &h.room)
 	}
 	if u.Gang {
 		tb.surveyFor(u, ends.Unknown, func(a *fit.Agent) bool { return tb.Open(a) || mayTakeOver(a) })
@@ -170,7 +171,11 @@ func (k *Keeper) isFull(u *queue.Unit) bool {
 	if u.Gang {
 		return held.gangs > 0
 	}
-	return held.singles >= max(k.Table.Index.Count()*heldPercent/100, 1)
+	singles := held.singles
+	if u == k.Table.ahead {
+		singles -= k.distant
+	}
+	return singles >= max(k.Table.Index.Count()*heldPercent/100, 1)
 }
 
 // mayAdd reports whether there may be another hold like u's, or u may take the place of one.
@@ -179,7 +184,7 @@ func (k *Keeper) mayAdd(u *queue.Unit) bool {
 		return true
 	}
 	last := k.lastLike(u)
-	return k.Table.outranks(askerOf(u), last, &last.room)
+	return k.Table.displaces(u, last, &last.room)
 }
 
 // lastHold remembers the hold of a single task that comes last in the fair order, for one state of the holds and shares.
@@ -200,7 +205,7 @@ func (k *Keeper) lastLike(u *queue.Unit) (last *Hold) {
 		if !h.hasRoom() || h.Unit.Gang != u.Gang {
 			continue
 		}
-		if last == nil || last.Unit == tb.ahead || h.Unit != tb.ahead && tb.Shares.Compare(h.Unit.Member(), last.Unit.Member()) > 0 {
+		if last == nil || tb.compareHolders(h.Unit, last.Unit) > 0 {
 			last = h
 		}
 	}
@@ -209,4 +214,17 @@ func (k *Keeper) lastLike(u *queue.Unit) (last *Hold) {
 		k.last = now
 	}
 	return last
+}
+
+// compareHolders puts overdue units first, and the others in fair order.
+func (tb *Table) compareHolders(a, b *queue.Unit) int {
+	switch first, second := tb.isOverdue(a), tb.isOverdue(b); {
+	case first && second:
+		return tb.compareOverdue(a, b)
+	case first:
+		return -1
+	case second:
+		return 1
+	}
+	return tb.Shares.Compare(a.Member(), b.Member())
 }
