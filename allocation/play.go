@@ -27,7 +27,12 @@ type play struct {
 	basis Basis
 	// guessedOn has the agents on which a task has ended on a guess.
 	guessedOn map[string]bool
+	// idleSteps counts the waits on an empty cluster since the last start.
+	idleSteps int
 }
+
+// maxIdleSteps bounds the waiting for holds to time out, since a unit that can never start holds again and again.
+const maxIdleSteps = 8
 
 // end is when a task is expected to end.
 type end struct {
@@ -69,6 +74,9 @@ func (p *play) step() bool {
 	case running && ends.Known(next.at):
 		p.advance(earliest(next.at, due))
 	case ends.Known(due) && c.mayReopen():
+		p.advance(due)
+	case !running && ends.Known(due) && len(c.holds.All()) > 0 && p.idleSteps < maxIdleSteps:
+		p.idleSteps++
 		p.advance(due)
 	case running:
 		// What follows the end of a task of which nothing is known has an order, but no times.
@@ -138,6 +146,7 @@ func (p *play) follow(e store.Event) {
 	}
 	p.result.add(t, estimate)
 	delete(p.waiting, t.Seq)
+	p.idleSteps = 0
 }
 
 func (p *play) restOnGuesses() {

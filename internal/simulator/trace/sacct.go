@@ -25,9 +25,9 @@ type sacct struct {
 	submit, start, end      column
 	elapsed, limit, state   column
 	size                    sacctSize
-	// ids has the jobs that were listed, and runs the times that each was started.
+	// ids has the jobs that were listed, and runs the position in Batches of each run.
 	ids  map[string]bool
-	runs map[sacctRun]bool
+	runs map[sacctRun]int
 }
 
 // sacctRun tells apart the records of a job that was requeued, or whose id was used again.
@@ -40,7 +40,7 @@ func (b *builder) readSacct(t *table) error {
 		role: t.optional("role"), account: t.optional("Account"), user: t.optional("User", "UID"),
 		submit: t.optional("Submit", "Eligible", "Start"), start: t.optional("Start"), end: t.optional("End"),
 		elapsed: t.numbers(t.optional("ElapsedRaw", "Elapsed")), limit: t.numbers(t.optional("TimelimitRaw", "Timelimit")),
-		state: t.optional("State"), size: t.sacctSize(), ids: map[string]bool{}, runs: map[sacctRun]bool{},
+		state: t.optional("State"), size: t.sacctSize(), ids: map[string]bool{}, runs: map[sacctRun]int{},
 	}
 	t.pass("JobName", "Partition", "QOS", "ExitCode", "NodeList")
 	if lacking := s.lacking(t.options.SizesOnly); len(lacking) > 0 {
@@ -49,6 +49,9 @@ func (b *builder) readSacct(t *table) error {
 	}
 	if s.submit != absent && s.submit == s.start {
 		t.note("has no Submit, so each job is submitted when it really started, which hides the waits that it had")
+	}
+	if s.size.allocated == absent && s.size.requested == absent && s.size.nodes == absent {
+		t.note("has neither NNodes nor AllocTRES, so each job is taken to be on one node")
 	}
 	return t.read(s.readRow)
 }
@@ -80,16 +83,20 @@ func (s *sacct) readRow(r *row) error {
 		return nil
 	}
 	s.ids[batch.ID] = true
-	run := sacctRun{batch.ID, r.text(s.submit), r.text(s.start)}
-	if s.runs[run] {
-		s.noteLine(r.line, "a job that is listed again is left out")
-		return nil
-	}
-	s.runs[run] = true
 	if why := s.readTimes(r, &batch); why != "" {
 		s.noteLine(r.line, "a job that "+why+" is left out")
 		return nil
 	}
+	run := sacctRun{batch.ID, r.text(s.submit), r.text(s.start)}
+	if i, listed := s.runs[run]; listed {
+		s.noteLine(r.line, "a job that is listed again counts once")
+		// Where exports overlap, the earlier one may have caught the job while it ran.
+		if first := &s.Batches[i]; batch.Duration > first.Duration {
+			first.Duration, first.TimeLimit = batch.Duration, batch.TimeLimit
+		}
+		return nil
+	}
+	s.runs[run] = len(s.Batches)
 	batch.Role = s.roleOf(r)
 	if err := s.readSize(r, &batch); err != nil {
 		return err

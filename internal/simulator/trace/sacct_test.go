@@ -82,14 +82,16 @@ func TestWhichOfSacctsJobsRan(t *testing.T) {
 1|a|0|5|00:00:00|CANCELLED by 7|1
 2|a|0|5|00:00:00|COMPLETED|1
 3|a|0|5|00:00:09|REQUEUED|1
-3|a|14|20|00:00:30|COMPLETED|1
+3|a|14|20|00:00:04|RUNNING|1
 3|a|14|20|00:00:30|COMPLETED|1
 `
 	wantText(t, text, describe(parse(text, Options{})), epoch+`1x a/2 in a at 0s for 1s: cpus:1
 1x a/3 in a at 0s for 9s: cpus:1
 1x a/3 in a at 14s for 30s: cpus:1
+f: has neither NNodes nor AllocTRES, so each job is taken to be on one node
 f: line 2: a job that never ran is left out
-f: line 6: a job that is listed again is left out`)
+f: line 5: a job that had not ended runs for as long as it had so far
+f: line 6: a job that is listed again counts once`)
 }
 
 func TestSacctUnderOptions(t *testing.T) {
