@@ -280,6 +280,20 @@ func (s *Scalars) Fraction(total *Scalars) float64 {
 	return sum
 }
 
+// Lacking is [Scalars.Fraction] of the part of want that s does not have.
+func (s *Scalars) Lacking(want *Scalars) float64 {
+	sum := 0.0
+	for i, q := range &want.standard {
+		if q > s.standard[i] {
+			sum += float64(q-s.standard[i]) / float64(q)
+		}
+	}
+	for _, a := range want.custom {
+		sum += float64(minus(a.quantity, s.custom.get(a.name, 0))) / float64(a.quantity)
+	}
+	return sum
+}
+
 // Copies returns how many times o fits in s.
 func (s *Scalars) Copies(o *Scalars) int64 {
 	copies := unlimited

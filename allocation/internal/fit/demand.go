@@ -17,6 +17,9 @@ type Demand struct {
 	// Size is all the scalars asked for, and Standard those that no range or set could stand for.
 	Size, Standard resources.Scalars
 
+	// onlyAmounts says that it asks for nothing but unreserved cpus, memory and disk.
+	onlyAmounts bool
+
 	tasks    int
 	position int // in Demands.active
 	// fitting ranks the agents that the tasks fit now.
@@ -27,6 +30,8 @@ type Demand struct {
 func NewDemand(shape *store.Shape, terms Terms) *Demand {
 	d := &Demand{Shape: shape, Terms: terms, Size: shape.Request.Resources.Scalars()}
 	d.Standard = d.Size.Standard()
+	asked := &shape.Request.Resources
+	d.onlyAmounts = d.Size.Equal(&d.Standard) && d.Size.GPUs() == 0 && len(asked.Reserved)+len(asked.Unreserved.Items) == 0
 	return d
 }
 

@@ -20,8 +20,16 @@ func fitsDevices(pool *resources.Pool, role string, gpus resources.Quantity) boo
 
 // Fits reports whether a task of the demand fits a pool.
 func (d *Demand) Fits(pool *resources.Pool) bool {
+	if d.needsOnlyAmounts(pool) {
+		return pool.Resources.Unreserved.Scalars.Contains(&d.Size)
+	}
 	_, ok := d.Shape.Request.Take(&pool.Resources, d.Terms.ReservedTo)
 	return ok && fitsDevices(pool, d.Terms.ReservedTo, d.Size.GPUs())
+}
+
+// needsOnlyAmounts reports whether devices, ports and reservations play no part in fitting a pool, as is usual.
+func (d *Demand) needsOnlyAmounts(pool *resources.Pool) bool {
+	return d.onlyAmounts && len(pool.Resources.Reserved) == 0
 }
 
 // FitsUnreserved reports whether a task would fit a pool if nothing were reserved.
@@ -55,10 +63,12 @@ func (d *Demand) usable(pool *resources.Pool) (free resources.Scalars, reserved 
 
 // Missing measures how far a task is from fitting a pool: the part that is not free, summed over its resources.
 func (d *Demand) Missing(pool *resources.Pool) float64 {
+	if d.needsOnlyAmounts(pool) {
+		return pool.Resources.Unreserved.Scalars.Lacking(&d.Size)
+	}
 	free, _ := d.usable(pool)
 	free.SetGPUs(min(free.GPUs(), d.MostGPUs(pool)))
-	lacking := d.Size.Minus(free)
-	return lacking.Fraction(&d.Size)
+	return free.Lacking(&d.Size)
 }
 
 // MostGPUs returns the most GPUs of a pool that lie on devices as the demand needs them.
@@ -72,6 +82,9 @@ func (d *Demand) MostGPUs(pool *resources.Pool) resources.Quantity {
 
 // Copies returns the most tasks of the demand that a pool could have room for.
 func (d *Demand) Copies(pool *resources.Pool) int64 {
+	if d.needsOnlyAmounts(pool) {
+		return pool.Resources.Unreserved.Scalars.Copies(&d.Size)
+	}
 	if !d.Fits(pool) {
 		return 0
 	}

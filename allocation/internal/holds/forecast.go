@@ -96,7 +96,7 @@ func (tb *Table) forecastOn(u *queue.Unit, agents []*fit.Agent, blockers []ends.
 			size.Add(&t.Demand.Size)
 		}
 		free := line.Now().Resources.Scalars()
-		f.gathered = f.gathered.Plus(free.Min(size))
+		f.gathered.Add(new(free.Min(size)))
 		// If no amount is lacking, then devices, ports or reservations are, and any task may have them.
 		lacking := size.Minus(free)
 		for _, r := range line.Releases {

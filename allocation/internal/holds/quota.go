@@ -141,7 +141,7 @@ func (tb *Table) foreseeQuota() {
 		}
 		allowed := ask
 		left.Cut(&allowed)
-		h.quota.missing = new(ask.Minus(allowed)).Fraction(&ask)
+		h.quota.missing = allowed.Lacking(&ask)
 		if h.quota.missing > 0 {
 			h.quota.at = ends.Unknown
 		}

@@ -87,10 +87,17 @@ func (k *Keeper) move(h *Hold) {
 	if agents := tb.better(h); agents != nil {
 		k.change(h.Unit, h.record(), agents)
 		tb.foreseeRoom(h)
-		if record, due := *h.record(), dueOf(h.blockers, tb.Mirror.Now); due.Before(record.ProgressAt) {
-			record.ProgressAt = due
-			k.note(h, record)
-		}
+		k.bringForward(h)
+	}
+}
+
+// bringForward has the timeout of a hold that has moved count from its new agents, if that is sooner.
+// An overdue one is not hurried: it would lose what it has gathered, and start again.
+func (k *Keeper) bringForward(h *Hold) {
+	record, due := *h.record(), dueOf(h.blockers, k.Table.Mirror.Now)
+	if due.Before(record.ProgressAt) && !k.Table.isOverdue(h.Unit) {
+		record.ProgressAt = due
+		k.note(h, record)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"strings"
 	"time"
 
 	"github.com/allot/allot/allocation/internal/ends"
@@ -110,7 +111,10 @@ func (tb *Table) placeAt(u *queue.Unit, at time.Time) []*fit.Agent {
 		if order := a.compare(b.prospect); order != 0 {
 			return direction * order
 		}
-		return cmp.Or(cmp.Compare(b.copies, a.copies), cmp.Compare(a.agent.Record.ID, b.agent.Record.ID))
+		if a.copies != b.copies {
+			return cmp.Compare(b.copies, a.copies)
+		}
+		return strings.Compare(a.agent.Record.ID, b.agent.Record.ID)
 	})
 	limit := longestLimit(u)
 	s.options = s.options[:0]
