@@ -68,10 +68,8 @@ func (cl *claims) evict() {
 	present := c.mark()
 	cl.placer.takeback.startEvicting()
 	cl.openHeldAgents()
-	for _, u := range standing {
-		if !c.isEntitled(u) || cl.placer.arrange(u) == nil {
-			cl.holds.Release(u)
-		}
+	for _, u := range cl.recheck(standing) {
+		cl.holds.Release(u)
 	}
 	cl.passes.startWith(stageGuarantees, cl.claim)
 	cl.passes.serveAll()
@@ -80,6 +78,16 @@ func (cl *claims) evict() {
 	c.holds.CloseToClaims()
 	cl.placer.takeback.dropLists()
 	cl.placeReady()
+}
+
+// recheck places claims on trial, and returns those that fail. One may need the headroom that a later one has ceased to be owed.
+func (cl *claims) recheck(units []*queue.Unit) (failed []*queue.Unit) {
+	tried := len(units)
+	failed = slices.DeleteFunc(units, func(u *queue.Unit) bool { return cl.c.isEntitled(u) && cl.placer.arrange(u) != nil })
+	if len(failed) == tried {
+		return failed
+	}
+	return cl.recheck(failed)
 }
 
 // anyYields reports whether any task is preemptible or is being killed.

@@ -121,7 +121,8 @@ func (k *Keeper) seekRoom(u *queue.Unit) bool {
 			k.Release(h.Unit)
 		}
 	}
-	if k.isFull(u) {
+	// Overdue units may hold beyond the bound, and keep their holds against one that only replaces its queue's.
+	if k.isFull(u) && k.mayAdd(u) {
 		k.Release(k.lastLike(u).Unit)
 	}
 	// The room would be of no use if others had used up the quota by then.

@@ -88,9 +88,15 @@ func (l *Ledger) CouldAllow(r *Role, kind Kind, ask *resources.Scalars) bool {
 			others = others.Plus(n.parent.childPromised).Minus(n.promised)
 		}
 	}
-	_, owed := l.root.debts(kind)
-	most := l.mirror.Total.Minus(*owed).Plus(r.entitledBelow(nil, kind))
-	return new(resources.LimitsOn(owed, &most)).Allows(ask)
+	owed, entitled := l.root.childPromised, resources.Scalars{}
+	if kind == Preemptible {
+		owed = l.root.childKept
+	}
+	for n := r; n.UnderQuota && kind != Preemptible; n = n.parent {
+		entitled = entitled.Plus(n.promised).Minus(n.childPromised)
+	}
+	most := l.mirror.Total.Minus(owed).Plus(entitled)
+	return new(resources.LimitsOn(&owed, &most)).Allows(ask)
 }
 
 // promise works out what the roles from r up are owed when nothing runs.
