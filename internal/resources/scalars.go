@@ -248,6 +248,17 @@ func (s *Scalars) Dominant(total *Scalars) (part, whole Quantity) {
 	return part, whole
 }
 
+// Main returns the amounts of s whose fraction of total is more than half of the dominant one.
+func (s Scalars) Main(total *Scalars) Scalars {
+	part, whole := s.Dominant(total)
+	for name, q := range s.All() {
+		if !productLess(part, total.Get(name), 2*q, whole) {
+			s = s.With(name, 0)
+		}
+	}
+	return s
+}
+
 // productLess reports whether a*b < c*d, without overflow.
 func productLess(a, b, c, d Quantity) bool {
 	leftHigh, leftLow := bits.Mul64(uint64(a), uint64(b))
@@ -265,6 +276,20 @@ func (s *Scalars) Fraction(total *Scalars) float64 {
 	}
 	for _, t := range total.custom {
 		sum += float64(s.custom.get(t.name, 0)) / float64(t.quantity)
+	}
+	return sum
+}
+
+// Lacking is [Scalars.Fraction] of the part of want that s does not have.
+func (s *Scalars) Lacking(want *Scalars) float64 {
+	sum := 0.0
+	for i, q := range &want.standard {
+		if q > s.standard[i] {
+			sum += float64(q-s.standard[i]) / float64(q)
+		}
+	}
+	for _, a := range want.custom {
+		sum += float64(minus(a.quantity, s.custom.get(a.name, 0))) / float64(a.quantity)
 	}
 	return sum
 }
