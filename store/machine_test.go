@@ -125,7 +125,7 @@ func checkMeters(s *State) error {
 		held[account] = resources.Scalars{}
 	}
 	for _, t := range s.LiveTasks(false) {
-		account := Account{t.Role, t.FrameworkID, t.UsageType()}
+		account := Account{t.Role, t.FrameworkID, t.UsageType(), t.User, t.GPUModel}
 		held[account] = held[account].Plus(t.Grant.Resources.Scalars())
 	}
 	for account, want := range held {

@@ -13,6 +13,7 @@ const (
 	Fragmented   Code = "fragmented"
 	ClusterFull  Code = "cluster_full"
 	QuotaLimit   Code = "quota_limit"
+	UserLimit    Code = "user_limit"
 	Headroom     Code = "guarantee_headroom"
 	Reserved     Code = "reserved_for_other_role"
 	Constraint   Code = "constraint"
