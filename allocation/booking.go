@@ -40,7 +40,7 @@ func (c *cluster) book(b *booking, sign resources.Sign) {
 		b.agent.Free.Take(b.grant)
 	}
 	c.shares.Charge(b.member, new(b.grant.Resources.Scalars()), sign)
-	c.quota.Book(b.agent.Slot, c.roleOf(b.member), b.grant, b.preemptible, sign)
+	c.quota.Book(b.agent.Slot, b.member, b.grant, b.preemptible, sign)
 	c.agentChanged(b.agent)
 }
 

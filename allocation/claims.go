@@ -6,10 +6,12 @@ import (
 	"github.com/allot/allot/allocation/internal/fit"
 	"github.com/allot/allot/allocation/internal/holds"
 	"github.com/allot/allot/allocation/internal/queue"
+	"github.com/allot/allot/allocation/internal/quota"
 	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
 )
 
-// claims evicts for entitled units. A claim is the hold of such a unit on the agents where room is being made for it.
+// claims evicts preemptible tasks. A claim is the hold of a unit on the agents where room is being made for it.
 //
 // Claims are worked out in a supposed future, in which the tasks that are being
 // killed have gone and the earlier claims have been placed. That is what keeps
@@ -25,7 +27,8 @@ type claims struct {
 
 type charge struct {
 	member int
-	ask    resources.Scalars
+	ask    *resources.Resources
+	model  string
 }
 
 // placeReady places the claims whose room has come, and charges the others to their roles.
@@ -39,7 +42,13 @@ func (cl *claims) placeReady() {
 
 func (cl *claims) charge() {
 	for _, u := range cl.c.holds.Claims() {
-		cl.charged = append(cl.charged, charge{u.Member(), u.Ask})
+		for _, t := range u.Tasks {
+			next := charge{member: u.Member(), ask: &t.Record.Shape.Request.Resources}
+			if a := cl.c.holds.AgentOf(t); a != nil {
+				next.model = a.Model
+			}
+			cl.charged = append(cl.charged, next)
+		}
 	}
 	cl.book(take)
 }
@@ -50,28 +59,37 @@ func (cl *claims) uncharge() {
 }
 
 func (cl *claims) book(sign resources.Sign) {
-	for i := range cl.charged {
-		member, ask := cl.charged[i].member, &cl.charged[i].ask
-		cl.c.shares.Charge(member, ask, sign)
-		cl.c.quota.ChargeClaim(cl.c.roleOf(member), ask, sign)
+	for _, ch := range cl.charged {
+		cl.c.shares.Charge(ch.member, &ch.ask.Unreserved.Scalars, sign)
+		cl.c.quota.ChargeClaim(ch.member, ch.ask, ch.model, sign)
 	}
 }
 
-// evict checks the claims that stand, and makes new ones for the entitled units that found no room.
-func (cl *claims) evict() {
+// evictForGuarantees checks the claims that stand, and makes new ones for the entitled units that found no room.
+func (cl *claims) evictForGuarantees() {
 	c := cl.c
-	standing := c.holds.Claims()
-	if len(standing) == 0 && (!cl.passes.entitledWaits || len(c.holds.All()) == 0 && !c.anyYields()) {
-		return
+	if len(c.holds.Claims()) > 0 || cl.passes.entitledWaits && (len(c.holds.All()) > 0 || c.anyYields()) {
+		cl.evict(stageGuarantees)
 	}
+}
+
+// evictForShares makes claims for the units that still wait while others have more, if the settings ask for that.
+func (cl *claims) evictForShares() {
+	if c := cl.c; c.options.PreemptFor == ForShares && c.waiting.Len() > 0 && c.anyYields() {
+		cl.evict(stageShares)
+	}
+}
+
+func (cl *claims) evict(stage stage) {
+	c := cl.c
 	cl.uncharge()
 	present := c.mark()
-	cl.placer.takeback.startEvicting()
-	cl.openHeldAgents()
-	for _, u := range cl.recheck(standing) {
+	cl.placer.takeback.startEvicting(stage == stageShares)
+	cl.openHeldAgents(stage)
+	for _, u := range cl.recheck(c.holds.Claims()) {
 		cl.holds.Release(u)
 	}
-	cl.passes.startWith(stageGuarantees, cl.claim)
+	cl.passes.startWith(stage, cl.claim)
 	cl.passes.serveAll()
 
 	c.undo(present)
@@ -83,7 +101,9 @@ func (cl *claims) evict() {
 // recheck places claims on trial, and returns those that fail. One may need the headroom that a later one has ceased to be owed.
 func (cl *claims) recheck(units []*queue.Unit) (failed []*queue.Unit) {
 	tried := len(units)
-	failed = slices.DeleteFunc(units, func(u *queue.Unit) bool { return cl.c.isEntitled(u) && cl.placer.arrange(u) != nil })
+	failed = slices.DeleteFunc(units, func(u *queue.Unit) bool {
+		return (cl.c.options.PreemptFor == ForShares || cl.c.isEntitled(u)) && cl.placer.arrange(u) != nil
+	})
 	if len(failed) == tried {
 		return failed
 	}
@@ -97,12 +117,12 @@ func (c *cluster) anyYields() bool {
 
 // openHeldAgents opens those that are claimed, since claims share their agents, and
 // those on which a unit that is owed nothing keeps idle what others are owed.
-func (cl *claims) openHeldAgents() {
+func (cl *claims) openHeldAgents(stage stage) {
 	c := cl.c
 	for _, h := range c.holds.All() {
 		for _, t := range h.Unit.Tasks {
 			a := c.holds.AgentOf(t)
-			if a != nil && (h.Claim || a.Free.Resources.Unreserved.Scalars.Overlaps(c.quota.Owed()) && !c.isEntitled(h.Unit)) {
+			if a != nil && (h.Claim || stage == stageGuarantees && a.Free.Resources.Unreserved.Scalars.Overlaps(c.quota.Owed()) && !c.isEntitled(h.Unit)) {
 				c.holds.OpenToClaims(a)
 			}
 		}
@@ -111,8 +131,12 @@ func (cl *claims) openHeldAgents() {
 
 // claim finds a unit room in the supposed future, evicts what is in its way and holds the agents.
 func (cl *claims) claim(u *queue.Unit) bool {
+	if u.Kind != quota.Task {
+		return false
+	}
 	ar := cl.placer.arrange(u)
-	if ar == nil {
+	// Room that comes anyway goes by the fair order. The unit stays booked, so that no other counts on it.
+	if ar == nil || cl.passes.stage == stageShares && !ar.needsEviction() {
 		return false
 	}
 	step := cl.holds.Claim(u, ar.tasks)
@@ -127,4 +151,13 @@ func (cl *claims) claim(u *queue.Unit) bool {
 	// An eviction frees more than its task needs, so what did not fit may now.
 	cl.placer.forget()
 	return true
+}
+
+// needsEviction reports whether an arrangement evicts, or uses what is left of an eviction for another.
+func (ar *arrangement) needsEviction() bool {
+	return slices.ContainsFunc(ar.takenBack, func(b *booking) bool { return b.task != nil }) ||
+		slices.ContainsFunc(ar.tasks, func(as store.Assignment) bool {
+			h := ar.c.holds.On(ar.c.index.Agents()[as.Agent.Slot()])
+			return h != nil && h.Claim
+		})
 }

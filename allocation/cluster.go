@@ -69,7 +69,7 @@ func (c *cluster) sync() {
 		c.shares.Rebuild(m)
 		c.quota.Rebuild(m, c.members.takerRoles)
 	} else {
-		c.quota.SyncRoles(m.ChangedRoles)
+		c.quota.Sync()
 	}
 	c.shares.Sync(c.options.Shareable(m.Total))
 	c.syncAgents()
@@ -141,5 +141,5 @@ func (c *cluster) roleOf(member int) *quota.Role { return c.quota.Role(c.mirror.
 
 // isEntitled reports whether a unit is served from a guarantee.
 func (c *cluster) isEntitled(u *queue.Unit) bool {
-	return c.roleOf(u.Member()).Entitled(u.Kind, &u.Ask)
+	return c.quota.Entitled(c.roleOf(u.Member()), u.Kind, &u.Ask)
 }

@@ -23,13 +23,16 @@ const (
 	caseOnOffer        verdict.Code = "behind_in_fair_order, for open offers"
 	caseBeforeWindow   verdict.Code = "maintenance, where there is room until then"
 	caseAlwaysReserved verdict.Code = "reserved_for_other_role, even when empty"
+	caseUnreachable    verdict.Code = "inactive, for missed heartbeats"
+	// caseOtherGroup is not reported.
+	caseOtherGroup verdict.Code = "outside the gang's group"
 )
 
 // nearestFirst is the codes by how near an agent has come to a grant when they rule it out.
 var nearestFirst = []verdict.Code{
-	verdict.Behind, verdict.Declined, verdict.QuotaLimit, verdict.Headroom, caseOnOffer, verdict.Held, caseBeforeWindow,
-	verdict.BelowMinimum, verdict.Reserved, verdict.Fragmented, verdict.ClusterFull, verdict.Maintenance, verdict.Whitelist,
-	verdict.Inactive, caseAlwaysReserved, verdict.GPUFilter, verdict.Region, verdict.Constraint, verdict.TooLarge,
+	verdict.Behind, verdict.Declined, verdict.QuotaLimit, verdict.UserLimit, verdict.Headroom, caseOnOffer, verdict.Held, caseBeforeWindow,
+	verdict.KeptForGPUs, verdict.BelowMinimum, verdict.Reserved, verdict.Fragmented, verdict.ClusterFull, verdict.Maintenance, verdict.Whitelist,
+	verdict.Inactive, caseUnreachable, caseAlwaysReserved, verdict.GPUFilter, verdict.Region, verdict.Constraint, verdict.TooLarge,
 	verdict.Suppressed,
 }
 
@@ -52,6 +55,12 @@ func (d *diagnosis) judge(obstacleOn func(*fit.Agent) verdict.Obstacle) (rulings
 		}
 		// There are few obstacles, so a search is quicker than a map.
 		o := obstacleOn(a)
+		if o.Code == caseOtherGroup {
+			continue
+		}
+		if o.Code == verdict.Inactive && a.Record.Unreachable {
+			o.Code = caseUnreachable
+		}
 		i := slices.IndexFunc(rulings, func(r ruling) bool { return r.Obstacle == o })
 		if i < 0 {
 			i = len(rulings)
@@ -78,8 +87,10 @@ func (d *diagnosis) describe(r *ruling, m *member, constraints store.Constraints
 		return explain.Reserved(r.agents, m.record.Role)
 	case verdict.Held:
 		return explain.Held(r.agents, holderOf(d.c.holds.On(r.first)))
+	case caseUnreachable:
+		return explain.Unreachable(r.agents)
 	}
-	return explain.InactiveAgents(r.agents)
+	return explain.Drained(r.agents)
 }
 
 func holderOf(h *holds.Hold) explain.Holder {
@@ -90,27 +101,35 @@ func holderOf(h *holds.Hold) explain.Holder {
 	return holder
 }
 
-// describeQuota words a limit, headroom or hold on those that keeps an asker from so much of a resource, on so many agents.
-func (d *diagnosis) describeQuota(o verdict.Obstacle, who *holds.Asker, wanted resources.Quantity, agents int) explain.Finding {
-	ledger, role, kind, name := &d.c.quota, d.c.roleOf(who.Member), who.Kind(), o.Resource
-	short := explain.Shortfall{Resource: name, Wanted: wanted, Agents: agents}
+// describeQuota words a limit, headroom or hold on those that keeps an asker from what it wants, on so many agents of a model.
+func (d *diagnosis) describeQuota(o verdict.Obstacle, who *holds.Asker, wanted resources.Scalars, model string, agents int) explain.Finding {
+	ledger, m, kind, name := &d.c.quota, d.c.quota.Member(who.Member), who.Kind(), o.Resource
+	short := explain.Shortfall{Resource: name, Wanted: wanted.OnModel(model).Get(name), Agents: agents, OfModel: name == model}
 	if o.Code == verdict.Held {
-		al := d.c.allowance(who)
+		al := d.c.allowance(who, model)
 		short.Allowed, _ = al.Held.Get(name)
 		return explain.QuotaHeld(short, holderOf(d.c.holds.Gatekeeper(who, &al, name)))
 	}
-	if o.Code == verdict.QuotaLimit {
-		var limiter *quota.Role
-		limiter, short.Allowed = role.Tightest(kind, name)
-		limit, _ := limiter.Record.Limits.Get(name)
-		return explain.Limit(short, limiter.Record.Role, limit, limiter.Consumed.Get(name)+limiter.Stranded.Get(name))
+	if o.IsLimit() {
+		var limiter quota.Bound
+		limiter, short.Allowed = m.Tightest(kind, o)
+		limits, used := limiter.Limits()
+		limit, _ := limits.Get(name)
+		if o.Code == verdict.UserLimit {
+			return explain.UserLimit(short, limiter.Record.Role, d.c.member(who.Member).record.Framework.Who(), limit, used.Get(name))
+		}
+		return explain.Limit(short, limiter.Record.Role, limit, used.Get(name))
 	}
-	short.Allowed, _ = ledger.Allowance(role, kind, nil).Headroom.Get(name)
-	creditor := ledger.Creditor(name, role, kind)
-	return explain.Headroom(short, explain.Guarantees{
-		Role: creditor.Role, Owed: creditor.Owed, OwedInAll: creditor.OwedInAll, Free: ledger.Free().Get(name),
+	short.Allowed, _ = ledger.Allowance(m, kind, model, nil).Headroom.Get(name)
+	creditor := ledger.Creditor(name, m.Role, kind)
+	guarantees := explain.Guarantees{
+		Role: creditor.Role, Owed: creditor.Owed, OwedInAll: creditor.OwedInAll, Free: ledger.Free(kind).Get(name),
 		Borrowing: kind == quota.Preemptible, CouldBorrow: kind == quota.Task && creditor.Lendable,
-	})
+	}
+	if kind != quota.Offer {
+		guarantees.Closed = ledger.Closed().Get(name)
+	}
+	return explain.Headroom(short, guarantees)
 }
 
 // shareOf returns the dominant share of a member's role.

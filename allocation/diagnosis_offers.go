@@ -103,13 +103,17 @@ func (m *member) whyBelowMinimum(a *fit.Agent, al *quota.Allowance) verdict.Obst
 	for _, cut := range []struct {
 		code verdict.Code
 		by   *resources.Limits
-	}{{verdict.QuotaLimit, &al.Limit}, {verdict.Headroom, &al.Headroom}, {verdict.Held, &al.Held}} {
+	}{{verdict.QuotaLimit, &al.Limit}, {verdict.UserLimit, &al.User}, {verdict.Headroom, &al.Headroom}, {verdict.Held, &al.Held}} {
 		before := usable.Unreserved.Scalars
-		cut.by.Cut(&usable.Unreserved.Scalars)
-		if !m.minimum.MetBy(&usable) {
-			lost := before.Minus(usable.Unreserved.Scalars)
-			return verdict.Obstacle{Code: cut.code, Resource: explain.FirstName(askedFor(lost, m.minimum))}
+		al.Cut(&usable.Unreserved.Scalars, cut.by)
+		if m.minimum.MetBy(&usable) {
+			continue
 		}
+		name := explain.FirstName(askedFor(before.Minus(usable.Unreserved.Scalars), m.minimum))
+		if most, _ := cut.by.Get(name); name == resources.GPUs && most > usable.Unreserved.Scalars.GPUs() {
+			name = a.Model
+		}
+		return verdict.Obstacle{Code: cut.code, Resource: name}
 	}
 	return verdict.Obstacle{Code: verdict.BelowMinimum}
 }
@@ -134,11 +138,11 @@ func askedFor(amount resources.Scalars, minimum resources.Minimum) resources.Sca
 func (d *diagnosis) describeForOffers(r *ruling, m *member) explain.Finding {
 	slot := m.record.Slot()
 	if r.IsQuota() {
-		least := resources.Quantity(1)
+		least := resources.Scalars{}.With(r.Resource, 1)
 		for _, alternative := range m.minimum {
-			least = max(least, alternative.Get(r.Resource))
+			least = least.Max(alternative)
 		}
-		return d.describeQuota(r.Obstacle, &holds.Asker{Member: slot}, least, len(r.agents))
+		return d.describeQuota(r.Obstacle, &holds.Asker{Member: slot}, least, r.first.Model, len(r.agents))
 	}
 	switch r.Code {
 	case verdict.Behind:

@@ -54,7 +54,10 @@ func (d *diagnosis) limitToStart(u *queue.Unit) time.Duration {
 		defer c.undo(c.mark())
 		ar := c.newArrangement(u)
 		ar.longest = limit
-		return fit.PlaceGang(len(u.Tasks), &ar) == len(u.Tasks)
+		if len(u.Same()) > 0 {
+			return ar.putInOneGroup()
+		}
+		return ar.putAll() == len(u.Tasks)
 	}
 	slices.Sort(limits)
 	limits = slices.Compact(limits)
@@ -73,7 +76,7 @@ func (d *diagnosis) whyWaiting(t *queue.Task) []explain.Finding {
 	case c.index.Count() == 0:
 		return []explain.Finding{explain.NoAgents()}
 	case c.holds.HasClaim(u) && t.Hold != nil:
-		return []explain.Finding{explain.Claim(c.holds.AgentOf(t).AgentBooks, t.Record.Role, c.index.Count())}
+		return []explain.Finding{explain.Claim(c.holds.AgentOf(t).AgentBooks, t.Record.Role, c.options.PreemptFor != ForShares, c.index.Count())}
 	}
 	ar := new(c.newArrangement(u))
 	findings := d.obstaclesTo(t, ar)
@@ -81,51 +84,51 @@ func (d *diagnosis) whyWaiting(t *queue.Task) []explain.Finding {
 	if t.Hold != nil {
 		deciding.Detail += explain.OwnHold(t.Hold)
 	}
-	guaranteed := c.roleOf(u.Member()).Guaranteed(&u.Ask)
 	lacksRoom := deciding.Code == verdict.ClusterFull || deciding.Code == verdict.Fragmented
-	if lacksRoom && u.Kind != quota.Preemptible && !guaranteed.IsZero() && c.anyYields() {
-		deciding.Detail += explain.NoEviction(guaranteed, c.allowance(&ar.Asker).Entitled)
+	if lacksRoom && u.Kind != quota.Preemptible && c.anyYields() {
+		deciding.Detail += d.whyNoEviction(u, ar)
 	}
-	if len(u.Tasks) > 1 {
+	if len(u.Tasks) > 1 || len(u.Same()) > 0 {
 		return d.whyGangWaits(t, ar, findings)
 	}
 	return findings
 }
 
-// whyGangWaits adds to what is in the way of one task of a gang, or replaces it, with what is in the way of all.
-func (d *diagnosis) whyGangWaits(t *queue.Task, ar *arrangement, own []explain.Finding) []explain.Finding {
-	c, u := d.c, t.Unit
-	couldFit, al := c.holds.CouldFit(u), c.allowance(&ar.Asker)
-	// However much room there were, the gang as a whole would be over a limit.
-	if name, over := al.Limit.Exceeded(&u.Ask); over && couldFit && !t.Demand.DrawsOnReservations() {
-		limit := verdict.Obstacle{Code: verdict.QuotaLimit, Resource: name}
-		return []explain.Finding{
-			d.describeQuota(limit, &ar.Asker, u.Ask.Get(name), c.index.Count()),
-			explain.GangNeeds(len(u.Tasks), u.Ask),
-		}
+func (d *diagnosis) whyNoEviction(u *queue.Unit, ar *arrangement) string {
+	c, role := d.c, d.c.roleOf(u.Member())
+	switch guaranteed := role.Guaranteed(&u.Ask); {
+	case guaranteed.IsZero() && c.options.PreemptFor == ForShares:
+		return explain.NoEvictionForShares
+	case guaranteed.IsZero():
+		return ""
+	case !c.quota.InProportion(role, &u.Ask):
+		return explain.OutOfProportion(guaranteed)
+	default:
+		return explain.NoEviction(guaranteed, c.allowance(&ar.Asker, c.holds.OnlyModel(u)).Entitled)
 	}
-	placed := fit.PlaceGang(len(u.Tasks), ar)
-	if placed == len(u.Tasks) {
-		return own
+}
+
+// overLimit returns the finding of a limit that tasks of a unit are over, however much room there were, if there is one.
+func (d *diagnosis) overLimit(ar *arrangement, size, unreserved resources.Scalars) []explain.Finding {
+	c, model := d.c, d.c.holds.OnlyModel(ar.Unit)
+	if ar.Unit.Tasks[0].Demand.DrawsOnReservations() {
+		unreserved = resources.Scalars{}
 	}
-	next := u.Tasks[placed]
-	gang := explain.Gang(len(u.Tasks), placed, next.Record.ID, couldFit, d.obstaclesTo(next, ar))
-	if own[0].Code == verdict.Behind || !couldFit && c.index.CouldFit(t.Demand) {
-		return gang
+	over := new(c.allowance(&ar.Asker, model)).OverLimit(size, unreserved)
+	if !over.Blocks() {
+		return nil
 	}
-	return append(own, gang[0])
+	return []explain.Finding{d.describeQuota(over, &ar.Asker, size, model, c.index.Count())}
 }
 
 // obstaclesTo returns what is in the way of one task, the deciding reason first.
 func (d *diagnosis) obstaclesTo(t *queue.Task, ar *arrangement) (findings []explain.Finding) {
 	ar.turnTo(t)
-	c, demand, al := d.c, t.Demand, d.c.allowance(&ar.Asker)
+	c, demand := d.c, t.Demand
 	rulings := d.judge(func(a *fit.Agent) verdict.Obstacle { return d.obstacleOn(a, t, ar) })
 	// A limit decides even while the cluster is full, since room would not help.
-	name, over := al.Limit.Exceeded(demand.Unreserved())
-	if over && rulings[0].Code != verdict.QuotaLimit && !demand.DrawsOnReservations() && c.index.CouldFit(demand) {
-		limit := verdict.Obstacle{Code: verdict.QuotaLimit, Resource: name}
-		findings = append(findings, d.describeQuota(limit, &ar.Asker, demand.Size.Get(name), c.index.Count()))
+	if !rulings[0].IsLimit() && c.index.CouldFit(demand) {
+		findings = d.overLimit(ar, demand.Size, *demand.Unreserved())
 	}
 	for i := range rulings {
 		// That some agents are too small goes without saying.
@@ -139,6 +142,9 @@ func (d *diagnosis) obstaclesTo(t *queue.Task, ar *arrangement) (findings []expl
 // obstacleOn says what rules out one agent. It refines the run's own check, and never contradicts it.
 func (d *diagnosis) obstacleOn(a *fit.Agent, t *queue.Task, ar *arrangement) verdict.Obstacle {
 	c, demand := d.c, t.Demand
+	if !ar.Group.Has(a) {
+		return verdict.Obstacle{Code: caseOtherGroup}
+	}
 	_, why := ar.check(t, a)
 	if !why.Blocks() || why.IsQuota() || why.Code == verdict.Held {
 		return cmp.Or(why, verdict.Obstacle{Code: verdict.Behind})
@@ -150,7 +156,9 @@ func (d *diagnosis) obstacleOn(a *fit.Agent, t *queue.Task, ar *arrangement) ver
 		return verdict.Obstacle{Code: caseBeforeWindow}
 	case why.Code != verdict.ClusterFull:
 		return why
-	case !demand.Fits(&empty):
+	case demand.Strands(&a.Free):
+		return verdict.Obstacle{Code: verdict.KeptForGPUs}
+	case !demand.Fits(&empty) && !demand.Strands(&empty):
 		return verdict.Obstacle{Code: caseAlwaysReserved}
 	case demand.FitsUnreserved(a.Free):
 		return verdict.Obstacle{Code: verdict.Reserved}
@@ -180,7 +188,7 @@ func (d *diagnosis) describeForTask(r *ruling, t *queue.Task, ar *arrangement) e
 		if !demand.Fits(&r.first.Free) {
 			d.giveBackOffers(r.first)
 		}
-		return d.describeQuota(r.Obstacle, &ar.Asker, demand.Size.Get(r.Resource), len(r.agents))
+		return d.describeQuota(r.Obstacle, &ar.Asker, demand.Size, r.first.Model, len(r.agents))
 	}
 	ask := demand.Shape.Request.Resources.Whole()
 	switch r.Code {
@@ -189,14 +197,16 @@ func (d *diagnosis) describeForTask(r *ruling, t *queue.Task, ar *arrangement) e
 	case caseOnOffer:
 		return explain.OnOffer(r.agents, t.Record.Role, d.shareOf(member))
 	case verdict.ClusterFull:
-		return explain.Full(r.agents, ask, d.freeFor(t, ar, ask))
+		return explain.Full(r.agents, ask, d.freeFor(t, ar, ask)).WithDisabledGPUs(r.agents)
 	case verdict.TooLarge:
-		return explain.TooLarge(r.agents, ask)
+		return explain.TooLarge(r.agents, ask).WithDisabledGPUs(r.agents)
+	case verdict.KeptForGPUs:
+		return explain.KeptForGPUs(r.agents, c.options.KeepPerFreeGPU.Only(demand.Size))
 	}
 	return d.describe(r, c.member(member), demand.Shape.Constraints)
 }
 
-// freeFor sums what is free on the agents that a task may use.
+// freeFor sums what is free on the agents that a task may use. Where it would fit, something else is in the way.
 func (d *diagnosis) freeFor(t *queue.Task, ar *arrangement, ask resources.Bundle) *explain.Free {
 	demand := t.Demand
 	free := &explain.Free{
@@ -208,6 +218,9 @@ func (d *diagnosis) freeFor(t *queue.Task, ar *arrangement, ask resources.Bundle
 			continue
 		}
 		room := d.c.holds.Room(&ar.Asker, a, &a.Free)
+		if demand.Fits(room) || demand.Strands(room) {
+			continue
+		}
 		usable := demand.Terms.Usable(&room.Resources).Whole()
 		free.Taken.Sub(&resources.Bundle{Items: usable.Items})
 		counts := usable.Counts()

@@ -1,6 +1,7 @@
 package allocation
 
 import (
+	"slices"
 	"time"
 
 	"github.com/allot/allot/allocation/internal/fit"
@@ -32,32 +33,45 @@ func (c *cluster) checkTask(who *holds.Asker, d *fit.Demand, a *fit.Agent) (reso
 		return grant, verdict.Obstacle{}
 	}
 	al := c.allowanceOn(who, a, room)
-	return grant, al.Check(grant.Resources.Unreserved.Scalars, c.quota.UseOf(a.Slot, grant.GPUIndices))
+	return grant, al.Check(&grant.Resources, c.quota.UseOf(a.Slot, grant.GPUIndices))
 }
 
 // rulesOut says why a task of the demand may not use an agent, however much is free there.
 func (c *cluster) rulesOut(who *holds.Asker, d *fit.Demand, a *fit.Agent) verdict.Code {
-	code := d.RulesOut(a)
-	if code == "" && c.holds.Closes(a, time.Time{}, who.Limit) {
+	switch code := d.RulesOut(a); {
+	case code != "":
+		return code
+	case !who.MayUse(a):
+		return verdict.Constraint
+	case c.holds.Closes(a, time.Time{}, who.Limit):
 		return verdict.Maintenance
 	}
-	return code
+	return ""
 }
 
-// allowance returns what quota, and the holds on it, let an asker have now.
-func (c *cluster) allowance(who *holds.Asker) quota.Allowance { return c.allowanceOn(who, nil, nil) }
+// allowance returns what quota, and the holds on it, let an asker have now on the agents of a model.
+func (c *cluster) allowance(who *holds.Asker, model string) quota.Allowance {
+	return c.allowanceWith(who, model, nil)
+}
 
 // allowanceOn is [cluster.allowance] for a grant out of the room that holds leave the asker on an agent.
 func (c *cluster) allowanceOn(who *holds.Asker, a *fit.Agent, room *resources.Pool) quota.Allowance {
+	// What holds withhold is headroom only for those who may have it.
+	if withheld := c.quota.WithheldOn(a.Slot); withheld != nil && room == &a.Free && !c.holds.IsHolder(who.Unit, a) {
+		return c.allowanceWith(who, a.Model, withheld)
+	}
+	return c.allowanceWith(who, a.Model, nil)
+}
+
+func (c *cluster) allowanceWith(who *holds.Asker, model string, passed *resources.Scalars) quota.Allowance {
 	if !c.quota.InUse() {
 		return quota.Allowance{}
 	}
-	// What holds withhold is headroom only for those who may have it.
 	own := c.holds.WithheldFor(who)
-	if a != nil && room == &a.Free && c.quota.WithheldOn(a.Slot) != nil && !c.holds.IsHolder(who.Unit, a) {
-		own.Add(c.quota.WithheldOn(a.Slot))
+	if passed != nil {
+		own.Add(passed)
 	}
-	al := c.quota.Allowance(c.roleOf(who.Member), who.Kind(), &own)
+	al := c.quota.Allowance(c.quota.Member(who.Member), who.Kind(), model, &own)
 	c.holds.Gate(who, &al)
 	return al
 }
@@ -75,11 +89,11 @@ func (ar *arrangement) find(t *queue.Task) (found spot) {
 	if ar.settlesOn(c.holds.AgentOf(t), t, &found) || c.holds.HasClaim(t.Unit) {
 		return found
 	}
-	best := c.index.Best(d)
+	best := ar.best(d)
 	if ar.settlesOn(best, t, &found) {
 		return found
 	}
-	if best != nil && found.agent == nil && d.MayCostLess() && ar.settlesOn(ar.findDiscounted(d), t, &found) || ar.Claiming {
+	if best != nil && found.agent == nil && ar.settlesOn(ar.findCheaper(d), t, &found) || ar.Claiming {
 		return found
 	}
 	held := c.holds.Agents()
@@ -89,6 +103,15 @@ func (ar *arrangement) find(t *queue.Task) (found spot) {
 		}
 	}
 	return found
+}
+
+// best returns the best of the open agents that the unit may use, whatever quota says, or nil.
+func (ar *arrangement) best(d *fit.Demand) *fit.Agent {
+	a := ar.c.index.Best(d, ar.Group)
+	if a != nil && !ar.MayUse(a) {
+		return ar.c.index.BestWhere(d, ar.Group, new(ar.Asker).MayUse)
+	}
+	return a
 }
 
 // settlesOn notes an agent in found if a task can be placed there, and reports whether to look no further.
@@ -113,14 +136,36 @@ func (ar *arrangement) check(t *queue.Task, a *fit.Agent) (resources.Grant, verd
 	return ar.c.checkTask(&ar.Asker, t.Demand, a)
 }
 
-// findDiscounted looks for an agent on which a task costs less quota than on the best one, where it was refused.
-func (ar *arrangement) findDiscounted(d *fit.Demand) *fit.Agent {
-	c, who := ar.c, ar.Asker
-	if d.Terms.ReservedTo == "" && new(c.allowance(&who)).Check(*d.Unreserved(), quota.SharesDevice).Blocks() {
+// findCheaper looks for an agent on which a task costs less quota, or other quota, than on the best one, where it was refused.
+func (ar *arrangement) findCheaper(d *fit.Demand) *fit.Agent {
+	byModel := len(ar.c.mirror.Models) > 0 && d.Size.GPUs() > 0
+	if !byModel && !d.MayCostLess() {
 		return nil
 	}
-	return c.index.BestDiscounted(d, func(a *fit.Agent) bool {
+	c, who, cheapest := ar.c, ar.Asker, quota.OpensDevices
+	if d.Size.GPUs()%resources.One != 0 {
+		cheapest = quota.SharesDevice
+	}
+	models := c.modelsWhere(func(model string) bool {
+		return d.Terms.ReservedTo != "" || !new(c.allowance(&who, model)).Check(&d.Shape.Request.Resources, cheapest).Blocks()
+	})
+	permit := func(a *fit.Agent) bool {
+		if !slices.Contains(models, a.Model) {
+			return false
+		}
 		_, why := c.checkTask(&who, d, a)
 		return !why.Blocks()
-	})
+	}
+	switch {
+	case len(models) == 0:
+		return nil
+	case byModel:
+		return c.index.BestWhere(d, who.Group, permit)
+	}
+	return c.index.BestDiscounted(d, who.Group, permit)
+}
+
+// modelsWhere returns those that pass a test, of the models that quotas name and the empty one, which is all others. It is never nil.
+func (c *cluster) modelsWhere(passes func(model string) bool) []string {
+	return slices.DeleteFunc(append([]string{""}, c.mirror.Models...), func(model string) bool { return !passes(model) })
 }

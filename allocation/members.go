@@ -22,6 +22,9 @@ type members struct {
 	mirror *store.Mirror
 	bySlot []member
 	roles  []roleRecord // by slot
+	// users and models are the mirror's count of user slots and its models, as of the last rebuild.
+	users  int
+	models []string
 	// takers has the slots of those that take offers. An agent with less free than floor is worth offering to none of them.
 	takers []int
 	floor  resources.Minimum
@@ -37,13 +40,14 @@ func recordOf(r *store.RoleBooks) roleRecord { return roleRecord{r.Record, r.Has
 
 // outdated reports whether the last sync changed the record of a role or a member.
 func (ms *members) outdated(m *store.Mirror) bool {
-	return len(ms.roles) != len(m.Roles) || len(ms.bySlot) != len(m.Members) ||
+	return len(ms.roles) != len(m.Roles) || len(ms.bySlot) != len(m.Members) || ms.users != len(m.Users) || !slices.Equal(ms.models, m.Models) ||
 		slices.ContainsFunc(m.ChangedRoles, func(slot int) bool { return ms.roles[slot] != recordOf(&m.Roles[slot]) }) ||
 		slices.ContainsFunc(m.ChangedMembers, func(slot int) bool { return ms.bySlot[slot].record != m.Members[slot].Record })
 }
 
 func (ms *members) rebuild(m *store.Mirror, options *Options) {
 	ms.mirror, ms.takers = m, ms.takers[:0]
+	ms.users, ms.models = len(m.Users), m.Models
 	ms.roles = slices.Grow(ms.roles[:0], len(m.Roles))
 	for slot := range m.Roles {
 		ms.roles = append(ms.roles, recordOf(&m.Roles[slot]))
@@ -66,7 +70,7 @@ func newMember(m *store.Mirror, books *store.MemberBooks, options *Options) memb
 	f := books.Record.Framework
 	made := member{
 		record:    books.Record,
-		terms:     fit.Terms{Constraints: f.Constraints},
+		terms:     fit.Terms{Constraints: f.Constraints, KeepPerFreeGPU: options.KeepPerFreeGPU},
 		takesGPUs: !options.FilterGPUs || slices.Contains(f.Capabilities, store.CapabilityGPUs),
 		minimum:   options.Minimum,
 	}

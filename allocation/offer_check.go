@@ -23,7 +23,7 @@ func (c *cluster) yieldsToOffers(stage stage, a *fit.Agent) bool {
 func (c *cluster) openTo(member int, stage stage, a *fit.Agent) (*resources.Pool, quota.Allowance) {
 	who := holds.Asker{Member: member}
 	if c.yieldsToOffers(stage, a) {
-		return &a.Free, c.allowance(&who)
+		return &a.Free, c.allowance(&who, a.Model)
 	}
 	room := c.holds.Room(&who, a, &a.Free)
 	return room, c.allowanceOn(&who, a, room)
@@ -40,10 +40,11 @@ func (c *cluster) checkOffer(m *member, a *fit.Agent, room *resources.Pool, al *
 	}
 	*offer = resources.Grant{Resources: m.terms.Usable(&room.Resources)}
 	unreserved := &offer.Resources.Unreserved.Scalars
-	al.Limit.Cut(unreserved)
-	al.Held.Cut(unreserved)
+	al.Cut(unreserved, &al.Limit)
+	al.Cut(unreserved, &al.User)
+	al.Cut(unreserved, &al.Held)
 	withinLimit := unreserved.GPUs()
-	al.Headroom.Cut(unreserved)
+	al.Cut(unreserved, &al.Headroom)
 	if len(a.Free.Devices) > 0 {
 		trimGPUs(offer, room, c.offerableGPUs(offer, a, room, m.terms.ReservedTo, al, withinLimit))
 	}
@@ -66,15 +67,15 @@ func (c *cluster) offerableGPUs(
 		return gpus
 	}
 	useOf := func(gpus resources.Quantity) quota.DeviceUse { return c.quota.UseOf(a.Slot, room.Devices.Pick(gpus)) }
-	var unreserved resources.Scalars
-	unreserved.SetGPUs(offer.Resources.Unreserved.Scalars.GPUs())
+	var unreserved resources.Resources
+	unreserved.Unreserved.Scalars.SetGPUs(offer.Resources.Unreserved.Scalars.GPUs())
 	reserved := allowed - unreserved.GPUs()
 
 	shared := min(reserved+min(withinLimit, al.MostGPUs(quota.SharesDevice)), room.Devices.Remainder())
 	if useOf(shared) == quota.PinsDevice && shared > reserved+al.MostGPUs(quota.PinsDevice) {
 		shared = 0
 	}
-	if whole > 0 && !al.Check(unreserved, useOf(allowed)).Blocks() {
+	if whole > 0 && !al.Check(&unreserved, useOf(allowed)).Blocks() {
 		return max(shared, allowed)
 	}
 	return shared

@@ -110,7 +110,7 @@ func (o *offerer) draft(stage stage, member int, a *fit.Agent, grant *resources.
 		made := a.Offers[len(c.offered.earlier(a)):]
 		return !slices.ContainsFunc(made, func(o *store.Offer) bool { return o.Member == m.record })
 	}
-	if c.quota.InUse() && !c.exhaustive && len(c.holds.Agents()) == 0 && m.isAtQuota(stage, &al) {
+	if c.quota.InUse() && !c.exhaustive && len(c.holds.Agents())+len(c.mirror.Models) == 0 && m.isAtQuota(stage, &al) {
 		c.takers.Drop(member)
 	}
 	return false

@@ -44,7 +44,7 @@ func (p *passes) start(stage stage) {
 		p.startWith(stage, p.placeEntitled)
 		return
 	}
-	p.steps = len(p.placer.plan.Steps)
+	p.steps, p.placer.stage = len(p.placer.plan.Steps), stage
 	p.holds.ServeOverdue(func(u *queue.Unit) {
 		p.placer.forget()
 		p.placeOrSeek(u)
@@ -57,6 +57,7 @@ func (p *passes) startWith(stage stage, serve func(*queue.Unit) bool) {
 	c := p.c
 	p.stage, p.serve, p.placeable = stage, serve, nil
 	p.skipped, p.ended = false, p.holds.Ended
+	p.placer.stage = stage
 	p.placer.forget()
 	c.submitters.Clear()
 	if c.waiting.Len() == 0 || stage == stageGuarantees && c.quota.Owed().IsZero() {
@@ -68,7 +69,7 @@ func (p *passes) startWith(stage stage, serve func(*queue.Unit) bool) {
 	members := make([]int, 0, len(queues))
 	for _, q := range queues {
 		q.Rewind()
-		if c.member(q.Member).record.Active && (stage == stageRest || c.roleOf(q.Member).IsOwed()) {
+		if c.member(q.Member).record.Active && (stage != stageGuarantees || c.roleOf(q.Member).IsOwed()) {
 			members = append(members, q.Member)
 		} else {
 			next = append(next, q)
@@ -119,7 +120,7 @@ func (p *passes) followEndedHolds(skippedEarlier bool) {
 // serveQueue serves the first unit of a queue that it can, and reports whether there was one.
 func (p *passes) serveQueue(q *queue.Queue) bool {
 	for u := q.Next(); u != nil; u = q.Next() {
-		if (p.stage == stageRest || p.c.isEntitled(u)) && p.serve(u) {
+		if (p.stage != stageGuarantees || p.c.isEntitled(u)) && p.serve(u) {
 			return true
 		}
 		q.Skip(u)
@@ -166,10 +167,9 @@ func (p *passes) placeOrSeek(u *queue.Unit) (placed, decided bool) {
 }
 
 func (p *passes) place(u *queue.Unit) (bool, verdict.Obstacle) {
-	open, ended := p.c.mirror.OpenOffers, p.holds.Ended
+	freed, ended := p.placer.freed, p.holds.Ended
 	placed, why := p.placer.place(u)
-	if p.c.mirror.OpenOffers < open || p.holds.Ended > ended {
-		// A rescinded offer, or a hold that has ended, may have freed more than the unit took.
+	if p.placer.freed > freed || p.holds.Ended > ended {
 		p.placeable = nil
 	}
 	return placed, why
@@ -192,7 +192,7 @@ func (p *passes) mayPlace() bool {
 	}
 	for last := len(p.placeable) - 1; last >= 0; last-- {
 		d := p.placeable[last]
-		if d.Waits() && (c.index.Best(d) != nil || slices.ContainsFunc(c.holds.Agents(), func(a *fit.Agent) bool { return d.Fits(&a.Free) })) {
+		if d.Waits() && (c.index.Best(d, nil) != nil || slices.ContainsFunc(c.holds.Agents(), func(a *fit.Agent) bool { return d.Fits(&a.Free) })) {
 			return true
 		}
 		p.placeable = p.placeable[:last]
@@ -201,14 +201,14 @@ func (p *passes) mayPlace() bool {
 }
 
 // settle makes further passes for as long as the last one changed what those that it skipped could have:
-// by rescinding an offer, or by any step where there are holds, since those depend on ends and shares.
+// by freeing something, or by any step where there are holds, since those depend on ends and shares.
 func (p *passes) settle() {
 	for range maxRestarts {
 		holding := len(p.c.holds.All()) > 0 || p.holds.Ended > 0
-		if !p.placer.rescinded && (!holding || len(p.placer.plan.Steps) == p.steps) {
+		if p.placer.freed == 0 && (!holding || len(p.placer.plan.Steps) == p.steps) {
 			return
 		}
-		p.placer.rescinded = false
+		p.placer.freed = 0
 		p.holds.Review()
 		p.start(stageRest)
 		p.serveAll()

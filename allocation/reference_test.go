@@ -117,7 +117,12 @@ func (p *reference) grant(to string, member int, a *fit.Agent, g resources.Grant
 
 	all, m := g.Resources.Scalars(), &p.mirror.Members[member]
 	m.Held.Add(&all)
+	m.Consumed.Add(&all)
 	m.Grants++
+	if m.Record.Framework.User != "" {
+		p.mirror.Users[m.User].Held.Add(&all)
+		p.mirror.Users[m.User].Grants++
+	}
 	p.mirror.Roles[m.Role].OwnHeld.Add(&all)
 	p.mirror.Roles[m.Role].OwnGrants++
 	for _, slot := range p.path(member) {
@@ -132,7 +137,7 @@ func (p *reference) draft(stage stage, m int, a *fit.Agent) (grant resources.Gra
 	if a.Record == nil || !slices.Contains(p.members.takers, m) || p.offered[[2]int{m, a.Slot}] {
 		return grant, false
 	}
-	al := p.allowed(m)
+	al := p.allowed(m, quota.Offer)
 	ok = p.checkOffer(p.member(m), a, &a.Free, &al, &grant) == ""
 	return grant, ok && (stage == stageRest || grant.Resources.Unreserved.Scalars.Overlaps(&al.Entitled))
 }
@@ -155,7 +160,7 @@ func (p *reference) lineUp(stage stage) {
 	p.line = map[int]resources.Scalars{}
 	for _, t := range p.pending {
 		books := &p.mirror.Members[t.Member]
-		if books.Record.Active && (stage == stageRest || !new(p.allowed(t.Member)).Entitled.IsZero()) {
+		if books.Record.Active && (stage == stageRest || !new(p.allowed(t.Member, quota.Task)).Entitled.IsZero()) {
 			p.line[t.Member] = p.mainly(p.mirror.Roles[books.Role].OwnDemand)
 		}
 	}
@@ -179,7 +184,7 @@ func (p *reference) turn() int {
 }
 
 func (p *reference) placeOne(stage stage, m int) bool {
-	al := p.allowed(m)
+	al := p.allowed(m, quota.Task)
 	var guaranteed resources.Scalars
 	for _, r := range p.path(m) {
 		guaranteed = guaranteed.Max(p.mirror.Roles[r].Record.Guarantees)
@@ -187,14 +192,14 @@ func (p *reference) placeOne(stage stage, m int) bool {
 	for i, t := range p.pending {
 		d := p.waiting.Task(t.Record.Seq).Demand
 		wanted := d.Unreserved().Only(guaranteed)
-		if t.Member != m || stage == stageGuarantees && (wanted.IsZero() || !al.Entitled.Contains(&wanted)) {
+		if t.Member != m || stage == stageGuarantees && (wanted.IsZero() || !al.Entitled.Contains(&wanted) || !p.quota.InProportion(p.roleOf(m), d.Unreserved())) {
 			continue
 		}
 		p.index.Among = func(a *fit.Agent) bool {
 			grant, fits := d.Grant(&a.Free)
-			return fits && !al.Check(grant.Resources.Unreserved.Scalars, p.quota.UseOf(a.Slot, grant.GPUIndices)).Blocks()
+			return fits && !al.Check(&grant.Resources, p.quota.UseOf(a.Slot, grant.GPUIndices)).Blocks()
 		}
-		if a := p.index.Best(d); a != nil {
+		if a := p.index.Best(d, nil); a != nil {
 			grant, _ := d.Grant(&a.Free)
 			p.grant(t.Record.ID, m, a, grant)
 			p.pending = slices.Delete(p.pending, i, i+1)
@@ -231,7 +236,7 @@ func (p *reference) mainly(demand resources.Scalars) (main resources.Scalars) {
 	return main
 }
 
-// standings returns those of a member's roles from the top, of its role's own members, and its own.
+// standings returns those of a member's roles from the top, of its role's own members, of its user, and its own.
 // Of a role with child roles, only the wanted resources count.
 func (p *reference) standings(member int, wanted resources.Scalars) []standing {
 	of := func(held resources.Scalars, weight float64, grants uint64, name string) standing {
@@ -246,7 +251,12 @@ func (p *reference) standings(member int, wanted resources.Scalars) []standing {
 	}
 	m := &p.mirror.Members[member]
 	own := &p.mirror.Roles[m.Role]
-	path := []standing{of(m.Held, 1, m.Grants, m.Record.Framework.ID), of(own.OwnHeld, 1, own.OwnGrants, "")}
+	path := []standing{of(m.Held, 1, m.Grants, m.Record.Framework.ID)}
+	if m.Record.Framework.User != "" {
+		user := &p.mirror.Users[m.User]
+		path = append(path, of(user.Held, 1, user.Grants, " "+user.Name))
+	}
+	path = append(path, of(own.OwnHeld, 1, own.OwnGrants, ""))
 	for _, above := range p.path(member) {
 		r := &p.mirror.Roles[above]
 		held := r.Held
@@ -284,9 +294,23 @@ func (p *reference) owedTo(role int) resources.Scalars {
 	return r.Record.Guarantees.Minus(r.Consumed).Max(p.owedBelow(role))
 }
 
-func (p *reference) allowed(member int) (al quota.Allowance) {
+// usedByUser returns what the user of a member, or else its framework, has under a role.
+func (p *reference) usedByUser(member, role int) (used resources.Scalars) {
+	own := p.mirror.Members[member].Record.Framework
+	for slot, m := range p.mirror.Members {
+		if m.Record != nil && slices.Contains(p.path(slot), role) && m.Record.Framework.User == own.User && (own.User != "" || m.Record.Framework.ID == own.ID) {
+			used.Add(&m.Consumed)
+		}
+	}
+	return used
+}
+
+func (p *reference) allowed(member int, kind quota.Kind) (al quota.Allowance) {
 	for _, slot := range p.path(member) {
 		r := &p.mirror.Roles[slot]
+		left := r.Record.Rules.LimitsPerUser
+		left.Sub(new(p.usedByUser(member, slot)))
+		al.User.Tighten(&left)
 		al.Entitled = al.Entitled.Plus(p.owedTo(slot).Minus(p.owedBelow(slot)))
 		for name, limit := range r.Record.Limits.All() {
 			left, entitled := max(limit-r.Consumed.Get(name), 0), al.Entitled.Get(name)
@@ -296,6 +320,9 @@ func (p *reference) allowed(member int) (al quota.Allowance) {
 	}
 	var inWholeGPUs, withFractions resources.Scalars
 	for _, a := range p.index.Agents() {
+		if !a.Open && kind != quota.Offer {
+			continue
+		}
 		free := a.Free.Resources.Unreserved.Scalars
 		withFractions = withFractions.Plus(free)
 		inWholeGPUs = inWholeGPUs.Plus(free.With(resources.GPUs, min(free.GPUs(), a.Free.Devices.Whole())))

@@ -5,13 +5,15 @@ import (
 	"github.com/allot/allot/store"
 )
 
-// stage is one half of a run. It says which offers and placements may be made.
+// stage is one part of a run. It says which offers and placements may be made.
 type stage int
 
 const (
 	// stageGuarantees serves only roles that a grant brings closer to their guarantee.
 	stageGuarantees stage = iota
 	stageRest
+	// stageShares only evicts, for those that the rest has left waiting.
+	stageShares
 )
 
 // run is the planning of one run. Each of its parts has one job, and lasts no longer than the run.
@@ -48,8 +50,9 @@ func (r *run) decide() {
 	r.holds.Review()
 	r.claims.placeReady()
 	r.allocate(stageGuarantees, busy)
-	r.claims.evict()
+	r.claims.evictForGuarantees()
 	r.allocate(stageRest, busy)
+	r.claims.evictForShares()
 	r.passes.settle()
 	if tasksWait {
 		r.offers.offerAgents(stageGuarantees, idle)

@@ -3,6 +3,7 @@ package allocation
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,6 +28,12 @@ func TestScenarios(t *testing.T) {
 				options := defaultOptions()
 				if d.HasArg("spread") {
 					options.Placement = Spread
+				}
+				if d.HasArg("shares") {
+					options.PreemptFor = ForShares
+				}
+				if d.HasArg("keep") {
+					options.KeepPerFreeGPU = resources.Scalars{}.With(resources.CPUs, resources.One)
 				}
 				s.harness = newHarness(t, options)
 			}
@@ -93,7 +100,11 @@ func (s *scenario) do(line []string) {
 	case "agent":
 		s.addAgents(w)
 	case "deactivate":
-		_, err = s.state.UpdateAgent(w[0], store.AgentPatch{Active: new(false)})
+		_, err = s.state.UpdateAgent(w[0], store.AgentPatch{Active: new(false), Reason: new(w.option("reason"))})
+	case "disable":
+		_, err = s.state.UpdateAgent(w[0], store.AgentPatch{DisabledGPUs: &[]int{w.number("gpu")}, Reason: new(w.option("reason"))})
+	case "rule":
+		_, err = s.state.SetRules([]store.RulesChange{{Role: w[0], LimitsPerUser: s.quota(w[0], "", w.option("per_user")).Limits}})
 	case "heartbeat":
 		_, err = s.state.AgentHeartbeat(w[0])
 	case "window":
@@ -124,6 +135,8 @@ func (s *scenario) do(line []string) {
 		s.printTasks(w)
 	case "roles":
 		s.printRoles()
+	case "users":
+		s.printUsers()
 	case "queue":
 		s.printQueue()
 	case "explain":
@@ -135,9 +148,12 @@ func (s *scenario) do(line []string) {
 }
 
 func (s *scenario) addAgents(w words) {
+	attributes := map[string]string{"rack": w.option("rack"), resources.ModelAttribute: w.option("model")}
+	maps.DeleteFunc(attributes, func(_, value string) bool { return value == "" })
 	for _, id := range w.ids(w[0]) {
 		_, _, err := s.state.AddAgents([]store.AgentSpec{{
 			ID: id, Hostname: id, Resources: s.resources(w[1]), Domain: store.Domain{Region: w.option("region")}, HeartbeatTimeout: s.span(w.option("timeout")),
+			Attributes: attributes,
 		}})
 		s.must(err)
 	}
@@ -146,6 +162,7 @@ func (s *scenario) addAgents(w words) {
 // addFramework registers a framework in tasks mode, in the role of its own name unless another is given.
 func (s *scenario) addFramework(w words) {
 	spec := store.FrameworkSpec{ID: w[0], Name: w[0], Roles: []string{cmp.Or(w.option("role"), w[0])}, Mode: store.ModeTasks, Constraints: s.constraints(w)}
+	spec.User = w.option("user")
 	if slices.Contains(w, "offers") {
 		spec.Mode = store.ModeOffers
 	}
@@ -163,7 +180,7 @@ func (s *scenario) submit(w words) {
 	for _, id := range w.ids(w[1]) {
 		specs = append(specs, store.TaskSpec{
 			ID: id, Shape: shape, Preemptible: slices.Contains(w, "preemptible"), Priority: w.number("priority"), Lease: s.span(w.option("lease")),
-			TimeLimit: s.span(w.option("limit")),
+			TimeLimit: s.span(w.option("limit")), Same: strings.FieldsFunc(w.option("same"), func(r rune) bool { return r == ',' }),
 		})
 	}
 	_, _, err := s.state.Submit(w[0], specs, slices.Contains(w, "gang"))
@@ -221,6 +238,16 @@ func (s *scenario) printQueue() {
 		} else {
 			fmt.Fprintf(&s.out, "%d. %s in %v, by %s\n", t.Position, t.Task.ID, t.StartAt.Sub(s.state.Now()), t.Basis)
 		}
+	}
+}
+
+func (s *scenario) printUsers() {
+	has := map[string]resources.Scalars{}
+	for _, t := range s.tasks(store.TaskFilter{Active: true}) {
+		has[t.User] = has[t.User].Plus(t.Grant.Resources.Scalars())
+	}
+	for _, user := range slices.Sorted(maps.Keys(has)) {
+		fmt.Fprintf(&s.out, "%s has %v\n", user, has[user])
 	}
 }
 

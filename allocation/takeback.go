@@ -26,7 +26,7 @@ type takeback struct {
 func (tb *takeback) forget() { clear(tb.noRoom) }
 
 // startEvicting lists the preemptible tasks. Those that will be gone within the grace period anyway are given back on trial.
-func (tb *takeback) startEvicting() {
+func (tb *takeback) startEvicting(forShares bool) {
 	c := tb.c
 	soon := c.mirror.Now.Add(c.options.PreemptionGrace)
 	var preemptible []*booking
@@ -42,6 +42,7 @@ func (tb *takeback) startEvicting() {
 		}
 	}
 	tb.victims, tb.evicting = listVictims(c, preemptible), true
+	tb.victims.forShares = forShares
 }
 
 // dropLists ends the evicting, if any.
@@ -95,8 +96,8 @@ func (tb *takeback) makeRoom(t *queue.Task, ar *arrangement) spot {
 	if enough {
 		taken = append(slices.Clip(ar.takenBack), tb.restoreNeedless(t, ar, chosen.agent, taken)...)
 	}
-	// Each offer that went lowered its holder's share, perhaps to below that of the unit's member.
-	if !enough || slices.ContainsFunc(taken, func(b *booking) bool { return b.offer != nil && !tb.victims.mayRescind(b, ar) }) {
+	// Each grant that went lowered its holder's share, perhaps to below that of the unit's member.
+	if !enough || slices.ContainsFunc(taken, func(b *booking) bool { return !tb.victims.mayTake(b, ar) }) {
 		c.undo(start)
 		return spot{}
 	}
@@ -107,24 +108,23 @@ func (tb *takeback) makeRoom(t *queue.Task, ar *arrangement) spot {
 
 // isTypical reports whether a failed search for this task would fail for any other with its demand.
 // A gang has already booked part of its room, and a task with a hold may use an agent that others may not.
-func (tb *takeback) isTypical(t *queue.Task) bool {
-	return len(t.Unit.Tasks) == 1 && t.Hold == nil && !tb.c.exhaustive
+func (tb *takeback) isTypical(t *queue.Task, ar *arrangement) bool {
+	return len(t.Unit.Tasks) == 1 && t.Hold == nil && ar.Group == nil && ar.Models == nil && !tb.c.exhaustive
 }
 
-// clearing is an agent to put a task on, and what on it has to go, all from within one role's subtree.
+// clearing is an agent to put a task on, and what on it has to go, all from under one bound.
 type clearing struct {
 	agent   *fit.Agent
 	victims []*booking
-	within  *quota.Role
+	within  quota.Bound
 }
 
 func (tb *takeback) choose(t *queue.Task, ar *arrangement) clearing {
 	c, u, d := tb.c, t.Unit, t.Demand
-	// Under a limit something in its subtree has to go anyway, and that may be enough.
-	al := c.allowance(&ar.Asker)
-	if name, over := al.Limit.Exceeded(d.Unreserved()); over {
-		limiter, _ := c.roleOf(u.Member()).Tightest(u.Kind, name)
-		if tb.victims.firstWith(name, ar, limiter) == nil && !d.MayCostLess() {
+	// Over a limit, something under it has to go anyway, and that may be enough.
+	if over := new(c.allowance(&ar.Asker, c.holds.OnlyModel(u))).OverLimit(d.Size, *d.Unreserved()); over.Blocks() {
+		limiter, _ := c.quota.Member(u.Member()).Tightest(u.Kind, over)
+		if tb.victims.firstWith(over.Resource, ar, limiter) == nil && !d.MayCostLess() {
 			return clearing{}
 		}
 		if found := tb.clearAgent(t, ar, limiter); found.agent != nil {
@@ -134,15 +134,15 @@ func (tb *takeback) choose(t *queue.Task, ar *arrangement) clearing {
 	if a := c.holds.AgentOf(t); a != nil && d.Fits(&a.Free) {
 		return clearing{agent: a}
 	}
-	if a := c.index.Best(d); a != nil && !c.holds.HasClaim(u) && c.rulesOut(&ar.Asker, d, a) == "" {
+	if a := ar.best(d); a != nil && !c.holds.HasClaim(u) && c.rulesOut(&ar.Asker, d, a) == "" {
 		return clearing{agent: a}
 	}
-	if tb.isTypical(t) && tb.noRoom[d] {
+	if tb.isTypical(t, ar) && tb.noRoom[d] {
 		return clearing{}
 	}
 	passedOver := tb.victims.passedOver
-	found := tb.clearAgent(t, ar, c.quota.Role(store.RootSlot))
-	if tb.isTypical(t) && found.agent == nil && tb.victims.passedOver == passedOver {
+	found := tb.clearAgent(t, ar, c.quota.Root())
+	if tb.isTypical(t, ar) && found.agent == nil && tb.victims.passedOver == passedOver {
 		tb.noRoom[d] = true
 	}
 	return found
@@ -154,7 +154,13 @@ func (tb *takeback) mayClear(t *queue.Task, ar *arrangement, a *fit.Agent) bool 
 	if !c.holds.Open(a) || a.Record.Maintenance != nil {
 		tb.victims.passedOver++
 	}
-	return c.rulesOut(&ar.Asker, t.Demand, a) == "" && (!c.holds.HasClaim(t.Unit) || a == c.holds.AgentOf(t))
+	if c.rulesOut(&ar.Asker, t.Demand, a) != "" {
+		return false
+	}
+	if c.holds.HasClaim(t.Unit) {
+		return a == c.holds.AgentOf(t)
+	}
+	return !tb.victims.forShares || c.holds.MayClaim(t.Unit, a)
 }
 
 // prospect is an agent during one search for victims: the candidates on it so far, and what would be free without them.
@@ -166,7 +172,7 @@ type prospect struct {
 
 // clearAgent takes the candidates in order, and stops at the first agent on which those so far make
 // room for a task. So no other agent could be cleared without going further down the order.
-func (tb *takeback) clearAgent(t *queue.Task, ar *arrangement, within *quota.Role) clearing {
+func (tb *takeback) clearAgent(t *queue.Task, ar *arrangement, within quota.Bound) clearing {
 	if !tb.victims.couldMakeRoom(t.Demand) {
 		return clearing{}
 	}
@@ -209,12 +215,12 @@ func (tb *takeback) takeEnough(t *queue.Task, ar *arrangement, chosen clearing) 
 			return taken, true
 		case verdict.ClusterFull:
 			// Tasks are chosen again one by one, since each eviction lowers a share.
-			next = tb.victims.nextOn(chosen.agent, chosen.within)
-		case verdict.QuotaLimit:
-			limiter, _ := tb.c.roleOf(t.Unit.Member()).Tightest(t.Unit.Kind, why.Resource)
+			next = tb.victims.nextOn(chosen.agent, ar, chosen.within)
+		case verdict.QuotaLimit, verdict.UserLimit:
+			limiter, _ := tb.c.quota.Member(ar.Member).Tightest(t.Unit.Kind, why)
 			next = tb.victims.firstWith(why.Resource, ar, limiter)
 		case verdict.Headroom:
-			next = tb.victims.firstWith(why.Resource, ar, tb.c.quota.Role(store.RootSlot))
+			next = tb.victims.firstWith(why.Resource, ar, tb.c.quota.Root())
 		}
 		if next == nil {
 			return nil, false

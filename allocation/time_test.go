@@ -6,6 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
 
@@ -13,7 +14,7 @@ import (
 func newTimedWorld(t *rapid.T) *world {
 	w := newEmptyWorld(t, false)
 	for range pick(t, []int{1, 3, 8, 45}) {
-		_, _, err := w.state.AddAgents([]store.AgentSpec{{ID: w.id("m"), Resources: w.resources(pick(t, someAgents))}})
+		_, _, err := w.state.AddAgents([]store.AgentSpec{{ID: w.id("m"), Resources: w.resources(pick(t, someAgents)), Attributes: w.someAttributes()}})
 		w.must(err)
 	}
 	for _, role := range someRoles {
@@ -32,7 +33,7 @@ func (w *world) submitTimed(f store.FrameworkStatus) {
 	for i := range specs {
 		specs[i].TimeLimit = time.Duration(rapid.IntRange(1, 600).Draw(w.rt, "")) * time.Second
 	}
-	_, _, _ = w.state.Submit(f.ID, specs, w.oneIn(4))
+	w.submitSome(f, specs)
 }
 
 func TestEstimatesAreExactWhereTasksRunToTheirLimits(t *testing.T) {
@@ -71,7 +72,7 @@ func TestTasksWithLimitsNeverDelayAHold(t *testing.T) {
 	passed := 0
 	rapid.Check(t, func(t *rapid.T) {
 		w := newEmptyWorld(t, false)
-		w.planner.options.OverdueAfter = 5 * time.Second
+		w.planner.options.OverdueAfter, w.planner.options.KeepPerFreeGPU = 5*time.Second, resources.Scalars{}
 		passed += w.checkHoldIsOnTime()
 	})
 	if passed < 20 {

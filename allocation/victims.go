@@ -24,6 +24,8 @@ type victims struct {
 	mostFree []resources.Scalars
 	// passedOver counts the times that an offer or an agent was no candidate, or might not have been, because of who was asking.
 	passedOver int
+	// forShares says that a task may go only if that is fair to its owner. Otherwise any may.
+	forShares bool
 }
 
 // listVictims lists the offers that earlier runs made, and the given preemptible tasks.
@@ -124,6 +126,30 @@ func trim(lists map[int][]*booking, order *fair.Order, member int) {
 	}
 }
 
+// mayTake reports whether an offer or a task may be taken back for a unit.
+func (v *victims) mayTake(b *booking, ar *arrangement) bool {
+	if b.offer != nil {
+		return v.mayRescind(b, ar)
+	}
+	own := ar.Unit.Tasks[0].Record
+	if !v.forShares || b.task.Record.FrameworkID == own.FrameworkID && b.task.Record.Priority < own.Priority {
+		return true
+	}
+	var lost resources.Scalars
+	for _, mate := range b.withGang() {
+		if !mate.givenBack {
+			lost.Add(new(mate.grant.Resources.Scalars()))
+		}
+	}
+	return ar.leavesAsMuch(b.member, lost)
+}
+
+// leavesAsMuch reports whether another member, after a loss, would still have no lower a share than the unit's member with the whole unit.
+func (ar *arrangement) leavesAsMuch(member int, lost resources.Scalars) bool {
+	evictor := fair.Supposed{Member: ar.Member, More: ar.Unit.Size().Minus(ar.Booked)}
+	return member != ar.Member && !ar.c.shares.HasLess(&fair.Supposed{Member: member, Less: lost}, &evictor)
+}
+
 // mayRescind reports whether an offer may be taken back for a unit: its holder is
 // idle, or would come after the unit's member even without it.
 func (v *victims) mayRescind(b *booking, ar *arrangement) bool {
@@ -143,40 +169,51 @@ func (ar *arrangement) hasLessThan(other *fair.Supposed) bool {
 	return ar.c.shares.HasLess(&fair.Supposed{Member: ar.Member, Less: ar.Booked}, other)
 }
 
-// candidates yields what may be taken back for a unit within a role's subtree, what
+// candidates yields what may be taken back for a unit under a bound, what
 // costs least first: the offers of idle members, other offers, and preemptible tasks.
-func (v *victims) candidates(ar *arrangement, within *quota.Role) iter.Seq[*booking] {
+func (v *victims) candidates(ar *arrangement, within quota.Bound) iter.Seq[*booking] {
 	c := v.c
 	return func(yield func(*booking) bool) {
-		hasClaim := c.holds.HasClaim(ar.Unit)
-		offer := func(b *booking) bool {
-			if v.mayRescind(b, ar) {
+		visit := func(b *booking) bool {
+			if v.mayTake(b, ar) {
 				return yield(b)
 			}
 			v.passedOver++
 			return true
 		}
-		for member := range c.offerHolders.Backward(within.Slot) {
-			if c.mirror.Members[member].Idle && !eachStanding(v.offers[member], offer) {
-				return
+		// A walk through the members that have offers or tasks, and that are worth a look.
+		walk := func(order *fair.Order, lists map[int][]*booking, worth func(member int) bool) bool {
+			for member := range order.Backward(within.Slot) {
+				if within.Covers(c.quota.Member(member)) && worth(member) && !eachStanding(lists[member], visit) {
+					return false
+				}
 			}
+			return true
 		}
-		for member := range c.offerHolders.Backward(within.Slot) {
-			switch {
-			case c.mirror.Members[member].Idle:
-			case !hasClaim && !ar.hasLessThan(&fair.Supposed{Member: member}):
-				v.passedOver++
-			case !eachStanding(v.offers[member], offer):
-				return
-			}
-		}
-		for member := range c.borrowers.Backward(within.Slot) {
-			// A unit with a claim has had its evictions.
-			if hasClaim || !eachStanding(v.tasks[member], yield) {
-				return
-			}
+		idle := func(member int) bool { return c.mirror.Members[member].Idle }
+		busy := func(member int) bool { return !idle(member) && v.mayHaveOffersFor(ar, member) }
+		// A unit with a claim has had its evictions.
+		if walk(c.offerHolders, v.offers, idle) && walk(c.offerHolders, v.offers, busy) && !c.holds.HasClaim(ar.Unit) {
+			walk(c.borrowers, v.tasks, func(member int) bool { return v.mayHaveTasksFor(ar, member) })
 		}
 	}
+}
+
+func (v *victims) mayHaveOffersFor(ar *arrangement, member int) bool {
+	return v.note(v.c.holds.HasClaim(ar.Unit) || ar.hasLessThan(&fair.Supposed{Member: member}))
+}
+
+func (v *victims) mayHaveTasksFor(ar *arrangement, member int) bool {
+	own := v.c.member(member).record.Framework == v.c.member(ar.Member).record.Framework
+	return v.note(!v.forShares || own || ar.leavesAsMuch(member, resources.Scalars{}))
+}
+
+// note counts a member that is no candidate as passed over.
+func (v *victims) note(candidate bool) bool {
+	if !candidate {
+		v.passedOver++
+	}
+	return candidate
 }
 
 // eachStanding visits the bookings that are not given back, from the end, for as long as visit returns true.
@@ -190,9 +227,9 @@ func eachStanding(list []*booking, visit func(*booking) bool) bool {
 }
 
 // firstWith returns the first of the candidates that has some of a resource unreserved, or nil.
-func (v *victims) firstWith(name string, ar *arrangement, within *quota.Role) *booking {
+func (v *victims) firstWith(name string, ar *arrangement, within quota.Bound) *booking {
 	for b := range v.candidates(ar, within) {
-		if b.grant.Resources.Unreserved.Scalars.Get(name) > 0 {
+		if b.grant.Resources.Unreserved.Scalars.OnModel(b.agent.Model).Get(name) > 0 {
 			return b
 		}
 	}
@@ -200,9 +237,9 @@ func (v *victims) firstWith(name string, ar *arrangement, within *quota.Role) *b
 }
 
 // nextOn returns the task to evict next from an agent, as the shares stand now, or nil.
-func (v *victims) nextOn(a *fit.Agent, within *quota.Role) (next *booking) {
+func (v *victims) nextOn(a *fit.Agent, ar *arrangement, within quota.Bound) (next *booking) {
 	for _, b := range slices.Backward(v.tasksOn[a]) {
-		if b.givenBack || within.Slot != store.RootSlot && !resources.InSubtree(b.task.Record.Role, within.Record.Role) {
+		if b.givenBack || !within.Covers(v.c.quota.Member(b.member)) || !v.mayTake(b, ar) {
 			continue
 		}
 		if next == nil || b.member != next.member && v.c.shares.Compare(b.member, next.member) > 0 {

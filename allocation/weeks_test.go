@@ -252,3 +252,19 @@ func TestASiblingThatFillsAnotherResourceStarvesNobody(t *testing.T) {
 		})
 	}
 }
+
+func TestManyFrameworksMakeAUserNoMoreOftenOverdue(t *testing.T) {
+	startedBeside := func(frameworks int) (started int) {
+		l := newLab(t, defaultOptions(), 7*day, "agent m gpus:1", "framework light role=lab user=light")
+		for i := range frameworks {
+			l.do([]string{"framework", fmt.Sprint("heavy", i), "role=lab", "user=heavy"})
+			l.add(fmt.Sprint("heavy", i), "gpus:1", 60/frameworks, 5*time.Hour)
+		}
+		light := l.add("light", "gpus:1", 200, time.Hour)
+		l.pass(4 * day)
+		return slices.IndexFunc(light, func(id string) bool { return l.waited[id] == 0 })
+	}
+	if one, six := startedBeside(1), startedBeside(6); six != one || one < 40 {
+		t.Errorf("%d tasks started beside a user with one framework, and %d beside one with six", one, six)
+	}
+}

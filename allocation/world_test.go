@@ -33,7 +33,10 @@ var (
 		"gpus:0.7", "cpus:2;gpus:2", "cpus:1;ports:2", "fpga:1;mem:64", "cpus:1;cpus(a):1",
 	}
 	someGuarantees = []string{"", "cpus:2", "cpus:6", "cpus:4;mem:4096", "gpus:1", "gpus:2;cpus:2", "cpus:50"}
-	someLimits     = []string{"", "", "cpus:6", "cpus:10;gpus:3", "gpus:2.5", "mem:6000", "cpus:60"}
+	// The quotas on models are for the properties that have no reference policy.
+	someModelQuotas = [][2]string{{"gpus@X:2", ""}, {"gpus@Y:1;gpus:2", "gpus@X:1"}, {"", "gpus@Y:2"}}
+	someUsers       = []string{"", "", "u", "v"}
+	someLimits      = []string{"", "", "cpus:6", "cpus:10;gpus:3", "gpus:2.5", "mem:6000", "cpus:60"}
 )
 
 // world is a cluster that random calls are made on. A call that the store refuses changes nothing, so refusals are ignored.
@@ -41,7 +44,7 @@ type world struct {
 	*harness
 	rt     *rapid.T
 	serial int
-	// simple leaves out what the reference policy does not model: gangs, preemptible tasks, grace periods and time.
+	// simple leaves out what the reference policy does not model: gangs, preemptible tasks, GPU models, grace periods and time.
 	simple bool
 }
 
@@ -85,6 +88,8 @@ func newEmptyWorld(t *rapid.T, simple bool) *world {
 	var halfLife time.Duration
 	if !simple {
 		options.OverdueAfter, halfLife = pick(t, []time.Duration{0, 30 * time.Second, time.Hour}), pick(t, []time.Duration{0, time.Minute})
+		options.PreemptFor = pick(t, []PreemptFor{ForGuarantees, ForShares})
+		options.KeepPerFreeGPU = resources.Scalars{}.With(resources.CPUs, pick(t, []resources.Quantity{0, 0, resources.One}))
 	}
 	return &world{harness: newHarnessWith(t, options, halfLife), rt: t, simple: simple}
 }
@@ -99,7 +104,7 @@ func (w *world) id(prefix string) string {
 }
 
 func (w *world) addAgent() {
-	spec := store.AgentSpec{ID: w.id("m"), Resources: w.resources(pick(w.rt, someAgents)), Attributes: map[string]string{"rack": pick(w.rt, []string{"r1", "r2"})}}
+	spec := store.AgentSpec{ID: w.id("m"), Resources: w.resources(pick(w.rt, someAgents)), Attributes: w.someAttributes()}
 	if w.oneIn(12) {
 		spec.Domain.Region = "away"
 	}
@@ -109,8 +114,13 @@ func (w *world) addAgent() {
 	_, _, _ = w.state.AddAgents([]store.AgentSpec{spec})
 }
 
+func (w *world) someAttributes() map[string]string {
+	return map[string]string{"rack": pick(w.rt, []string{"r1", "r2"}), resources.ModelAttribute: pick(w.rt, []string{"X", "Y", "Z"})}
+}
+
 func (w *world) addFramework() {
 	spec := store.FrameworkSpec{ID: w.id("f"), Roles: []string{pick(w.rt, someRoles)}, Mode: pick(w.rt, []store.Mode{store.ModeTasks, store.ModeTasks, store.ModeOffers})}
+	spec.User = pick(w.rt, someUsers)
 	if w.oneIn(2) {
 		spec.Capabilities = []string{store.CapabilityGPUs}
 	}
@@ -136,7 +146,18 @@ func (w *world) withFramework(f func(store.FrameworkStatus)) {
 }
 
 func (w *world) submit(f store.FrameworkStatus) {
-	_, _, _ = w.state.Submit(f.ID, w.someTasks(f), !w.simple && w.oneIn(4))
+	w.submitSome(f, w.someTasks(f))
+}
+
+func (w *world) submitSome(f store.FrameworkStatus, specs []store.TaskSpec) {
+	gang := !w.simple && w.oneIn(4)
+	if gang {
+		same := pick(w.rt, [][]string{nil, nil, {"rack"}, {"rack", resources.ModelAttribute}})
+		for i := range specs {
+			specs[i].Same = same
+		}
+	}
+	_, _, _ = w.state.Submit(f.ID, specs, gang)
 }
 
 func (w *world) someTasks(f store.FrameworkStatus) []store.TaskSpec {
@@ -176,7 +197,9 @@ func (w *world) answer(f store.FrameworkStatus) {
 }
 
 func (w *world) changeAgent(a store.AgentStatus) {
-	switch pick(w.rt, []string{"remove", "toggle", "resize", "move", "window", "heartbeat", "reserve"}) {
+	switch pick(w.rt, []string{"remove", "toggle", "resize", "move", "window", "heartbeat", "reserve", "disable", "disable"}) {
+	case "disable":
+		_, _ = w.state.UpdateAgent(a.ID, store.AgentPatch{DisabledGPUs: new(pick(w.rt, [][]int{{0}, {1}, {0, 3}, {}}))})
 	case "window":
 		start := w.state.Now().Add(pick(w.rt, []time.Duration{0, 20 * time.Second, time.Hour}))
 		_, _ = w.state.SetMaintenance(a.ID, &store.Window{Start: start, Duration: time.Minute})
@@ -189,14 +212,16 @@ func (w *world) changeAgent(a store.AgentStatus) {
 	case "resize":
 		_, _ = w.state.UpdateAgent(a.ID, store.AgentPatch{Resources: new(w.resources(pick(w.rt, someAgents)))})
 	case "move":
-		_, _ = w.state.UpdateAgent(a.ID, store.AgentPatch{Attributes: &map[string]string{"rack": pick(w.rt, []string{"r1", "r2"})}})
+		_, _ = w.state.UpdateAgent(a.ID, store.AgentPatch{Attributes: new(w.someAttributes())})
 	default:
 		_, _ = w.state.Reserve(a.ID, pick(w.rt, someRoles), w.resources("cpus:1").Unreserved)
 	}
 }
 
 func (w *world) changeFramework(f store.FrameworkStatus) {
-	switch pick(w.rt, []string{"remove", "toggle", "roles", "constrain", "suppress", "revive"}) {
+	switch pick(w.rt, []string{"remove", "toggle", "roles", "constrain", "suppress", "revive", "user"}) {
+	case "user":
+		_, _ = w.state.UpdateFramework(f.ID, store.FrameworkPatch{User: new(pick(w.rt, someUsers))})
 	case "remove":
 		_ = w.state.RemoveFramework(f.ID)
 	case "toggle":
@@ -214,7 +239,15 @@ func (w *world) changeFramework(f store.FrameworkStatus) {
 
 func (w *world) setQuota() {
 	quota := w.quota(pick(w.rt, someRoles), pick(w.rt, someGuarantees), pick(w.rt, someLimits))
-	_, _ = w.state.SetQuotas([]store.Quota{quota}, true)
+	if !w.simple && w.oneIn(3) {
+		amounts := pick(w.rt, someModelQuotas)
+		quota = w.quota(quota.Role, amounts[0], amounts[1])
+	}
+	if w.oneIn(4) {
+		_, _ = w.state.SetRules([]store.RulesChange{{Role: quota.Role, LimitsPerUser: quota.Limits}})
+	} else {
+		_, _ = w.state.SetQuotas([]store.Quota{quota}, true)
+	}
 }
 
 // change makes one random call.
@@ -233,6 +266,7 @@ func (w *world) change() {
 	case "limit":
 		withOne(w, w.tasks(store.TaskFilter{Active: true}), func(t store.TaskStatus) {
 			_, _ = w.state.PatchTask(t.FrameworkID, t.ID, store.TaskPatch{TimeLimit: new(w.someLimit()), MayRaise: true})
+			_, _ = w.state.PatchTask(t.FrameworkID, t.ID, store.TaskPatch{Priority: new(pick(w.rt, []int{t.Priority, 2}))})
 		})
 	case "answer":
 		w.withFramework(w.answer)

@@ -2,8 +2,10 @@ package explain
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/allot/allot/allocation/internal/verdict"
+	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
 
@@ -39,11 +41,11 @@ func Region(agents Agents, region string) Finding {
 func Maintenance(agents Agents) Finding {
 	if first := agents[0]; first.Open {
 		return found(verdict.Maintenance, len(agents), "its time limit reaches into the maintenance windows of the agents that have room", fmt.Sprintf(
-			"Maintenance windows rule out %s; that of %q starts at %s. They take the task when the window ends or is deleted.",
-			agents, first.Record.ID, stamp(first.Record.Maintenance.Start)))
+			"Maintenance windows rule out %s; that of %q starts at %s.%s They take the task when the window ends or is deleted.",
+			agents, first.Record.ID, stamp(first.Record.Maintenance.Start), agents.reason()))
 	}
 	return found(verdict.Maintenance, len(agents), "the agents that could serve it are under maintenance", fmt.Sprintf(
-		"Maintenance windows close %s. They take grants again when the window ends or is deleted.", agents))
+		"Maintenance windows close %s.%s They take grants again when the window ends or is deleted.", agents, agents.reason()))
 }
 
 // Whitelist is for agents that the whitelist leaves out.
@@ -52,10 +54,36 @@ func Whitelist(agents Agents) Finding {
 		"The whitelist leaves out %s. Add their hostnames to its file.", agents))
 }
 
-// InactiveAgents is for agents that are deactivated or unreachable.
-func InactiveAgents(agents Agents) Finding {
-	return found(verdict.Inactive, len(agents), "the agents that could serve it are inactive or unreachable", fmt.Sprintf(
-		`No grants are made on %s, being inactive or unreachable. PATCH them with {"active": true}, or restore their heartbeats.`, agents))
+// Drained is for agents that an operator has deactivated.
+func Drained(agents Agents) Finding {
+	return found(verdict.Inactive, len(agents), "the agents that could serve it are drained", fmt.Sprintf(
+		`No grants are made on %s, being drained.%s PATCH them with {"active": true} to put them back.`, agents, agents.reason()))
+}
+
+// Unreachable is for agents that have missed their heartbeats.
+func Unreachable(agents Agents) Finding {
+	return found(verdict.Inactive, len(agents), "the agents that could serve it are unreachable", fmt.Sprintf(
+		"No grants are made on %s, having missed their heartbeats. The next heartbeat puts them back.", agents))
+}
+
+// reason quotes the first reason that an operator has given for any of the agents.
+func (agents Agents) reason() string {
+	for _, a := range agents {
+		if a.Record.Reason != "" {
+			return fmt.Sprintf(" The reason given for %q is %q.", a.Record.ID, a.Record.Reason)
+		}
+	}
+	return ""
+}
+
+// WithDisabledGPUs adds to a finding about GPUs which of the agents have disabled ones.
+func (f Finding) WithDisabledGPUs(agents Agents) Finding {
+	agents = slices.DeleteFunc(slices.Clone(agents), func(a *store.AgentBooks) bool { return len(a.Record.DisabledGPUs) == 0 })
+	if f.Resource == resources.GPUs && len(agents) > 0 {
+		first := agents[0].Record
+		f.Detail += fmt.Sprintf(" GPUs are disabled on %s: %v on %q.%s", agents, first.DisabledGPUs, first.ID, agents.reason())
+	}
+	return f
 }
 
 // Reserved is for agents whose reservations keep a role out.

@@ -68,7 +68,7 @@ func TooLarge(agents Agents, ask resources.Bundle) Finding {
 	const brief, advice = "no agent is large enough for it", "Ask for less, or add a larger agent."
 	var most resources.Scalars
 	for _, a := range agents {
-		most = most.Max(a.Record.Resources.Whole().Counts())
+		most = most.Max(new(a.Record.Pool()).Resources.Whole().Counts())
 	}
 	want := ask.Counts()
 	switch name := FirstName(want.Minus(most)); {
@@ -82,4 +82,11 @@ func TooLarge(agents Agents, ask resources.Bundle) Finding {
 		return found(verdict.TooLarge, len(agents), brief, fmt.Sprintf(
 			"It needs %v %s on one agent, and the most that any has is %v. %s", want.Get(name), name, most.Get(name), advice)).about("", name)
 	}
+}
+
+// KeptForGPUs is for agents on which a task without GPUs would leave less than keep for each free one.
+func KeptForGPUs(agents Agents, keep resources.Scalars) Finding {
+	return found(verdict.KeptForGPUs, len(agents), "what is free is kept for tasks that use GPUs", fmt.Sprintf(
+		"It would fit on %s, but keep_per_free_gpu keeps %v for each free GPU there. It can start when tasks end or those GPUs are taken; a smaller task may fit now.",
+		agents, keep))
 }

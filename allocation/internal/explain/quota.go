@@ -12,6 +12,8 @@ type Shortfall struct {
 	Resource        string
 	Wanted, Allowed resources.Quantity
 	Agents          int
+	// OfModel says that the resource is the GPUs of one model.
+	OfModel bool
 }
 
 // Limit is for a shortfall under the limit of a role, which has used so much of it.
@@ -20,14 +22,25 @@ func Limit(s Shortfall, role string, limit, used resources.Quantity) Finding {
 	if left := limit - used; left > s.Allowed {
 		kept = fmt.Sprintf(", and %v is kept for the guarantees of roles under it", left-s.Allowed)
 	}
-	remedy := "wait for its tasks to end"
-	if s.Wanted > limit {
-		remedy = "ask for less"
-	}
 	brief := fmt.Sprintf("the limit of the role %q, %v %s, leaves too little", role, limit, s.Resource)
 	return found(verdict.QuotaLimit, s.Agents, brief, fmt.Sprintf(
 		"The role %q is limited to %v %s. It has %v in tasks, offers and reservations%s. That leaves %v, and it takes %v. Raise the limit, or %s.",
-		role, limit, s.Resource, used, kept, s.Allowed, s.Wanted, remedy)).about(role, s.Resource)
+		role, limit, s.Resource, used, kept, s.Allowed, s.Wanted, s.remedy(limit))).about(role, s.Resource)
+}
+
+func (s Shortfall) remedy(limit resources.Quantity) string {
+	if s.Wanted > limit {
+		return "ask for less"
+	}
+	return "wait for its tasks to end"
+}
+
+// UserLimit is for a shortfall under a role's limit for each user. who names the user, who has used so much of it.
+func UserLimit(s Shortfall, role, who string, limit, used resources.Quantity) Finding {
+	brief := fmt.Sprintf("the limit for each user of the role %q, %v %s, leaves too little", role, limit, s.Resource)
+	return found(verdict.UserLimit, s.Agents, brief, fmt.Sprintf(
+		"The rule limits_per_user of the role %q allows %v %s, and %s has %v there. That leaves %v, and it takes %v. Raise the limit, or %s.",
+		role, limit, s.Resource, who, used, s.Allowed, s.Wanted, s.remedy(limit))).about(role, s.Resource)
 }
 
 // Guarantees is what unmet guarantees keep of a resource.
@@ -35,6 +48,8 @@ type Guarantees struct {
 	// Role is owed the most, which is Owed.
 	Role                  string
 	Owed, OwedInAll, Free resources.Quantity
+	// Closed is what is idle on agents that take no grants, and so is not in Free.
+	Closed resources.Quantity
 	// Borrowing says that the grant is preemptible, and CouldBorrow that it would help if it were.
 	Borrowing, CouldBorrow bool
 }
@@ -42,7 +57,7 @@ type Guarantees struct {
 // Headroom is for a shortfall beside the guarantees of others.
 func Headroom(s Shortfall, g Guarantees) Finding {
 	counted := ""
-	if s.Resource == resources.GPUs {
+	if s.Resource == resources.GPUs || s.OfModel {
 		counted = ", counted in whole devices"
 		if s.Wanted < resources.One && s.Allowed >= s.Wanted {
 			s.Wanted = resources.One
@@ -55,10 +70,14 @@ func Headroom(s Shortfall, g Guarantees) Finding {
 	} else if g.CouldBorrow {
 		advice += "; a preemptible task may borrow them"
 	}
+	closed := ""
+	if g.Closed > 0 {
+		closed = fmt.Sprintf(" beside %v on drained or closed agents", g.Closed)
+	}
 	brief := fmt.Sprintf("the guarantee of %q keeps the free %s", g.Role, s.Resource)
 	return found(verdict.Headroom, s.Agents, brief, fmt.Sprintf(
-		"The cluster has %v %s free, but unmet guarantees%s add up to %v, with %v owed to %q. That leaves this role %v, and it takes %v%s. %s.",
-		g.Free, s.Resource, which, g.OwedInAll, g.Owed, g.Role, s.Allowed, s.Wanted, counted, advice)).about(g.Role, s.Resource)
+		"The cluster has %v %s free%s, but unmet guarantees%s add up to %v, with %v owed to %q. That leaves this role %v, and it takes %v%s. %s.",
+		g.Free, s.Resource, closed, which, g.OwedInAll, g.Owed, g.Role, s.Allowed, s.Wanted, counted, advice)).about(g.Role, s.Resource)
 }
 
 // NoEviction is added for a task that asks for so much of what its role is guaranteed, and has evicted nothing.
@@ -68,3 +87,11 @@ func NoEviction(guaranteed, owed resources.Scalars) string {
 	}
 	return " Its role is owed that much, but no eviction of preemptible tasks has made room."
 }
+
+// OutOfProportion is added for a task whose guaranteed part is too small to evict for.
+func OutOfProportion(guaranteed resources.Scalars) string {
+	return fmt.Sprintf(" It evicts nothing on its role's guarantee, since that covers only %v, which is a very small part of what it asks for.", guaranteed)
+}
+
+// NoEvictionForShares is added for a task that preempt_for=shares has not helped.
+const NoEvictionForShares = " No eviction has made room for it without leaving the other role with the lower share."

@@ -34,7 +34,7 @@ func OnOffer(agents Agents, role string, share float64) Finding {
 }
 
 // Claim is for a task of a role that waits for evictions on one of so many agents.
-func Claim(a *store.AgentBooks, role string, agents int) Finding {
+func Claim(a *store.AgentBooks, role string, entitled bool, agents int) Finding {
 	leaving, last := 0, time.Time{}
 	for _, other := range a.Yielding {
 		if other.Record.State != store.TaskKilling {
@@ -45,7 +45,11 @@ func Claim(a *store.AgentBooks, role string, agents int) Finding {
 			last = other.Record.KillAt
 		}
 	}
-	detail := fmt.Sprintf("Its role is owed this room, so the agent %q is held for it. It starts when the tasks that were evicted for it have ended", a.Record.ID)
+	why := "It comes before preemptible tasks"
+	if entitled {
+		why = "Its role is owed this room"
+	}
+	detail := fmt.Sprintf("%s, so the agent %q is held for it. It starts when the tasks that were evicted for it have ended", why, a.Record.ID)
 	if leaving > 0 {
 		detail += fmt.Sprintf(": %s there, by %s at the latest", count(leaving, "task"), stamp(last))
 	}
@@ -57,15 +61,30 @@ func GangNeeds(tasks int, ask resources.Scalars) Finding {
 	return found(verdict.Gang, 0, "", fmt.Sprintf("The %d tasks of its gang start together, and need %v in all.", tasks, ask))
 }
 
+// NoGroup is for a gang that none of so many groups of agents could fit, even when empty.
+func NoGroup(tasks int, ask resources.Scalars, same []string, groups, agents int) Finding {
+	const brief = "no group of agents that are alike is large enough for its gang"
+	if groups == 0 {
+		return found(verdict.TooLarge, agents, brief, fmt.Sprintf(
+			"Its gang must be on agents that agree in %q, and no agent has all of those attributes. Check the spelling, or give agents the attributes.", same))
+	}
+	return found(verdict.TooLarge, agents, brief, fmt.Sprintf(
+		`Its gang of %s needs %v in all, on agents that agree in %q. The agents in service form %s, and none could fit it even when empty. Make the gang smaller, or name less in "same".`,
+		count(tasks, "task"), ask, same, count(groups, "such group")))
+}
+
 // Gang is for a gang of which only so many tasks found room. It is followed by
-// the obstacles to the next, which has the given id.
-func Gang(tasks, placed int, next string, couldFit bool, obstacles []Finding) []Finding {
+// the obstacles to the next, which has the given id. group names the agents that have most room, if it must stay on such.
+func Gang(tasks, placed int, next, group string, couldFit bool, obstacles []Finding) []Finding {
 	advice := "It starts when there is room for all."
 	if !couldFit {
 		advice = "They would not all fit even if the agents were empty: make the gang smaller, or add agents."
 	}
+	if group != "" {
+		group = ", on agents that are alike, and those with " + group + " come nearest"
+	}
 	findings := []Finding{found(verdict.Gang, 0, "there is no room for its whole gang", fmt.Sprintf(
-		"The %d tasks of its gang start together. There is room for %d of them, and then none for %q. %s", tasks, placed, next, advice))}
+		"The %d tasks of its gang start together%s. There is room for %d of them, and then none for %q. %s", tasks, group, placed, next, advice))}
 	for _, f := range obstacles {
 		if placed > 0 {
 			f.Detail = fmt.Sprintf("Supposing the first %d were placed: %s", placed, f.Detail)

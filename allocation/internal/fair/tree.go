@@ -12,7 +12,7 @@ import (
 	"github.com/allot/allot/store"
 )
 
-// node competes with its siblings. It is a role's subtree, a role's own members as a group, or one member.
+// node competes with its siblings. It is a role's subtree, a role's own members as a group, a user, or one member.
 type node struct {
 	id     int
 	parent *node
@@ -36,10 +36,17 @@ type node struct {
 // role is the two nodes of a role: subtree competes with the role's siblings, and own with its children.
 type role struct{ subtree, own node }
 
-// Tree is the roles and members of a mirror, linked.
+// user is the members of one person in one role.
+type user struct {
+	node
+	members []int
+}
+
+// Tree is the roles, users and members of a mirror, linked.
 type Tree struct {
 	mirror  *store.Mirror
 	roles   []role // by slot
+	users   []user // by slot
 	members []node // by slot
 	nodes   int
 	orders  []*Order
@@ -61,6 +68,7 @@ func (t *Tree) Sync(shareable resources.Scalars) {
 func (t *Tree) Rebuild(m *store.Mirror) {
 	t.mirror, t.nodes = m, 0
 	t.roles = zeroed(t.roles, len(m.Roles))
+	t.users = zeroed(t.users, len(m.Users))
 	t.members = zeroed(t.members, len(m.Members))
 	for slot := range m.Roles {
 		if m.Roles[slot].Record != nil {
@@ -69,14 +77,39 @@ func (t *Tree) Rebuild(m *store.Mirror) {
 	}
 	for slot := range m.Members {
 		if books := &m.Members[slot]; books.Record != nil {
-			t.members[slot] = t.newNode(&t.roles[books.Role].own, books.Record.Framework.ID, &books.Held, &books.Grants)
+			t.members[slot] = t.newNode(t.parentOf(slot), books.Record.Framework.ID, &books.Held, &books.Grants)
 			t.members[slot].member, t.members[slot].average = slot, &books.Past
 		}
 	}
 }
 
+// parentOf returns the node that a member goes under: its user's, or else its role's own.
+func (t *Tree) parentOf(member int) *node {
+	books := &t.mirror.Members[member]
+	own := &t.roles[books.Role].own
+	if books.Record.Framework.User == "" {
+		return own
+	}
+	u, userBooks := &t.users[books.User], &t.mirror.Users[books.User]
+	if u.members == nil {
+		// No id of a framework has a space, so siblings keep distinct names.
+		u.node = t.newNode(own, " "+userBooks.Name, &userBooks.Held, &userBooks.Grants)
+		u.average = &userBooks.Past
+	}
+	u.members = append(u.members, member)
+	return &u.node
+}
+
+// OfSameUser returns the members that take one turn together with a member, itself included, or nil if it has no user.
+func (t *Tree) OfSameUser(member int) []int {
+	if books := &t.mirror.Members[member]; books.Record.Framework.User != "" {
+		return t.users[books.User].members
+	}
+	return nil
+}
+
 // zeroed returns n zero values, in the memory of list if that is large enough.
-func zeroed[E role | node | entry](list []E, n int) []E {
+func zeroed[E role | user | node | entry](list []E, n int) []E {
 	clear(list)
 	return slices.Grow(list[:0], n)[:n]
 }

@@ -25,7 +25,7 @@ type Agent struct {
 }
 
 // Empty returns what would be free on the agent with nothing granted there.
-func (a *Agent) Empty() resources.Pool { return resources.NewPool(a.Record.Resources) }
+func (a *Agent) Empty() resources.Pool { return a.Record.Pool() }
 
 // closes returns the start of the agent's maintenance window in microseconds, or a number above all those.
 func (a *Agent) closes() int64 {
@@ -71,10 +71,21 @@ func (ix *Index) Sync() {
 		}
 		a.synced = a.Record
 		clear(ix.directory)
+		clear(ix.groups)
 	}
 }
 
 // CouldFit reports whether a task of the demand could run on some agent with nothing else there.
 func (ix *Index) CouldFit(d *Demand) bool {
 	return slices.ContainsFunc(ix.agents, func(a *Agent) bool { return a.Record != nil && d.CouldFit(a) })
+}
+
+// ModelsFor returns the models of the agents on which a task of the demand could run, with nothing else there.
+func (ix *Index) ModelsFor(d *Demand) (models []string) {
+	for _, a := range ix.agents {
+		if a.Record != nil && !slices.Contains(models, a.Model) && d.CouldFit(a) {
+			models = append(models, a.Model)
+		}
+	}
+	return models
 }

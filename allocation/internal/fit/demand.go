@@ -19,6 +19,8 @@ type Demand struct {
 
 	// onlyAmounts says that it asks for nothing but unreserved cpus, memory and disk.
 	onlyAmounts bool
+	// keep is what a task has to leave for each free GPU, of the resources that it asks for.
+	keep resources.Scalars
 
 	tasks    int
 	position int // in Demands.active
@@ -31,7 +33,10 @@ func NewDemand(shape *store.Shape, terms Terms) *Demand {
 	d := &Demand{Shape: shape, Terms: terms, Size: shape.Request.Resources.Scalars()}
 	d.Standard = d.Size.Standard()
 	asked := &shape.Request.Resources
-	d.onlyAmounts = d.Size.Equal(&d.Standard) && d.Size.GPUs() == 0 && len(asked.Reserved)+len(asked.Unreserved.Items) == 0
+	if d.Size.GPUs() == 0 {
+		d.keep = terms.KeepPerFreeGPU.Only(d.Size)
+		d.onlyAmounts = d.Size.Equal(&d.Standard) && d.keep.IsZero() && len(asked.Reserved)+len(asked.Unreserved.Items) == 0
+	}
 	return d
 }
 

@@ -18,6 +18,8 @@ type Index struct {
 	agents    []*Agent // by slot
 	count     int
 	directory directory
+	// groups has the answers of [Index.Groups].
+	groups map[string][]*Group
 
 	byKey   map[string]*class
 	classes []*class
@@ -45,7 +47,7 @@ type Options struct {
 
 // NewIndex returns an index that has not seen the mirror's agents yet.
 func NewIndex(m *store.Mirror, options Options) *Index {
-	return &Index{Options: options, mirror: m, directory: directory{}, byKey: map[string]*class{}}
+	return &Index{Options: options, mirror: m, directory: directory{}, groups: map[string][]*Group{}, byKey: map[string]*class{}}
 }
 
 // class is the agents with the same scalars in all and free, and the same window, which therefore score alike.

@@ -18,13 +18,28 @@ func fitsDevices(pool *resources.Pool, role string, gpus resources.Quantity) boo
 	return gpus == 0 || gpus <= pool.Devices.Remainder() || gpus <= WholeGPUs(pool, role)
 }
 
+// suitsDevices reports whether a task finds the GPUs that it needs in a pool, and strands no others.
+func (d *Demand) suitsDevices(pool *resources.Pool) bool {
+	return fitsDevices(pool, d.Terms.ReservedTo, d.Size.GPUs()) && !d.Strands(pool)
+}
+
+// Strands reports whether a pool has the amounts for a task, but would be left with too little for its free GPUs.
+func (d *Demand) Strands(pool *resources.Pool) bool {
+	if d.keep.IsZero() {
+		return false
+	}
+	free, _ := d.usable(pool)
+	left := free.Minus(d.Size)
+	return free.Contains(&d.Standard) && left.Copies(&d.keep) < int64(WholeGPUs(pool, d.Terms.ReservedTo)/resources.One)
+}
+
 // Fits reports whether a task of the demand fits a pool.
 func (d *Demand) Fits(pool *resources.Pool) bool {
 	if d.needsOnlyAmounts(pool) {
 		return pool.Resources.Unreserved.Scalars.Contains(&d.Size)
 	}
 	_, ok := d.Shape.Request.Take(&pool.Resources, d.Terms.ReservedTo)
-	return ok && fitsDevices(pool, d.Terms.ReservedTo, d.Size.GPUs())
+	return ok && d.suitsDevices(pool)
 }
 
 // needsOnlyAmounts reports whether devices, ports and reservations play no part in fitting a pool, as is usual.
@@ -43,7 +58,7 @@ func (d *Demand) FitsUnreserved(pool resources.Pool) bool {
 // Grant returns what a task of the demand would take from a pool, if it fits.
 func (d *Demand) Grant(pool *resources.Pool) (resources.Grant, bool) {
 	got, ok := d.Shape.Request.Take(&pool.Resources, d.Terms.ReservedTo)
-	if !ok || !fitsDevices(pool, d.Terms.ReservedTo, d.Size.GPUs()) {
+	if !ok || !d.suitsDevices(pool) {
 		return resources.Grant{}, false
 	}
 	return resources.Grant{Resources: got, GPUIndices: pool.Devices.Pick(d.Size.GPUs())}, true

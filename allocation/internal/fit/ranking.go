@@ -21,10 +21,23 @@ type score struct {
 	first, second float64
 }
 
-// criteria says which agents a ranking is of. An agent passes rate by its class, and then accept itself.
+// criteria says which of the agents that a task fits a ranking is of.
 type criteria struct {
-	rate   func(*Index, *Demand, *class) (score, bool)
-	accept func(*Demand, *Agent) bool
+	group *Group
+	// class and agent, if set, pick among the classes and the agents.
+	class func(*class) bool
+	agent func(*Agent) bool
+}
+
+func (by *criteria) rate(ix *Index, d *Demand, c *class) (score, bool) {
+	if by.class != nil && !by.class(c) {
+		return score{}, false
+	}
+	return ix.ratePlacement(d, c)
+}
+
+func (by *criteria) accept(d *Demand, a *Agent) bool {
+	return by.group.Has(a) && d.Admits(a) && d.Fits(&a.Free) && (by.agent == nil || by.agent(a))
 }
 
 type candidate struct {
@@ -60,13 +73,13 @@ type ranking struct {
 	mix        *store.Mix
 }
 
-// top returns the best agent, or nil. Scores must not have changed for as long as mix has not.
-func (rk *ranking) top(ix *Index, d *Demand, by *criteria, mix *store.Mix) *candidate {
+// top returns the best agent, or nil.
+func (rk *ranking) top(ix *Index, d *Demand, by *criteria) *Agent {
 	if ix.Exhaustive {
 		return ix.rateAll(d, by)
 	}
 	ix.update()
-	end := ix.logStart + len(ix.log)
+	end, mix := ix.logStart+len(ix.log), ix.scoredMix()
 	farBehind := rk.cost == 0 || rk.read < ix.logStart || end-rk.read > rk.cost
 	// New scores cannot make an agent fit, so an empty ranking outlives its mix.
 	rescored := rk.mix != mix && (rk.bounded || len(rk.best) > 0)
@@ -89,12 +102,16 @@ func (rk *ranking) top(ix *Index, d *Demand, by *criteria, mix *store.Mix) *cand
 	if len(rk.best) == 0 {
 		return nil
 	}
-	return &rk.best[0]
+	return rk.best[0].agent
 }
 
 func (rk *ranking) search(ix *Index, d *Demand, by *criteria) {
 	rk.best, rk.bounded, rk.cost = rk.best[:0], false, 1
-	if named, ok := ix.namedBy(slices.Concat(d.Shape.Constraints, d.Terms.Constraints)); ok {
+	named, few := ix.namedBy(slices.Concat(d.Shape.Constraints, d.Terms.Constraints))
+	if by.group != nil && !few {
+		named, few = by.group.agents, true
+	}
+	if few {
 		for _, a := range named {
 			rk.rateAgent(ix, d, by, a)
 		}
@@ -154,16 +171,17 @@ func (rk *ranking) sweep() {
 }
 
 // rateAll is what a ranking must agree with: the best of all agents, each rated alone.
-func (ix *Index) rateAll(d *Demand, by *criteria) (best *candidate) {
+func (ix *Index) rateAll(d *Demand, by *criteria) *Agent {
+	var best candidate
 	for _, a := range ix.agents {
 		if !a.Open || !ix.Among(a) {
 			continue
 		}
 		s, ok := by.rate(ix, d, newClass(a))
 		c := candidate{s, a.Record.ID, arrival{agent: a}}
-		if ok && by.accept(d, a) && (best == nil || compareCandidates(c, *best) < 0) {
-			best = &c
+		if ok && by.accept(d, a) && (best.agent == nil || compareCandidates(c, best) < 0) {
+			best = c
 		}
 	}
-	return best
+	return best.agent
 }

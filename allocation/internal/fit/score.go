@@ -5,36 +5,27 @@ import (
 	"github.com/allot/allot/store"
 )
 
-// byPlacement ranks the agents that a task fits now.
-var byPlacement = criteria{
-	rate:   (*Index).ratePlacement,
-	accept: func(d *Demand, a *Agent) bool { return d.Admits(a) && d.Fits(&a.Free) },
+// Best returns the agent of a group on which a task of the demand is best placed now, or nil.
+func (ix *Index) Best(d *Demand, g *Group) *Agent {
+	if g == nil {
+		return d.fitting.top(ix, d, &criteria{})
+	}
+	if g.demand != d {
+		g.demand, g.fitting = d, ranking{}
+	}
+	return g.fitting.top(ix, d, &criteria{group: g})
 }
 
-// Best returns the agent on which a task of the demand is best placed now, or nil.
-func (ix *Index) Best(d *Demand) *Agent {
-	if c := d.fitting.top(ix, d, &byPlacement, ix.scoredMix()); c != nil {
-		return c.agent
-	}
-	return nil
+// BestWhere is [Index.Best] among the agents that permit accepts.
+func (ix *Index) BestWhere(d *Demand, g *Group, permit func(*Agent) bool) *Agent {
+	return new(ranking).top(ix, d, &criteria{group: g, agent: permit})
 }
 
-// BestDiscounted is [Index.Best] among the agents that permit accepts, and on which a
-// task could cost less quota than its size: those with a reservation or a shared GPU.
-func (ix *Index) BestDiscounted(d *Demand, permit func(*Agent) bool) *Agent {
-	by := criteria{
-		rate: func(ix *Index, d *Demand, c *class) (score, bool) {
-			if len(c.free.Resources.Reserved) == 0 && c.free.Devices.Remainder() == 0 {
-				return score{}, false
-			}
-			return ix.ratePlacement(d, c)
-		},
-		accept: func(_ *Demand, a *Agent) bool { return permit(a) },
-	}
-	if c := new(ranking).top(ix, d, &by, nil); c != nil {
-		return c.agent
-	}
-	return nil
+// BestDiscounted is [Index.BestWhere] among the agents on which a task could cost
+// less quota than its size: those with a reservation or a shared GPU.
+func (ix *Index) BestDiscounted(d *Demand, g *Group, permit func(*Agent) bool) *Agent {
+	discounted := func(c *class) bool { return len(c.free.Resources.Reserved) > 0 || c.free.Devices.Remainder() > 0 }
+	return new(ranking).top(ix, d, &criteria{group: g, class: discounted, agent: permit})
 }
 
 // scoredMix returns the mix of tasks if scores depend on it.
@@ -54,7 +45,7 @@ func (ix *Index) ratePlacement(d *Demand, c *class) (s score, fits bool) {
 		free = &usable
 	}
 	gpus := d.Size.GPUs()
-	if !free.Contains(&d.Standard) || !fitsDevices(&c.free, d.Terms.ReservedTo, gpus) {
+	if !free.Contains(&d.Standard) || !d.suitsDevices(&c.free) {
 		return s, false
 	}
 	s.closes = c.closes

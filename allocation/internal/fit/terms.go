@@ -13,6 +13,8 @@ type Terms struct {
 	Region string
 	// ReservedTo is the nearest role, from the member's own up, that has reservations.
 	ReservedTo string
+	// KeepPerFreeGPU is the server's setting, which is the same in all terms.
+	KeepPerFreeGPU resources.Scalars
 }
 
 // Key returns a text that is equal for equal terms and for no others.

@@ -65,6 +65,7 @@ func (k *Keeper) Release(u *queue.Unit) {
 
 // Placed is called before the tasks of a unit that has been placed leave the backlog.
 func (k *Keeper) Placed(u *queue.Unit) {
+	k.restartUser(u)
 	if k.Table.Of(u) != nil {
 		k.Ended++
 	}

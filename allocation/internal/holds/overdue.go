@@ -27,7 +27,39 @@ func (tb *Table) overdueAt(first *store.First) time.Time { return first.Since.Ad
 
 func (tb *Table) isOverdue(u *queue.Unit) bool {
 	first := tb.firstOf(u)
-	return tb.OverdueAfter > 0 && first.Seq == u.Seq() && !tb.overdueAt(first).After(tb.Mirror.Now)
+	return tb.OverdueAfter > 0 && first.Seq == u.Seq() && !tb.overdueAt(first).After(tb.Mirror.Now) && tb.leadsUser(u)
+}
+
+// leadsUser reports whether the first unit of a queue has been so for longest among those of its user.
+// Only that one can be overdue, so many frameworks gain a user nothing.
+func (tb *Table) leadsUser(u *queue.Unit) bool {
+	return !slices.ContainsFunc(tb.Shares.OfSameUser(u.Member()), func(member int) bool {
+		books := &tb.Mirror.Members[member]
+		other := tb.Waiting.Unit(books.First.Seq)
+		return other != nil && books.Record.Active && !tb.HasClaim(other) && tb.compareOverdue(other, u) < 0
+	})
+}
+
+// restartUser starts the clocks of a user's other queues again, if the unit that is placed has led them.
+func (k *Keeper) restartUser(u *queue.Unit) {
+	tb := k.Table
+	if tb.firstOf(u).Seq != u.Seq() || !tb.leadsUser(u) {
+		return
+	}
+	for _, member := range tb.Shares.OfSameUser(u.Member()) {
+		if books := &tb.Mirror.Members[member]; member != u.Member() && books.First.Seq != 0 && books.First.Since.Before(tb.Mirror.Now) {
+			books.First.Since = tb.Mirror.Now
+			k.Plan.Steps = append(k.Plan.Steps, &store.FirstChange{Member: books.Record, First: books.First})
+			k.remindOf(&books.First)
+		}
+	}
+}
+
+// remindOf asks for a run when the first unit of a queue would be overdue.
+func (k *Keeper) remindOf(first *store.First) {
+	if k.Table.OverdueAfter > 0 {
+		k.isToCome(k.Table.overdueAt(first))
+	}
 }
 
 // compareOverdue puts first the unit that has been overdue for longer.
@@ -50,8 +82,8 @@ func (k *Keeper) setFirst(q *queue.Queue, u *queue.Unit) {
 	if tb.ahead != nil && tb.ahead.Queue == q {
 		k.putAhead(nil)
 	}
-	if u != nil && tb.OverdueAfter > 0 {
-		k.remindAt(tb.overdueAt(&first))
+	if u != nil {
+		k.remindOf(&first)
 	}
 }
 
@@ -92,7 +124,7 @@ func (k *Keeper) overdue() (units []*queue.Unit) {
 		case tb.isOverdue(u):
 			units = append(units, u)
 		default:
-			k.remindAt(tb.overdueAt(&books.First))
+			k.remindOf(&books.First)
 		}
 	}
 	slices.SortFunc(units, tb.compareOverdue)

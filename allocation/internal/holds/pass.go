@@ -6,6 +6,7 @@ import (
 
 	"github.com/allot/allot/allocation/internal/ends"
 	"github.com/allot/allot/allocation/internal/fair"
+	"github.com/allot/allot/allocation/internal/fit"
 	"github.com/allot/allot/allocation/internal/queue"
 	"github.com/allot/allot/allocation/internal/quota"
 	"github.com/allot/allot/internal/resources"
@@ -23,6 +24,9 @@ type Asker struct {
 	Booked resources.Scalars
 	// Claiming says that the unit looks for room to claim, or has a claim. That goes before any hold on an agent.
 	Claiming bool
+	// Group has the agents that the unit may use, and Models, unless it is nil, their models.
+	Group  *fit.Group
+	Models []string
 	// displacing says that the unit would only hold in another's place.
 	displacing bool
 }
@@ -33,6 +37,11 @@ func (who *Asker) Kind() quota.Kind {
 		return quota.Offer
 	}
 	return who.Unit.Kind
+}
+
+// MayUse reports whether an agent is in the asker's group, and of one of its models.
+func (who *Asker) MayUse(a *fit.Agent) bool {
+	return who.Group.Has(a) && (who.Models == nil || slices.Contains(who.Models, a.Model))
 }
 
 // passes reports whether an asker may have what one part of a hold has set aside.
@@ -103,6 +112,12 @@ func (tb *Table) outranks(who *Asker, h *Hold, part *forecast) bool {
 		return false
 	}
 	return tb.Shares.HasLess(&asker, &fair.Supposed{Member: holder.Member(), Submits: true})
+}
+
+// MayClaim reports whether a unit that is owed nothing may claim an agent, which ends any hold there.
+func (tb *Table) MayClaim(u *queue.Unit, a *fit.Agent) bool {
+	h := tb.On(a)
+	return h == nil || h.Claim || h.Unit == u || tb.displaces(u, h, &h.room)
 }
 
 // displaces reports whether a unit may hold in place of one part of a hold.

@@ -12,43 +12,43 @@ import (
 	"github.com/allot/allot/store"
 )
 
-// A hold on quota has a scope, which is one of its role's bounds. It holds that bound and
-// those below it. Each bound has at most one hold, so that two cannot wait for each other.
+// A hold on quota has a scope, which is one of its member's bounds. It holds that bound and
+// the nearer ones. Each bound has at most one hold, so that two cannot wait for each other.
 
-func (tb *Table) roleOf(member int) *quota.Role { return tb.Quota.Role(tb.Mirror.Members[member].Role) }
+func (tb *Table) quotaOf(u *queue.Unit) quota.Member { return tb.Quota.Member(u.Member()) }
 
 // quotaAsk returns the least quota that a unit costs.
 func (tb *Table) quotaAsk(u *queue.Unit) resources.Scalars {
+	ask := u.Ask
 	if slices.ContainsFunc(u.Tasks, func(t *queue.Task) bool { return t.Demand.DrawsOnReservations() }) {
-		return tb.roleOf(u.Member()).LessReservations(u.Ask)
+		ask = tb.quotaOf(u).LessReservations(ask)
 	}
-	return u.Ask
+	return ask.OnModel(tb.OnlyModel(u))
 }
 
-// boundsTo returns the bounds of a unit's role up to a scope, or nil if it has no such bound.
-func (tb *Table) boundsTo(u *queue.Unit, scope string) (bounds []*quota.Role) {
-	for bound := range tb.roleOf(u.Member()).Bounds() {
+// boundsTo returns the bounds of a unit up to a scope, or nil if it has no such bound.
+func (tb *Table) boundsTo(u *queue.Unit, scope string) (bounds []quota.Bound) {
+	for bound := range tb.quotaOf(u).Bounds() {
 		bounds = append(bounds, bound)
-		if bound.Record.Role == scope {
+		if bound.Name() == scope {
 			return bounds
 		}
 	}
 	return nil
 }
 
-// limiter returns the furthest role whose limit leaves a unit too little now, or nil.
-func (tb *Table) limiter(u *queue.Unit) (furthest *quota.Role) {
-	role := tb.roleOf(u.Member())
-	if !role.UnderQuota {
-		return nil
+// limiter returns the furthest limit that leaves a unit too little now, if there is one.
+func (tb *Table) limiter(u *queue.Unit) (furthest quota.Bound, limited bool) {
+	if !tb.Quota.InUse() {
+		return furthest, false
 	}
-	ask := tb.quotaAsk(u)
-	for bound := range role.Bounds() {
-		if !bound.IsRoot() && !new(role.LeftBy(bound, u.Kind, nil)).Allows(&ask) {
-			furthest = bound
+	m, ask := tb.quotaOf(u), tb.quotaAsk(u)
+	for bound := range m.Bounds() {
+		if !bound.IsRoot() && !new(m.LeftBy(bound, u.Kind, nil)).Allows(&ask) {
+			furthest, limited = bound, true
 		}
 	}
-	return furthest
+	return furthest, limited
 }
 
 // HoldsQuota reports whether any hold does.
@@ -79,7 +79,7 @@ func (tb *Table) gates(who *Asker, al *quota.Allowance) iter.Seq2[*Hold, resourc
 		if !tb.HoldsQuota() || who.Unit != nil && tb.HasClaim(who.Unit) {
 			return
 		}
-		role, kind := tb.roleOf(who.Member), who.Kind()
+		role, kind := tb.Quota.Member(who.Member), who.Kind()
 		for bound := range role.Bounds() {
 			h := tb.byBound[bound]
 			// What is lent is headroom still.
@@ -89,7 +89,7 @@ func (tb *Table) gates(who *Asker, al *quota.Allowance) iter.Seq2[*Hold, resourc
 			}
 			left := role.LeftBy(bound, kind, al)
 			left.Sub(new(h.kept[bound]))
-			left.Raise(new(role.EntitledApartFrom(tb.roleOf(h.Unit.Member()), kind)))
+			left.Raise(new(role.EntitledApartFrom(tb.quotaOf(h.Unit).Role, kind)))
 			if !yield(h, left) {
 				return
 			}
@@ -106,8 +106,9 @@ func (tb *Table) keepQuota(h *Hold) {
 	if !h.isWhole() || !h.record().Quota {
 		return
 	}
-	h.kept = map[*quota.Role]resources.Scalars{}
+	h.kept = map[quota.Bound]resources.Scalars{}
 	for _, bound := range tb.boundsTo(h.Unit, h.record().Scope) {
+		h.scope = bound
 		if tb.byBound[bound] == nil || tb.byBound[bound] == h {
 			tb.byBound[bound], h.kept[bound] = h, tb.quotaAsk(h.Unit)
 		}
@@ -115,10 +116,10 @@ func (tb *Table) keepQuota(h *Hold) {
 }
 
 // leftFor returns what each bound of a hold leaves its unit, and the least of those.
-func (tb *Table) leftFor(h *Hold) (each map[*quota.Role]resources.Limits, least resources.Limits) {
-	u, role := h.Unit, tb.roleOf(h.Unit.Member())
-	al := tb.Quota.Allowance(role, u.Kind, tb.Quota.Withheld())
-	each = make(map[*quota.Role]resources.Limits, len(h.kept))
+func (tb *Table) leftFor(h *Hold) (each map[quota.Bound]resources.Limits, least resources.Limits) {
+	u, role := h.Unit, tb.quotaOf(h.Unit)
+	al := tb.Quota.Allowance(role, u.Kind, tb.OnlyModel(u), tb.Quota.Withheld())
+	each = make(map[quota.Bound]resources.Limits, len(h.kept))
 	for bound := range h.kept {
 		left := role.LeftBy(bound, u.Kind, &al)
 		each[bound] = left
@@ -154,27 +155,27 @@ func (tb *Table) foreseeQuota() {
 	}
 	releases := tb.releasesByScope(gathering)
 	for _, h := range gathering {
-		tb.awaitReleases(h, releases[h.record().Scope])
-		tb.countOnLimits(h, releases[h.record().Scope])
+		tb.awaitReleases(h, releases[h.scope])
+		tb.countOnLimits(h, releases[h.scope])
 	}
 }
 
 // releasesByScope returns the releases within the scope of each of some holds, in order. Open offers end now.
-func (tb *Table) releasesByScope(holds []*Hold) map[string][]ends.Release {
-	byScope := map[string][]ends.Release{}
+func (tb *Table) releasesByScope(holds []*Hold) map[quota.Bound][]ends.Release {
+	byScope := map[quota.Bound][]ends.Release{}
 	for _, h := range holds {
-		byScope[h.record().Scope] = nil
+		byScope[h.scope] = nil
 	}
 	add := func(r ends.Release) {
-		for bound := range tb.roleOf(r.Task.Member).Bounds() {
-			if list, wanted := byScope[bound.Record.Role]; wanted {
-				byScope[bound.Record.Role] = append(list, r)
+		for bound := range tb.Quota.Member(r.Task.Member).Bounds() {
+			if list, wanted := byScope[bound]; wanted {
+				byScope[bound] = append(list, r)
 			}
 		}
 	}
 	for _, a := range tb.Index.Agents() {
 		for _, o := range a.Offers {
-			add(ends.Release{Basis: ends.Guess, Grant: &o.Grant, Task: &store.TaskBooks{Record: &store.Task{}, Member: o.Member.Slot()}})
+			add(ends.Release{Basis: ends.Guess, Grant: &o.Grant, Agent: a.Slot, Task: &store.TaskBooks{Record: &store.Task{}, Member: o.Member.Slot()}})
 		}
 		for _, r := range tb.Ends.Line(a.Slot).Releases {
 			add(r)
@@ -188,7 +189,7 @@ func (tb *Table) releasesByScope(holds []*Hold) map[string][]ends.Release {
 
 // suppose enters the end of a task in the ledger, or takes it back.
 func (tb *Table) suppose(r *ends.Release, sign resources.Sign) {
-	tb.roleOf(r.Task.Member).Charge(&r.Grant.Resources.Unreserved.Scalars, r.Task.Record.Preemptible, -sign)
+	tb.Quota.Charge(r.Task.Member, &r.Grant.Resources, tb.Mirror.Agents[r.Agent].Model, r.Task.Record.Preemptible, -sign)
 }
 
 // awaitReleases supposes one release after another, until quota would allow a hold's unit.
@@ -200,7 +201,7 @@ func (tb *Table) awaitReleases(h *Hold, releases []ends.Release) {
 	lacking := ask.Minus(allowed)
 	f.at = time.Time{}
 	for i := 0; i < len(releases) && !left.Allows(&ask); i++ {
-		if r := &releases[i]; r.Grant.Resources.Unreserved.Scalars.Overlaps(&lacking) {
+		if r := &releases[i]; new(r.Grant.Resources.Unreserved.Scalars.OnModel(tb.Mirror.Agents[r.Agent].Model)).Overlaps(&lacking) {
 			tb.suppose(r, resources.Enter)
 			f.at, f.blockers = r.At, append(f.blockers, *r)
 			_, left = tb.leftFor(h)
@@ -241,13 +242,12 @@ func (tb *Table) countOnLimits(h *Hold, releases []ends.Release) {
 
 // delaysOnlyItself reports whether a hold has only quota, under a limit that no other member is asking for.
 func (tb *Table) delaysOnlyItself(h *Hold) bool {
-	scope := h.record().Scope
-	if h.hasRoom() || scope == "" {
+	if h.hasRoom() || h.scope.IsRoot() {
 		return false
 	}
 	for slot := range tb.Mirror.Members {
 		m := tb.Mirror.Members[slot].Record
-		if m == nil || slot == h.Unit.Member() || !m.Active || !resources.InSubtree(m.Role, scope) {
+		if m == nil || slot == h.Unit.Member() || !m.Active || !h.scope.Covers(tb.Quota.Member(slot)) {
 			continue
 		}
 		if tb.Waiting.Of(slot) != nil || m.Framework.Mode == store.ModeOffers && !m.Suppressed {

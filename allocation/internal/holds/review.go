@@ -42,12 +42,13 @@ func (k *Keeper) stands(h *Hold) bool {
 		return true
 	case !tb.couldRun(u), h.record().Quota && tb.boundsTo(u, h.record().Scope) == nil:
 		return false
-	case !h.record().Quota && tb.limiter(u) != nil:
+	}
+	if _, limited := tb.limiter(u); limited && !h.record().Quota {
 		return false
 	}
 	for i, a := range tb.agentsOf(h) {
 		shared := slices.ContainsFunc(tb.agents[a.Slot].holds, func(other *Hold) bool { return other != h })
-		if shared || !u.Tasks[i].Demand.Admits(a) {
+		if shared || !u.Tasks[i].Demand.Admits(a) || !tb.modelSuits(u, a) {
 			return false
 		}
 	}

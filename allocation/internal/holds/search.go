@@ -22,27 +22,6 @@ func (p prospect) compare(other prospect) int {
 	return cmp.Or(p.at.Compare(other.at), cmp.Compare(p.missing, other.missing))
 }
 
-// CouldFit reports whether a unit would fit the cluster with nothing else on it.
-func (tb *Table) CouldFit(u *queue.Unit) bool {
-	fits, known := tb.couldFit[u]
-	if known && !tb.Index.Exhaustive {
-		return fits
-	}
-	if len(u.Tasks) == 1 {
-		fits = tb.Index.CouldFit(u.Tasks[0].Demand)
-	} else {
-		var options []fit.Option
-		for _, a := range tb.Index.Agents() {
-			if a.Open {
-				options = append(options, fit.Option{Agent: a, Free: new(a.Empty())})
-			}
-		}
-		fits = fit.PlaceGang(len(u.Tasks), fit.NewPools(u.Demands(), options)) == len(u.Tasks)
-	}
-	tb.couldFit[u] = fits
-	return fits
-}
-
 // Closes reports whether an agent's maintenance window rules out a task with a limit, or with none, that starts at a time.
 func (tb *Table) Closes(a *fit.Agent, start time.Time, limit time.Duration) bool {
 	w := a.Record.Maintenance
@@ -80,7 +59,7 @@ func (c *choice) agents() []*fit.Agent {
 func (tb *Table) consider(best *choice, t *queue.Task, a *fit.Agent) {
 	d, line := t.Demand, tb.Ends.Line(a.Slot)
 	at := line.When(d.Fits, best.at)
-	if at.After(best.at) || !d.Admits(a) || tb.Closes(a, at, t.Record.TimeLimit) {
+	if at.After(best.at) || !d.Admits(a) || tb.Closes(a, at, t.Record.TimeLimit) || !tb.modelSuits(t.Unit, a) {
 		return
 	}
 	p := prospect{at, d.Missing(line.Now())}
@@ -102,7 +81,8 @@ func (tb *Table) better(h *Hold) []*fit.Agent {
 	u, own := h.Unit, h.room.prospect
 	// Time alone makes no agent better, so only those that have changed can beat what nothing beat before.
 	changed, known := tb.Ends.Since(h.searched.version)
-	known = known && h.searched.version > 0 && !tb.Index.Exhaustive
+	// Quota on a model can come free anywhere.
+	known = known && h.searched.version > 0 && !tb.Index.Exhaustive && len(tb.Mirror.Models) == 0
 	last := h.searched.prospect
 	h.searched = search{tb.Ends.Version(), own}
 	if u.Gang {

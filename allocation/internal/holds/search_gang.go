@@ -36,20 +36,27 @@ type gain struct {
 	copies int64
 }
 
-// surveyFor lists what the agents that a gang may use are expected to have free by a time.
-func (tb *Table) surveyFor(u *queue.Unit, by time.Time, mayUse func(*fit.Agent) bool) {
+// surveyFor lists what the agents of a group that a gang may use are expected to have free by a time.
+func (tb *Table) surveyFor(u *queue.Unit, g *fit.Group, by time.Time, mayUse func(*fit.Agent) bool) {
 	s, first := &tb.survey, u.Tasks[0].Demand
-	s.openings, s.gains, s.needed = s.openings[:0], s.gains[:0], 0
-	for _, t := range u.Tasks {
-		if t.Demand == first {
-			s.needed++
-		}
-	}
-	for _, a := range tb.Index.Agents() {
-		if line := tb.Ends.Line(a.Slot); a.Open && mayUse(a) {
+	s.openings, s.gains, s.needed = s.openings[:0], s.gains[:0], int64(u.LikeFirst())
+	for _, a := range tb.Index.In(g) {
+		if line := tb.Ends.Line(a.Slot); a.Open && mayUse(a) && tb.modelSuits(u, a) {
 			s.add(a, line, first, by)
 		}
 	}
+}
+
+// agentsForGang returns an agent for each task of a gang, in the group where it starts soonest, or nil.
+func (tb *Table) agentsForGang(u *queue.Unit, mayUse func(*fit.Agent) bool) (best []*fit.Agent) {
+	for _, g := range tb.Index.Groups(u.Same()) {
+		tb.surveyFor(u, g, ends.Unknown, mayUse)
+		agents := tb.soonest(u)
+		if best == nil || agents != nil && tb.forecastOn(u, agents, nil).compare(tb.forecastOn(u, best, nil).prospect) < 0 {
+			best = agents
+		}
+	}
+	return best
 }
 
 // soonest returns an agent for each task of the gang that was surveyed for, such that it starts soonest, or nil.
@@ -137,28 +144,40 @@ func longestLimit(u *queue.Unit) (limit time.Duration) {
 	return limit
 }
 
-func (tb *Table) betterForGang(h *Hold) []*fit.Agent {
-	own, by := h.room.prospect, h.room.at
+func (tb *Table) betterForGang(h *Hold) (best []*fit.Agent) {
+	toBeat := h.room.prospect
+	for _, g := range tb.Index.Groups(h.Unit.Same()) {
+		if agents, found := tb.betterIn(g, h, toBeat); agents != nil {
+			best, toBeat = agents, found
+		}
+	}
+	return best
+}
+
+// betterIn returns agents of a group that beat a prospect for a gang's hold, and their own, or nil.
+func (tb *Table) betterIn(g *fit.Group, h *Hold, toBeat prospect) ([]*fit.Agent, prospect) {
+	by := toBeat.at
 	if !ends.Known(by) {
 		by = ends.Unknown
 	}
-	tb.surveyFor(h.Unit, by, func(a *fit.Agent) bool { return tb.Open(a) || tb.On(a) == h })
-	if !tb.survey.isEnoughBefore(own.at) && !tb.couldSwap(own.at) {
-		return nil
+	tb.surveyFor(h.Unit, g, by, func(a *fit.Agent) bool { return tb.Open(a) || tb.On(a) == h })
+	if !tb.survey.isEnoughBefore(toBeat.at) && !tb.couldSwap(toBeat.at) {
+		return nil, toBeat
 	}
 	agents := tb.soonest(h.Unit)
 	if agents == nil {
-		return nil
+		return nil, toBeat
 	}
 	found := tb.forecastOn(h.Unit, agents, nil).prospect
-	if found.at.Equal(own.at) && ends.Known(own.at) {
+	order := found.compare(toBeat)
+	if found.at.Equal(toBeat.at) && ends.Known(found.at) {
 		// As soon, and with less kept idle meanwhile.
-		found.missing, own.missing = own.missing, found.missing
+		order = -order
 	}
-	if found.compare(own) >= 0 {
-		return nil
+	if order >= 0 {
+		return nil, toBeat
 	}
-	return agents
+	return agents, found
 }
 
 // isEnoughBefore reports whether a gang might start before a time.

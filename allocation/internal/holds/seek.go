@@ -4,7 +4,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/allot/allot/allocation/internal/ends"
 	"github.com/allot/allot/allocation/internal/fit"
 	"github.com/allot/allot/allocation/internal/queue"
 	"github.com/allot/allot/allocation/internal/quota"
@@ -29,16 +28,18 @@ func (k *Keeper) Seek(u *queue.Unit, why verdict.Obstacle) (decided bool) {
 		k.setFirst(u.Queue, u)
 	}
 	own, first := tb.InQueue(u.Queue), u.Tasks[0]
-	limiter := tb.limiter(u)
+	limiter, limited := tb.limiter(u)
 	switch {
 	case own != nil && own.Unit.Before(u.Turn), k.isToCome(first.Record.SubmittedAt.Add(k.After)):
 		return true
 	case k.isToCome(first.NoHoldUntil):
 		return false
-	case limiter != nil:
+	case limited:
 		return k.seekQuota(u, limiter)
+	case tb.Quota.IsModel(why.Resource) && tb.OnlyModel(u) == "":
+		// Agents of another model would do.
 	case why.Code == verdict.Headroom:
-		return k.seekQuota(u, tb.Quota.Role(store.RootSlot))
+		return k.seekQuota(u, tb.Quota.Root())
 	case why.IsQuota():
 		return tb.Of(u) != nil
 	}
@@ -47,7 +48,7 @@ func (k *Keeper) Seek(u *queue.Unit, why verdict.Obstacle) (decided bool) {
 
 // couldRun reports whether a unit could start if all other tasks ended.
 func (tb *Table) couldRun(u *queue.Unit) bool {
-	return (!tb.Quota.InUse() || tb.Quota.CouldAllow(tb.roleOf(u.Member()), u.Kind, new(tb.quotaAsk(u)))) && tb.CouldFit(u)
+	return (!tb.Quota.InUse() || tb.Quota.CouldAllow(tb.quotaOf(u), u.Kind, new(tb.quotaAsk(u)))) && tb.CouldFit(u)
 }
 
 // isToCome reports whether a time is, and if so asks for a run then.
@@ -72,12 +73,12 @@ func (k *Keeper) begin(u *queue.Unit) store.Hold {
 }
 
 // seekQuota has a unit hold its bounds up to a scope, if it outranks all who hold one of those.
-func (k *Keeper) seekQuota(u *queue.Unit, scope *quota.Role) bool {
+func (k *Keeper) seekQuota(u *queue.Unit, scope quota.Bound) bool {
 	tb, own := k.Table, k.Table.Of(u)
 	if own != nil && tb.byBound[scope] == own {
 		return true
 	}
-	bounds := tb.boundsTo(u, scope.Record.Role)
+	bounds := tb.boundsTo(u, scope.Name())
 	for _, bound := range bounds {
 		if h := tb.byBound[bound]; h != nil && h != own && !tb.displaces(u, h, &h.quota) {
 			return own != nil
@@ -90,7 +91,7 @@ func (k *Keeper) seekQuota(u *queue.Unit, scope *quota.Role) bool {
 		}
 	}
 	// The next review finds what is missing, and counts that as progress.
-	record.Quota, record.Scope, record.Missing = true, scope.Record.Role, math.Inf(1)
+	record.Quota, record.Scope, record.Missing = true, scope.Name(), math.Inf(1)
 	var agents []*fit.Agent
 	if own != nil {
 		agents = tb.agentsOf(own)
@@ -127,11 +128,11 @@ func (k *Keeper) seekRoom(u *queue.Unit) bool {
 	}
 	// The room would be of no use if others had used up the quota by then.
 	hadQuota := record.Quota
-	for bound := range tb.roleOf(u.Member()).Bounds() {
+	for bound := range tb.quotaOf(u).Bounds() {
 		if hadQuota || bound.IsRoot() || tb.byBound[bound] != nil {
 			break
 		}
-		record.Quota, record.Scope = true, bound.Record.Role
+		record.Quota, record.Scope = true, bound.Name()
 	}
 	k.change(u, &record, agents)
 	tb.keepQuota(tb.Of(u))
@@ -147,8 +148,7 @@ func (k *Keeper) agentsFor(u *queue.Unit) []*fit.Agent {
 		return !h.Claim && tb.displaces(u, h, &h.room)
 	}
 	if u.Gang {
-		tb.surveyFor(u, ends.Unknown, func(a *fit.Agent) bool { return tb.Open(a) || mayTakeOver(a) })
-		return tb.soonest(u)
+		return tb.agentsForGang(u, func(a *fit.Agent) bool { return tb.Open(a) || mayTakeOver(a) })
 	}
 	t, best := u.Tasks[0], noChoice()
 	for _, a := range tb.Index.Agents() {

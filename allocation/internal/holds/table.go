@@ -33,7 +33,9 @@ type Hold struct {
 	room, quota forecast
 	foreseen    int
 	// kept is what others have to leave under each bound that it holds.
-	kept map[*quota.Role]resources.Scalars
+	kept map[quota.Bound]resources.Scalars
+	// scope is the furthest of its bounds.
+	scope quota.Bound
 	// withheld is what it keeps idle on its agents.
 	withheld resources.Scalars
 	searched search
@@ -67,7 +69,7 @@ type Table struct {
 	all     []*Hold
 	byUnit  map[*queue.Unit]*Hold
 	byQueue map[*queue.Queue]*Hold
-	byBound map[*quota.Role]*Hold
+	byBound map[quota.Bound]*Hold
 	// withheld is what all holds keep idle on agents.
 	withheld resources.Scalars
 	// ahead is the overdue unit that goes before the fair order, or nil.
@@ -77,9 +79,10 @@ type Table struct {
 
 	// census is nil once a hold has changed.
 	census *census
-	// couldFit remembers the answers of [Table.CouldFit].
-	couldFit map[*queue.Unit]bool
-	survey   survey
+	// reaches remembers the answers of [Table.reachOf], for the models as of the last sync.
+	reaches map[*queue.Unit]reach
+	models  []string
+	survey  survey
 }
 
 type agent struct {
@@ -104,24 +107,28 @@ type census struct {
 func NewTable(parts Parts) *Table {
 	return &Table{
 		Parts: parts, byUnit: map[*queue.Unit]*Hold{}, byQueue: map[*queue.Queue]*Hold{},
-		byBound: map[*quota.Role]*Hold{}, couldFit: map[*queue.Unit]bool{},
+		byBound: map[quota.Bound]*Hold{}, reaches: map[*queue.Unit]reach{},
 	}
 }
 
 // SyncAgents takes in the agents that the last sync copied.
 func (tb *Table) SyncAgents() {
 	tb.agents = append(tb.agents, make([]agent, len(tb.Mirror.Agents)-len(tb.agents))...)
+	if !slices.Equal(tb.models, tb.Mirror.Models) {
+		tb.models = tb.Mirror.Models
+		clear(tb.reaches)
+	}
 	for _, slot := range tb.Mirror.ChangedAgents {
 		if state, books := &tb.agents[slot], &tb.Mirror.Agents[slot]; state.record != books.Record || state.open != books.Open {
 			state.record, state.open = books.Record, books.Open
-			clear(tb.couldFit)
+			clear(tb.reaches)
 		}
 	}
 }
 
 // TermsChanged is called when the demands of waiting tasks may have changed.
 func (tb *Table) TermsChanged() {
-	clear(tb.couldFit)
+	clear(tb.reaches)
 	for _, h := range tb.all {
 		tb.reshaped(h)
 	}
@@ -325,7 +332,7 @@ func (tb *Table) Forget(t *queue.Task) {
 	if h := tb.Of(t.Unit); h != nil {
 		tb.reshaped(h)
 	}
-	delete(tb.couldFit, t.Unit)
+	delete(tb.reaches, t.Unit)
 }
 
 // OpenToClaims has a held agent count as open until [Table.CloseToClaims].

@@ -58,6 +58,27 @@ func (a Turn) Seq() uint64 { return a.seq }
 // Member returns the slot of the unit's member.
 func (u *Unit) Member() int { return u.Queue.Member }
 
+// Size returns all the scalars that its tasks ask for, reserved or not.
+func (u *Unit) Size() (size resources.Scalars) {
+	for _, t := range u.Tasks {
+		size.Add(&t.Demand.Size)
+	}
+	return size
+}
+
+// Same returns the attributes in which the agents of its tasks must agree.
+func (u *Unit) Same() []string { return u.Tasks[0].Record.Same }
+
+// LikeFirst counts the tasks that have the demand of the first.
+func (u *Unit) LikeFirst() (tasks int) {
+	for _, t := range u.Tasks {
+		if t.Demand == u.Tasks[0].Demand {
+			tasks++
+		}
+	}
+	return tasks
+}
+
 // Demands returns the demand of each task.
 func (u *Unit) Demands() []*fit.Demand {
 	demands := make([]*fit.Demand, len(u.Tasks))

@@ -5,24 +5,30 @@ import (
 	"github.com/allot/allot/internal/resources"
 )
 
-// Allowance is how much more a role may be granted. The zero value allows everything.
+// Allowance is how much more a member may be granted on the agents of one model. The zero value allows everything.
 type Allowance struct {
 	// Entitled is what the role is guaranteed and does not have yet.
 	Entitled resources.Scalars
 	// Limit keeps it within the limits above it, and Headroom leaves enough for everyone else's guarantees.
 	Limit, Headroom resources.Limits
+	// User keeps its user within the rules.
+	User resources.Limits
 	// Held leaves the quota that is set aside for waiting tasks. Package holds fills it in.
 	Held resources.Limits
 	// Headroom counts whole GPUs. Where it bounds them, Fractions is what may be
 	// had of devices that are in use, and mayPin allows [PinsDevice].
 	Fractions resources.Quantity
 	mayPin    bool
+	model     string
 }
 
-// Allowance works out what r may be granted. own is the part of what is withheld that the grant may use, or nil.
-func (l *Ledger) Allowance(r *Role, kind Kind, own *resources.Scalars) (al Allowance) {
+// Allowance works out what m may be granted. own is the part of what is withheld that the grant may use, or nil.
+func (l *Ledger) Allowance(m Member, kind Kind, model string, own *resources.Scalars) (al Allowance) {
+	for _, b := range m.perUser {
+		al.User.Tighten(new(m.LeftBy(b, kind, nil)))
+	}
 	var ownKept resources.Scalars
-	for n := r; n.UnderQuota; n = n.parent {
+	for n := m.Role; n.UnderQuota; n = n.parent {
 		if kind != Preemptible {
 			al.Entitled = al.Entitled.Plus(n.owed).Minus(n.childOwed)
 			ownKept = ownKept.Plus(n.kept).Minus(n.childKept)
@@ -32,8 +38,9 @@ func (l *Ledger) Allowance(r *Role, kind Kind, own *resources.Scalars) (al Allow
 			al.Limit.Tighten(&ceiling)
 		}
 	}
+	al.model, al.Entitled = model, l.usableOn(model, al.Entitled)
 	if !l.root.childOwed.IsZero() {
-		l.setHeadroom(&al, kind, ownKept, own)
+		l.setHeadroom(&al, kind, l.usableOn(model, ownKept), own)
 	}
 	return al
 }
@@ -55,23 +62,22 @@ func (r *Role) ceiling(kind Kind, entitled *resources.Scalars) resources.Limits 
 	return left
 }
 
-// Tightest returns the role, from r up, whose limit leaves r the least of a resource, and that amount.
-func (r *Role) Tightest(kind Kind, name string) (limiter *Role, least resources.Quantity) {
-	var entitled resources.Scalars
-	for n := r; n.UnderQuota; n = n.parent {
-		if kind != Preemptible {
-			entitled = entitled.Plus(n.owed).Minus(n.childOwed)
+// Tightest returns the bound that an obstacle of a limit comes from, and what that leaves m of the resource.
+func (m Member) Tightest(kind Kind, o verdict.Obstacle) (tightest Bound, least resources.Quantity) {
+	for b := range m.Bounds() {
+		if b.IsRoot() || (b.user != nil) != (o.Code == verdict.UserLimit) {
+			continue
 		}
-		if left, limited := n.ceiling(kind, &entitled).Get(name); limited && (limiter == nil || left < least) {
-			limiter, least = n, left
+		if left, limited := m.LeftBy(b, kind, nil).Get(o.Resource); limited && (tightest.Role == nil || left < least) {
+			tightest, least = b, left
 		}
 	}
-	return limiter, least
+	return tightest, least
 }
 
 func (l *Ledger) setHeadroom(al *Allowance, kind Kind, ownKept resources.Scalars, own *resources.Scalars) {
 	_, owed := l.root.debts(kind)
-	whole, withFractions := l.supply(own)
+	whole, withFractions := l.supply(kind, own)
 	most := l.takeable(&whole, kind, al.Entitled, ownKept)
 	al.Headroom = resources.LimitsOn(owed, &most)
 	if owed.GPUs() == 0 {
@@ -79,8 +85,10 @@ func (l *Ledger) setHeadroom(al *Allowance, kind Kind, ownKept resources.Scalars
 	}
 	most = l.takeable(&withFractions, kind, al.Entitled, ownKept)
 	al.Fractions = most.GPUs()
-	surplus := max(whole.reclaimable.GPUs()-owed.GPUs(), 0)
-	al.mayPin = kind == Preemptible || al.Entitled.GPUs()+surplus >= resources.One
+	mayPin := func(name string) bool {
+		return owed.Get(name) == 0 || al.Entitled.Get(name)+max(whole.reclaimable.Get(name)-owed.Get(name), 0) >= resources.One
+	}
+	al.mayPin = kind == Preemptible || mayPin(resources.GPUs) && mayPin(al.model)
 }
 
 // takeable returns the most of a supply that a grant can take, leaving enough for the guarantees of others.
@@ -110,20 +118,34 @@ func (al *Allowance) MostGPUs(use DeviceUse) resources.Quantity {
 	return al.Fractions
 }
 
-// Check says what rules out the unreserved part of a grant.
-func (al *Allowance) Check(unreserved resources.Scalars, use DeviceUse) verdict.Obstacle {
-	if name, over := al.Limit.Exceeded(&unreserved); over {
+// OverLimit says which limit, on the role or on the user, a grant is over. It asks for all, of which unreserved is part.
+func (al *Allowance) OverLimit(all, unreserved resources.Scalars) verdict.Obstacle {
+	if name, over := al.Limit.Exceeded(new(unreserved.OnModel(al.model))); over {
 		return verdict.Obstacle{Code: verdict.QuotaLimit, Resource: name}
 	}
-	held, overHeld := al.Held.Exceeded(&unreserved)
+	if name, over := al.User.Exceeded(new(all.OnModel(al.model))); over {
+		return verdict.Obstacle{Code: verdict.UserLimit, Resource: name}
+	}
+	return verdict.Obstacle{}
+}
+
+// Check says what rules out a grant.
+func (al *Allowance) Check(grant *resources.Resources, use DeviceUse) verdict.Obstacle {
+	unreserved := grant.Unreserved.Scalars
+	if over := al.OverLimit(grant.Scalars(), unreserved); over.Blocks() {
+		return over
+	}
+	held, overHeld := al.Held.Exceeded(new(unreserved.OnModel(al.model)))
 	switch gpus := unreserved.GPUs(); {
 	case use != OpensDevices && gpus > al.MostGPUs(use):
 		return verdict.Obstacle{Code: verdict.Headroom, Resource: resources.GPUs}
 	case use != OpensDevices:
 		unreserved.SetGPUs(0)
-	case gpus > al.Entitled.GPUs():
-		// A fraction spoils a whole device for others.
-		unreserved.SetGPUs(max(gpus, resources.One))
+	case gpus > 0:
+		unreserved = unreserved.With(resources.GPUs, al.spoiled(resources.GPUs, gpus))
+		if al.model != "" {
+			unreserved = unreserved.With(al.model, al.spoiled(al.model, gpus))
+		}
 	}
 	if name, over := al.Headroom.Exceeded(&unreserved); over {
 		return verdict.Obstacle{Code: verdict.Headroom, Resource: name}
@@ -132,4 +154,21 @@ func (al *Allowance) Check(unreserved resources.Scalars, use DeviceUse) verdict.
 		return verdict.Obstacle{Code: verdict.Held, Resource: held}
 	}
 	return verdict.Obstacle{}
+}
+
+// spoiled returns the headroom that GPUs on fresh devices take. A fraction that the role is not owed spoils a whole one for others.
+func (al *Allowance) spoiled(name string, gpus resources.Quantity) resources.Quantity {
+	if gpus > al.Entitled.Get(name) {
+		return max(gpus, resources.One)
+	}
+	return gpus
+}
+
+// Cut lowers the amounts of an offer to one of the allowance's limits.
+func (al *Allowance) Cut(offer *resources.Scalars, to *resources.Limits) {
+	to.Cut(offer)
+	if al.model != "" {
+		most, _ := to.Get(al.model)
+		offer.SetGPUs(min(offer.GPUs(), most))
+	}
 }

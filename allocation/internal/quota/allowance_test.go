@@ -38,7 +38,7 @@ func TestAllowanceUnderNestedQuota(t *testing.T) {
 	} {
 		var l Ledger
 		l.Rebuild(m, maps.All(c.takers))
-		al, got := l.Allowance(l.Role(c.role), c.kind, nil), m.Total
+		al, got := l.Allowance(Member{Role: l.Role(c.role)}, c.kind, "", nil), m.Total
 		al.Limit.Cut(&got)
 		al.Headroom.Cut(&got)
 		if got.CPUs() != c.want*resources.One {

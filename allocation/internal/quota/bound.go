@@ -2,26 +2,63 @@ package quota
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
 
-// A role's bounds are the roles at or above it that have limits, and the root, which stands for headroom.
+// Bound is what may keep a member from more: a role's limits, its rule limits_per_user for one user, or the root, which stands for headroom.
+type Bound struct {
+	*Role
+	user *account
+}
 
-// Bounds yields the bounds of r, the nearest first.
-func (r *Role) Bounds() iter.Seq[*Role] {
-	return func(yield func(*Role) bool) {
-		for n := r; n != nil; n = n.parent {
-			if (n.parent == nil || !n.Record.Limits.IsZero()) && !yield(n) {
+// Root returns the bound that stands for headroom.
+func (l *Ledger) Root() Bound { return Bound{Role: l.root} }
+
+// IsRoot reports whether the bound is headroom.
+func (b Bound) IsRoot() bool { return b.Slot == store.RootSlot }
+
+// Name tells a bound from the others of one member. That of the root is empty.
+func (b Bound) Name() string {
+	if b.user != nil {
+		return b.Record.Role + " per user"
+	}
+	return b.Record.Role
+}
+
+// Limits returns the limits of the bound, and what counts against them.
+func (b Bound) Limits() (limits resources.Limits, used resources.Scalars) {
+	if b.user != nil {
+		return b.Record.Rules.LimitsPerUser, b.user.used
+	}
+	return b.Record.Limits, b.Consumed.Plus(b.Stranded)
+}
+
+// Covers reports whether what a member has counts against the bound.
+func (b Bound) Covers(m Member) bool {
+	if b.user != nil {
+		return slices.Contains(m.perUser, b)
+	}
+	return m.within(b.Role)
+}
+
+// Bounds yields the bounds of m: those on its user, and then those of its roles, the nearest first.
+func (m Member) Bounds() iter.Seq[Bound] {
+	return func(yield func(Bound) bool) {
+		for _, b := range m.perUser {
+			if !yield(b) {
+				return
+			}
+		}
+		for n := m.Role; n != nil; n = n.parent {
+			if (n.parent == nil || !n.Record.Limits.IsZero()) && !yield(Bound{Role: n}) {
 				return
 			}
 		}
 	}
 }
-
-// IsRoot reports whether r is the root of the tree.
-func (r *Role) IsRoot() bool { return r.Slot == store.RootSlot }
 
 // within reports whether r is another role or is below it.
 func (r *Role) within(other *Role) bool {
@@ -32,7 +69,12 @@ func (r *Role) within(other *Role) bool {
 }
 
 // LeftBy returns what one of its bounds leaves r. Only the root needs r's allowance.
-func (r *Role) LeftBy(bound *Role, kind Kind, al *Allowance) resources.Limits {
+func (r *Role) LeftBy(bound Bound, kind Kind, al *Allowance) resources.Limits {
+	if bound.user != nil {
+		left, used := bound.Limits()
+		left.Sub(&used)
+		return left
+	}
 	if !bound.IsRoot() {
 		return bound.ceiling(kind, new(r.entitledBelow(bound.parent, kind)))
 	}
@@ -69,8 +111,12 @@ func (r *Role) LessReservations(ask resources.Scalars) resources.Scalars {
 	return ask
 }
 
-// CouldAllow reports whether quota would let r have ask once all tasks had ended.
-func (l *Ledger) CouldAllow(r *Role, kind Kind, ask *resources.Scalars) bool {
+// CouldAllow reports whether quota would let m have ask once all tasks had ended.
+func (l *Ledger) CouldAllow(m Member, kind Kind, ask *resources.Scalars) bool {
+	if slices.ContainsFunc(m.perUser, func(b Bound) bool { return !b.Record.Rules.LimitsPerUser.Allows(ask) }) {
+		return false
+	}
+	r := m.Role
 	// others is what the guarantees beside r's own keep under each role in turn, and own what r may count on.
 	var others resources.Scalars
 	own := r.promised.Minus(r.childPromised)
@@ -95,14 +141,14 @@ func (l *Ledger) CouldAllow(r *Role, kind Kind, ask *resources.Scalars) bool {
 	for n := r; n.UnderQuota && kind != Preemptible; n = n.parent {
 		entitled = entitled.Plus(n.promised).Minus(n.childPromised)
 	}
-	most := l.mirror.Total.Minus(owed).Plus(entitled)
+	most := l.total().Minus(owed).Plus(entitled)
 	return new(resources.LimitsOn(&owed, &most)).Allows(ask)
 }
 
 // promise works out what the roles from r up are owed when nothing runs.
-func (r *Role) promise() {
+func (l *Ledger) promise(r *Role) {
 	for ; r.parent != nil; r = r.parent {
-		promised := r.Record.Guarantees.Max(r.childPromised)
+		promised := l.covered(r.Record.Guarantees.Max(r.childPromised))
 		r.parent.childPromised = r.parent.childPromised.Plus(promised).Minus(r.promised)
 		r.promised = promised
 	}

@@ -39,6 +39,8 @@ type Ledger struct {
 	roles  []Role // by slot
 	root   *Role
 	inUse  bool
+	// perUser has the bounds on the users of members, by slot.
+	perUser map[int][]Bound
 	agentSums
 }
 
@@ -84,10 +86,11 @@ func (l *Ledger) Rebuild(m *store.Mirror, takers iter.Seq2[int, bool]) {
 	}
 	for i := range l.roles {
 		if r := &l.roles[i]; r.RoleBooks != nil && !r.Record.Guarantees.IsZero() {
-			r.promise()
-			r.updateDebts()
+			l.promise(r)
+			l.updateDebts(r)
 		}
 	}
+	l.openAccounts()
 }
 
 func (l *Ledger) link(slot int) *Role {
@@ -101,7 +104,7 @@ func (l *Ledger) link(slot int) *Role {
 		r.guaranteed, r.UnderQuota = r.parent.guaranteed, r.parent.UnderQuota
 	}
 	if r.Record.HasQuota() {
-		r.guaranteed = r.guaranteed.Max(r.Record.Guarantees)
+		r.guaranteed = r.guaranteed.Max(l.covered(r.Record.Guarantees))
 		r.UnderQuota, l.inUse = true, true
 	}
 	return r
@@ -110,43 +113,40 @@ func (l *Ledger) link(slot int) *Role {
 // Role returns the role in a slot. It is good until the next rebuild.
 func (l *Ledger) Role(slot int) *Role { return &l.roles[slot] }
 
-// InUse reports whether any role has a quota.
+// InUse reports whether any role has a quota, or any user a limit.
 func (l *Ledger) InUse() bool { return l.inUse }
 
 // Owed returns the sum of the guarantees that are unmet.
 func (l *Ledger) Owed() *resources.Scalars { return &l.root.childOwed }
 
-// SyncRoles follows a change in what the given roles consume.
-func (l *Ledger) SyncRoles(slots []int) {
-	for _, slot := range slots {
+// Sync follows the changes that the last sync made in what roles and members consume.
+func (l *Ledger) Sync() {
+	for _, slot := range l.mirror.ChangedRoles {
 		if r := &l.roles[slot]; r.UnderQuota {
-			r.updateDebts()
+			l.updateDebts(r)
 		}
 	}
-}
-
-// Charge adds an unreserved amount to what a role and those above it consume, or takes it off.
-func (r *Role) Charge(amount *resources.Scalars, preemptible bool, sign resources.Sign) {
-	for n := r; n != nil; n = n.parent {
-		sign.Apply(&n.Consumed, amount)
-		if preemptible {
-			sign.Apply(&n.Lent, amount)
+	stale := map[*account]bool{}
+	for _, slot := range l.mirror.ChangedMembers {
+		for _, b := range l.perUser[slot] {
+			stale[b.user] = true
 		}
 	}
-	if r.UnderQuota {
-		r.updateDebts()
+	for a := range stale {
+		a.recount(l.mirror)
 	}
 }
 
 // updateDebts follows a change in what r's subtree consumes, up to the root.
-func (r *Role) updateDebts() {
+func (l *Ledger) updateDebts(r *Role) {
 	for ; r.parent != nil; r = r.parent {
-		owed := r.Record.Guarantees.Plus(r.Lent).Minus(r.Consumed).Max(r.childOwed)
+		owed := l.covered(r.Record.Guarantees.Plus(r.Lent).Minus(r.Consumed).Max(r.childOwed))
 		kept := r.childKept
 		if r.takesOffers {
 			kept = kept.Plus(owed).Minus(r.childOwed)
 		}
 		if !r.takesGPUs {
+			kept = l.usableOn("", kept)
 			kept.SetGPUs(0)
 		}
 		r.parent.childOwed = r.parent.childOwed.Plus(owed).Minus(r.owed)
@@ -171,20 +171,6 @@ func (r *Role) IsOwed() bool {
 		}
 	}
 	return false
-}
-
-// Guaranteed returns the part of ask that is in resources of which r or an ancestor has a guarantee.
-func (r *Role) Guaranteed(ask *resources.Scalars) resources.Scalars { return ask.Only(r.guaranteed) }
-
-// Entitled reports whether a task of r is served from a guarantee: it asks for a
-// guaranteed resource, and for no more of any such than r is owed.
-func (r *Role) Entitled(kind Kind, ask *resources.Scalars) bool {
-	if kind != Task || !r.UnderQuota {
-		return false
-	}
-	owed := r.entitledBelow(nil, kind)
-	guaranteed := r.Guaranteed(ask)
-	return !guaranteed.IsZero() && owed.Contains(&guaranteed)
 }
 
 // Creditor is a role whose unmet guarantee of a resource keeps a grant from being made.

@@ -2,18 +2,27 @@ package quota
 
 import "github.com/allot/allot/internal/resources"
 
+// supply is the unreserved scalars that are free, and those that would be without preemptible tasks.
+type supply struct{ free, reclaimable resources.Scalars }
+
+func (s *supply) apply(part *supply, sign resources.Sign) {
+	sign.Apply(&s.free, &part.free)
+	sign.Apply(&s.reclaimable, &part.reclaimable)
+}
+
 // agentSums adds up, over the agents, what headroom needs beyond the mirror's totals.
 type agentSums struct {
-	agents    []agent // by slot
-	wholeGPUs wholeGPUs
-	// withheld is what is idle on held agents, and claimedGPUs what claims wait for. Neither is headroom.
-	withheld    resources.Scalars
-	claimedGPUs resources.Quantity
+	agents []agent // by slot
+	// wholeGPUs counts the devices of all agents, and closedGPUs those of agents that take no grants. closed is all that those have.
+	wholeGPUs, closedGPUs, closed supply
+	// withheld is what is idle on held agents, and claimed what claims wait for. Neither is headroom.
+	withheld, claimed resources.Scalars
 }
 
 // agent is one agent's part of those sums. Most agents have none.
 type agent struct {
 	gpus     *agentGPUs
+	closed   *closedAgent
 	withheld *resources.Scalars
 }
 
@@ -21,11 +30,14 @@ type agent struct {
 type agentGPUs struct {
 	devices    resources.Devices
 	unreserved resources.Quantity
-	whole      wholeGPUs
+	whole      supply
 }
 
-// wholeGPUs counts the unreserved devices that are free, and those that would be without preemptible tasks.
-type wholeGPUs struct{ free, reclaimable resources.Quantity }
+// closedAgent is what preemptible tasks have of an agent that takes no grants, and its parts of the two sums.
+type closedAgent struct {
+	lent       resources.Scalars
+	all, whole supply
+}
 
 func (g *agentGPUs) book(grant *resources.Grant, sign resources.Sign) {
 	g.unreserved -= resources.Quantity(sign) * grant.Resources.Unreserved.Scalars.GPUs()
@@ -41,45 +53,78 @@ func (l *Ledger) SyncAgents() {
 	l.agents = append(l.agents, make([]agent, len(l.mirror.Agents)-len(l.agents))...)
 	for _, slot := range l.mirror.ChangedAgents {
 		a, books := &l.agents[slot], &l.mirror.Agents[slot]
+		l.countClosed(a.closed, resources.Leave)
+		a.closed = nil
+		// An unreachable agent is in no total to begin with.
+		if books.Record != nil && !books.Open && !books.Record.Unreachable {
+			a.closed = &closedAgent{}
+		}
 		if a.gpus == nil && len(books.Free.Devices) > 0 {
 			a.gpus = &agentGPUs{}
 		}
-		if a.gpus == nil {
-			continue
+		if a.gpus != nil {
+			a.gpus.devices, a.gpus.unreserved = books.Free.Devices, books.Free.Resources.Unreserved.Scalars.GPUs()
 		}
-		a.gpus.devices = books.Free.Devices
-		a.gpus.unreserved = books.Free.Resources.Unreserved.Scalars.GPUs()
 		for i := range books.Yielding {
 			if t := books.Yielding[i].Record; t.Preemptible {
-				a.gpus.book(&t.Grant, resources.Leave)
+				a.countLent(&t.Grant)
 			}
 		}
 	}
 }
 
-// Book charges a grant on an agent to a role, or takes it off. The agent then needs [Ledger.AgentChanged].
-func (l *Ledger) Book(agent int, r *Role, grant *resources.Grant, preemptible bool, sign resources.Sign) {
-	if g := l.agents[agent].gpus; g != nil && !preemptible {
-		g.book(grant, sign)
+func (a *agent) countLent(grant *resources.Grant) {
+	if a.gpus != nil {
+		a.gpus.book(grant, resources.Leave)
 	}
-	r.Charge(&grant.Resources.Unreserved.Scalars, preemptible, sign)
+	if a.closed != nil {
+		a.closed.lent.Add(&grant.Resources.Unreserved.Scalars)
+	}
 }
 
-// ChargeClaim charges a role for tasks that wait for an eviction, so that nobody else spends that much meanwhile.
-func (l *Ledger) ChargeClaim(r *Role, ask *resources.Scalars, sign resources.Sign) {
-	r.Charge(ask, false, sign)
-	l.claimedGPUs += resources.Quantity(sign) * ask.GPUs()
+func (l *Ledger) countClosed(a *closedAgent, sign resources.Sign) {
+	if a != nil {
+		l.closed.apply(&a.all, sign)
+		l.closedGPUs.apply(&a.whole, sign)
+	}
+}
+
+// Book charges a grant on an agent to a member, or takes it off. The agent then needs [Ledger.AgentChanged].
+func (l *Ledger) Book(agent, member int, grant *resources.Grant, preemptible bool, sign resources.Sign) {
+	switch a := &l.agents[agent]; {
+	case a.gpus != nil && !preemptible:
+		a.gpus.book(grant, sign)
+	case a.closed != nil && preemptible:
+		sign.Apply(&a.closed.lent, &grant.Resources.Unreserved.Scalars)
+	}
+	l.Charge(member, &grant.Resources, l.mirror.Agents[agent].Model, preemptible, sign)
+}
+
+// ChargeClaim charges a member for a task that waits for an eviction, so that nobody else spends that much meanwhile.
+func (l *Ledger) ChargeClaim(member int, ask *resources.Resources, model string, sign resources.Sign) {
+	l.Charge(member, ask, model, false, sign)
+	sign.Apply(&l.claimed, new(ask.Unreserved.Scalars.OnModel(model)))
 }
 
 // AgentChanged follows a change in what is free on an agent. If a hold leaves only beside to others, the rest is no headroom.
 func (l *Ledger) AgentChanged(slot int, beside *resources.Pool) {
-	a, free := &l.agents[slot], &l.mirror.Agents[slot].Free
-	unreserved := &free.Resources.Unreserved.Scalars
+	a, books := &l.agents[slot], &l.mirror.Agents[slot]
+	unreserved := &books.Free.Resources.Unreserved.Scalars
 	if g := a.gpus; g != nil {
-		now := wholeGPUs{min(unreserved.GPUs(), free.Devices.Whole()), min(g.unreserved, g.devices.Whole())}
-		l.wholeGPUs.free += now.free - g.whole.free
-		l.wholeGPUs.reclaimable += now.reclaimable - g.whole.reclaimable
-		g.whole = now
+		l.wholeGPUs.apply(&g.whole, resources.Leave)
+		g.whole = supply{
+			free:        onlyGPUs(min(unreserved.GPUs(), books.Free.Devices.Whole()), books.Model),
+			reclaimable: onlyGPUs(min(g.unreserved, g.devices.Whole()), books.Model),
+		}
+		l.wholeGPUs.apply(&g.whole, resources.Enter)
+	}
+	if c := a.closed; c != nil {
+		l.countClosed(c, resources.Leave)
+		c.all = supply{unreserved.OnModel(books.Model), unreserved.Plus(c.lent).OnModel(books.Model)}
+		if a.gpus != nil {
+			c.whole = a.gpus.whole
+		}
+		l.countClosed(c, resources.Enter)
 	}
 	if a.withheld != nil {
 		l.withheld.Sub(a.withheld)
@@ -87,12 +132,18 @@ func (l *Ledger) AgentChanged(slot int, beside *resources.Pool) {
 	}
 	if beside != nil {
 		left := &beside.Resources.Unreserved.Scalars
-		a.withheld = new(unreserved.Minus(*left))
+		withheld := unreserved.Minus(*left)
 		if a.gpus != nil {
-			a.withheld.SetGPUs(a.gpus.whole.free - min(left.GPUs(), beside.Devices.Whole()))
+			withheld.SetGPUs(a.gpus.whole.free.GPUs() - min(left.GPUs(), beside.Devices.Whole()))
 		}
+		a.withheld = new(withheld.OnModel(books.Model))
 		l.withheld.Add(a.withheld)
 	}
+}
+
+func onlyGPUs(gpus resources.Quantity, model string) (s resources.Scalars) {
+	s.SetGPUs(gpus)
+	return s.OnModel(model)
 }
 
 // WithheldOn returns what a hold keeps idle on an agent, or nil.
@@ -101,34 +152,46 @@ func (l *Ledger) WithheldOn(agent int) *resources.Scalars { return l.agents[agen
 // Withheld returns what holds keep idle on all agents.
 func (l *Ledger) Withheld() *resources.Scalars { return &l.withheld }
 
-// supply is the unreserved scalars that are free, and those that would be without preemptible tasks.
-type supply struct{ free, reclaimable resources.Scalars }
+// total returns what quotas can be met from.
+func (l *Ledger) total() resources.Scalars { return l.mirror.Total.Plus(l.mirror.ModelTotal) }
 
 // supply leaves out what is withheld, except for own. It counts GPUs in two ways.
-func (l *Ledger) supply(own *resources.Scalars) (inWholeGPUs, withFractions supply) {
+func (l *Ledger) supply(kind Kind, own *resources.Scalars) (inWholeGPUs, withFractions supply) {
 	withheld := l.withheld
 	if own != nil {
 		withheld.Sub(own)
 	}
-	gone := l.root.Consumed.Plus(withheld)
-	withFractions.free = l.mirror.Total.Minus(gone)
-	withFractions.reclaimable = l.mirror.Total.Plus(l.root.Lent).Minus(gone)
+	total, gone := l.total(), l.root.Consumed.Plus(withheld)
+	withFractions = supply{total.Minus(gone), total.Plus(l.root.Lent).Minus(gone)}
+	whole, goneWhole := l.wholeGPUs, withheld.Plus(l.claimed)
+	whole.apply(&supply{goneWhole, goneWhole}, resources.Leave)
+	// Mesos counts closed agents, and offers follow it.
+	if kind != Offer {
+		withFractions.apply(&l.closed, resources.Leave)
+		whole.apply(&l.closedGPUs, resources.Leave)
+	}
 
-	goneGPUs := withheld.GPUs() + l.claimedGPUs
 	inWholeGPUs = withFractions
-	inWholeGPUs.free.SetGPUs(max(l.wholeGPUs.free-goneGPUs, 0))
-	inWholeGPUs.reclaimable.SetGPUs(max(l.wholeGPUs.reclaimable-goneGPUs, 0))
+	inWholeGPUs.free.SetGPUs(whole.free.GPUs())
+	inWholeGPUs.reclaimable.SetGPUs(whole.reclaimable.GPUs())
+	for _, model := range l.mirror.Models {
+		inWholeGPUs.free = inWholeGPUs.free.With(model, whole.free.Get(model))
+		inWholeGPUs.reclaimable = inWholeGPUs.reclaimable.With(model, whole.reclaimable.Get(model))
+	}
 	return inWholeGPUs, withFractions
 }
 
-// Free returns what is free and not withheld, with GPUs counted in whole devices.
-func (l *Ledger) Free() resources.Scalars {
-	whole, _ := l.supply(nil)
+// Free returns what is headroom for a kind of grant, with GPUs counted in whole devices.
+func (l *Ledger) Free(kind Kind) resources.Scalars {
+	whole, _ := l.supply(kind, nil)
 	return whole.free
 }
 
+// Closed returns what is idle on agents that take no grants.
+func (l *Ledger) Closed() resources.Scalars { return l.closed.free }
+
 // ShortForOffers returns what frameworks that take offers are owed beyond what is [Ledger.Free].
-func (l *Ledger) ShortForOffers() resources.Scalars { return l.root.childKept.Minus(l.Free()) }
+func (l *Ledger) ShortForOffers() resources.Scalars { return l.root.childKept.Minus(l.Free(Offer)) }
 
 // DeviceUse is what a grant does to the devices that its GPUs are on.
 type DeviceUse int

@@ -15,6 +15,7 @@ const (
 	QuotaLimit   Code = "quota_limit"
 	UserLimit    Code = "user_limit"
 	Headroom     Code = "guarantee_headroom"
+	KeptForGPUs  Code = "kept_for_gpus"
 	Reserved     Code = "reserved_for_other_role"
 	Constraint   Code = "constraint"
 	GPUFilter    Code = "gpu_filter"
@@ -39,6 +40,9 @@ type Obstacle struct {
 
 // IsQuota reports whether quota is in the way, and room is not.
 func (o Obstacle) IsQuota() bool { return o.Resource != "" }
+
+// IsLimit reports whether a limit is in the way, on a role or on a user.
+func (o Obstacle) IsLimit() bool { return o.Code == QuotaLimit || o.Code == UserLimit }
 
 // Blocks reports whether there is an obstacle.
 func (o Obstacle) Blocks() bool { return o.Code != "" }

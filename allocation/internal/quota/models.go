@@ -1,0 +1,53 @@
+package quota
+
+import (
+	"slices"
+
+	"github.com/allot/allot/internal/resources"
+)
+
+// GPUs of a model that some quota names are counted twice: as gpus, and under a name such as gpus@H100.
+// Here a model is that name, and the empty one stands for all other agents.
+
+// IsModel reports whether a resource's name stands for a model.
+func (l *Ledger) IsModel(name string) bool {
+	_, found := slices.BinarySearch(l.mirror.Models, name)
+	return found
+}
+
+// covered returns s with enough GPUs for all its models.
+func (l *Ledger) covered(s resources.Scalars) resources.Scalars {
+	if len(l.mirror.Models) == 0 {
+		return s
+	}
+	return s.CoverModels(l.IsModel)
+}
+
+// usableOn returns the part of what a role is owed that an agent of a model could meet.
+func (l *Ledger) usableOn(model string, owed resources.Scalars) resources.Scalars {
+	for _, other := range l.mirror.Models {
+		if gpus := owed.Get(other); other != model && gpus > 0 {
+			owed = owed.With(other, 0)
+			owed.SetGPUs(max(owed.GPUs()-gpus, 0))
+		}
+	}
+	return owed
+}
+
+// LeavesModel reports whether the quotas on a model would leave a member so many of its GPUs, if nobody else's tasks were in the way.
+// With ownLent, the preemptible tasks under its limits are supposed to go too.
+func (l *Ledger) LeavesModel(m Member, kind Kind, model string, gpus resources.Quantity, ownLent bool) bool {
+	if model == "" || gpus == 0 {
+		return true
+	}
+	for b := range m.Bounds() {
+		left, limited := m.LeftBy(b, kind, &Allowance{}).Get(model)
+		if ownLent {
+			left += b.Lent.Get(model)
+		}
+		if limited && left < gpus {
+			return false
+		}
+	}
+	return l.CouldAllow(m, kind, new(resources.Scalars{}.With(model, gpus)))
+}
