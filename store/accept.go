@@ -70,7 +70,7 @@ func (s *State) launch(f *framework, offers []*Offer, specs []TaskSpec, fresh []
 		limit, ruleErr := m.role.ruledTimeLimit(specs[i].TimeLimit)
 		var err error
 		grants[i], err = carve(&pool, &specs[i], a.record, m.record.Role)
-		if err := cmp.Or(err, ruleErr, s.checkWindow(limit, a.record)); err != nil {
+		if err := cmp.Or(err, specs[i].checkGangTerms(false), ruleErr, s.checkWindow(limit, a.record)); err != nil {
 			return atItem(i, err)
 		}
 		launched = launched.Plus(grants[i].Resources.Scalars())

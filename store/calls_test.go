@@ -11,10 +11,12 @@ import (
 
 var (
 	agentSizes = []string{
-		"cpus:8;mem:64;gpus:2;ports:[1-9];fpga:2;seats:{x,y}", "cpus:4.1;mem:16;cpus(eng):2;ports(ops):[1-4]", "cpus:2;gpus:1", "gpus:0.5", "",
+		"cpus:8;mem:64;gpus:3;ports:[1-9];fpga:2;seats:{x,y}", "cpus:4.1;mem:16;cpus(eng):2;ports(ops):[1-4]", "cpus:2;gpus:1", "gpus:0.5", "",
+		"cpus:8;mem:64;gpus:1;gpus(eng):2;gpus(ops):1", "cpus:8;mem:64;gpus:3;gpus@X:2",
 	}
 	taskSizes = []string{
 		"cpus:1", "cpus:0.1", "cpus:2;mem:8", "cpus:1;gpus:0.4", "gpus:1", "cpus:1;ports:2", "ports:[2-3];seats:1;fpga:1", "cpus(eng):1", "gpus:1.5",
+		"gpus:0.7", "gpus:1;gpus@X:1",
 	}
 )
 
@@ -33,6 +35,11 @@ func aFramework(t *rapid.T) string { return pick(t, "f", "g", "h", "i") }
 func aRole(t *rapid.T) string {
 	return pick(t, "eng", "eng/ml", "ops", "eng/ml/x", "eng-2", "*", "a//b")
 }
+func aUser(t *rapid.T) string { return pick(t, "", "ana", "ana", "Ben O/Neil") }
+func someAttributes(t *rapid.T) map[string]string {
+	return pick(t, nil, map[string]string{"rack": "r1"}, ofModel("X"), ofModel("X"), ofModel("Y 2"))
+}
+func aReason(t *rapid.T) *string     { return maybe(t, "", "fan") }
 func aSpan(t *rapid.T) time.Duration { return pick(t, 0, 5*time.Second, time.Hour) }
 
 func someRoles(t *rapid.T) []string { return []string{aRole(t), aRole(t)}[:pick(t, 1, 1, 2, 0)] }
@@ -71,7 +78,7 @@ var calls = map[string]func(*rapid.T, *State) func(*State) error{
 		specs := make([]AgentSpec, pick(t, 1, 1, 2))
 		for i := range specs {
 			specs[i] = AgentSpec{ID: anAgent(t), Resources: amount(pick(t, agentSizes...)), Domain: pick(t, Domain{}, Domain{"r", "z"})}
-			specs[i].HeartbeatTimeout = pick(t, 0, 5*time.Second)
+			specs[i].HeartbeatTimeout, specs[i].Attributes = pick(t, 0, 5*time.Second), someAttributes(t)
 		}
 		return func(s *State) error {
 			_, _, err := s.AddAgents(specs)
@@ -81,16 +88,41 @@ var calls = map[string]func(*rapid.T, *State) func(*State) error{
 	"update agent": func(t *rapid.T, _ *State) func(*State) error {
 		id, patch := anAgent(t), AgentPatch{
 			Active: maybe(t, true, true, false), Resources: maybe(t, amount(pick(t, agentSizes...))),
-			Reserved: maybe(t, nil, amount("cpus(ops):3").Reserved), Attributes: maybe(t, nil, map[string]string{"rack": "r1"}),
+			Reserved: maybe(t, nil, amount("cpus(ops):3").Reserved, amount("gpus(eng):3").Reserved), Attributes: maybe(t, someAttributes(t)),
+			Reason: aReason(t),
 		}
 		return func(s *State) error { return failure(s.UpdateAgent(id, patch)) }
+	},
+	"disable GPUs": func(t *rapid.T, _ *State) func(*State) error {
+		id, patch := anAgent(t), AgentPatch{DisabledGPUs: new(pick(t, nil, []int{0}, []int{1}, []int{2, 0, 2}, []int{3}, []int{-1})), Reason: aReason(t)}
+		return func(s *State) error { return failure(s.UpdateAgent(id, patch)) }
+	},
+	"set model quota": func(t *rapid.T, _ *State) func(*State) error {
+		quotas := []Quota{{
+			aRole(t), pick(t, nil, scalars(""), scalars("gpus@X:1"), scalars("gpus:3;gpus@X:2"), new(scalars("").With("gpus@Y 2", resources.One))),
+			pick(t, nil, limits(""), limits("gpus@X:1"), limits("gpus:1")),
+		}}
+		if force := pick(t, false, true); pick(t, true, true, false) {
+			return func(s *State) error { return failure(s.SetQuotas(quotas, force)) }
+		}
+		return func(s *State) error { return failure(s.SetQuotasWithin(quotas, resources.ParentOf)) }
+	},
+	"set rules": func(t *rapid.T, _ *State) func(*State) error {
+		var changes []RulesChange
+		for _, role := range someRoles(t) {
+			changes = append(changes, RulesChange{
+				Role: role, DefaultTimeLimit: maybe(t, aSpan(t)), MaxTimeLimit: maybe(t, aSpan(t), time.Minute),
+				LimitsPerUser: maybe(t, *limits(""), *limits("cpus:1"), *limits("gpus@X:1")), MaxWaitingTasksPerUser: maybe(t, 0, 2, 5, -1),
+			})
+		}
+		return func(s *State) error { return failure(s.SetRules(changes)) }
 	},
 	"remove agent": func(t *rapid.T, _ *State) func(*State) error {
 		id := pick(t, "b", "c", anAgent(t))
 		return func(s *State) error { return s.RemoveAgent(id) }
 	},
 	"reserve": func(t *rapid.T, _ *State) func(*State) error {
-		id, role, part := anAgent(t), aRole(t), amount(pick(t, "cpus:1", "cpus:6", "gpus:1", "ports:[2-3]", "")).Unreserved
+		id, role, part := anAgent(t), aRole(t), amount(pick(t, "cpus:1", "cpus:6", "gpus:1", "gpus:2", "ports:[2-3]", "")).Unreserved
 		return func(s *State) error { return failure(s.Reserve(id, role, part)) }
 	},
 	"unreserve": func(t *rapid.T, s *State) func(*State) error {
@@ -113,12 +145,12 @@ var calls = map[string]func(*rapid.T, *State) func(*State) error{
 		return func(s *State) error { return s.SetWeights(weights) }
 	},
 	"remove setting": func(t *rapid.T, _ *State) func(*State) error {
-		role, remove := aRole(t), pick(t, (*State).RemoveQuota, (*State).RemoveWeight)
+		role, remove := aRole(t), pick(t, (*State).RemoveQuota, (*State).RemoveWeight, (*State).RemoveRules)
 		return func(s *State) error { return remove(s, role) }
 	},
 	"add framework": func(t *rapid.T, _ *State) func(*State) error {
 		spec := FrameworkSpec{
-			ID: aFramework(t), Roles: someRoles(t), Mode: pick(t, "", ModeTasks, ModeOffers, "odd"), Constraints: someConstraints(t),
+			ID: aFramework(t), User: aUser(t), Roles: someRoles(t), Mode: pick(t, "", ModeTasks, ModeOffers, "odd"), Constraints: someConstraints(t),
 			Minimum: maybe(t, resources.Minimum{}, must(resources.ParseMinimum("cpus:1|ports:2"))), HeartbeatTimeout: aSpan(t),
 		}
 		return func(s *State) error {
@@ -130,8 +162,13 @@ var calls = map[string]func(*rapid.T, *State) func(*State) error{
 		id, patch := aFramework(t), FrameworkPatch{
 			Active: maybe(t, true, true, false), Roles: maybe(t, someRoles(t)), Mode: maybe(t, ModeOffers, ModeTasks),
 			Capabilities: maybe(t, nil, []string{CapabilityGPUs}, []string{"odd"}), Constraints: maybe(t, someConstraints(t)),
+			User: maybe(t, aUser(t)),
 		}
 		return func(s *State) error { return failure(s.UpdateFramework(id, patch)) }
+	},
+	"change user": func(t *rapid.T, _ *State) func(*State) error {
+		id, user := pick(t, "f", "g", aFramework(t)), pick(t, aUser(t), aUser(t), " ana")
+		return func(s *State) error { return setUser(s, id, user) }
 	},
 	"remove framework": func(t *rapid.T, _ *State) func(*State) error {
 		id := pick(t, "h", "i", aFramework(t))
@@ -162,6 +199,21 @@ var calls = map[string]func(*rapid.T, *State) func(*State) error{
 			return err
 		}
 	},
+	"submit gang": func(t *rapid.T, _ *State) func(*State) error {
+		first := someTasks(t)[0]
+		first.Same, first.EndTogether = pick(t, nil, []string{"rack", "gpu_model"}, []string{"rack"}, []string{""}), pick(t, true, true, false)
+		return func(s *State) error { return submitGang(s, "g", first, 3) }
+	},
+	"fail task": func(t *rapid.T, s *State) func(*State) error {
+		framework, id := aTask(t, s)
+		state := pick(t, TaskFailed, TaskLost)
+		return func(s *State) error { return failure(s.UpdateTask(framework, id, state, "")) }
+	},
+	"change priority": func(t *rapid.T, s *State) func(*State) error {
+		framework, id := aTask(t, s)
+		patch := TaskPatch{Priority: new(pick(t, 0, 5, -1)), TimeLimit: maybe(t, aSpan(t))}
+		return func(s *State) error { return failure(s.PatchTask(framework, id, patch)) }
+	},
 	"update task": func(t *rapid.T, s *State) func(*State) error {
 		framework, id := aTask(t, s)
 		state, ifState := pick(t, "", TaskRunning, TaskFinished, pick(t, taskStates[:]...)), pick(t, "", "", TaskStaging, "odd")
@@ -188,7 +240,8 @@ var calls = map[string]func(*rapid.T, *State) func(*State) error{
 	"set maintenance": func(t *rapid.T, _ *State) func(*State) error {
 		id, window := anAgent(t), &Window{time.Now().UTC().Add(pick(t, -time.Minute, 5*time.Second, time.Hour, time.Hour)), aSpan(t)}
 		window = pick(t, window, window, window, nil)
-		return func(s *State) error { return failure(s.SetMaintenance(id, window)) }
+		reason := aReason(t)
+		return func(s *State) error { return failure(s.SetMaintenanceFor(id, window, reason)) }
 	},
 	"answer inverse offer": func(t *rapid.T, s *State) func(*State) error {
 		framework, id, accept, refusal := aFramework(t), "i-gone", pick(t, false, true), aSpan(t)

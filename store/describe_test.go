@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,10 +17,13 @@ func describeRecord(r record) string {
 func describeDurable(s *State) string {
 	var out strings.Builder
 	for _, a := range s.agents.Values() {
-		fmt.Fprintln(&out, describeRecord(a.record), a.record.Resources, a.allocated)
+		fmt.Fprintln(&out, describeRecord(a.record), a.record.Resources, a.allocated, a.out, a.model)
 	}
 	for _, r := range append(s.roles.Values(), s.root) {
 		fmt.Fprintln(&out, describeRecord(r.settings), r.Allocated, r.Pending, r.PendingTasks, r.consumed(), r.lent, r.childGuarantees, s.roleStatus(r).Frameworks)
+		for _, name := range slices.Sorted(maps.Keys(r.users)) {
+			fmt.Fprintln(&out, "user", name, r.users[name].members)
+		}
 	}
 	for _, f := range s.frameworks.Values() {
 		fmt.Fprintln(&out, describeRecord(f.record), f.record.Minimum, f.status().Allocated)
@@ -38,7 +42,7 @@ func describeDurable(s *State) string {
 	for _, f := range s.completed {
 		fmt.Fprintln(&out, "completed", f.record.ID)
 	}
-	fmt.Fprintln(&out, s.total, s.meters.pastDays, describeRecord(&DailyUsage{s.meters.today, s.meters.uses(s.stamp())}))
+	fmt.Fprintln(&out, s.total, s.models.counted, s.models.total, len(s.gangs), s.meters.pastDays, describeRecord(&DailyUsage{s.meters.today, s.meters.uses(s.stamp())}))
 	return out.String()
 }
 
@@ -60,12 +64,12 @@ func describeMirror(m *Mirror) string {
 	var out strings.Builder
 	for _, b := range m.Agents {
 		if b.Record != nil {
-			fmt.Fprintf(&out, "%p %v %v %v %d", b.Record, b.Open, b.Free, len(b.Offers), len(b.Filters))
+			fmt.Fprintf(&out, "%p %q %v %v %v %d", b.Record, b.Model, b.Open, b.Free, len(b.Offers), len(b.Filters))
 			for _, t := range b.Yielding {
 				fmt.Fprintf(&out, " %p", t.Record)
 			}
 			for _, t := range b.Tasks {
-				fmt.Fprint(&out, " ", t.Record.ID, t.Record.Deadline(), t.Guess)
+				fmt.Fprint(&out, " ", t.Record.ID, t.Record.User, t.Record.Priority, t.Record.Deadline(), t.Guess)
 			}
 			out.WriteByte('\n')
 		}
@@ -79,9 +83,15 @@ func describeMirror(m *Mirror) string {
 	for _, b := range m.Members {
 		if b.Record != nil {
 			fmt.Fprintf(&out, "%p %v %v %v %v %v\n", b.Record, b.Role, b.Held, b.Grants, b.Record.Active, b.Idle)
-			fmt.Fprintln(&out, b.Past, b.Guess)
+			fmt.Fprintln(&out, b.Past, b.Guess, b.User, b.Consumed)
 		}
 	}
+	for slot, b := range m.Users {
+		if b.Name != "" {
+			fmt.Fprintln(&out, slot, b.Name, b.Role, b.Held, b.Grants, b.Past)
+		}
+	}
+	fmt.Fprintln(&out, m.Total, m.Models, m.ModelTotal)
 	return out.String()
 }
 
@@ -89,13 +99,22 @@ func describeMirror(m *Mirror) string {
 func describeGrants(s *State) string {
 	var out strings.Builder
 	for _, a := range s.agents.Values() {
-		fmt.Fprintln(&out, a.record.ID, a.record.slot, a.closure(), a.free, len(a.offers), len(a.filters), len(a.held))
+		fmt.Fprintln(&out, a.record.ID, a.record.slot, a.closure(), a.free, a.out, a.model, len(a.offers), len(a.filters), len(a.held))
 	}
 	for _, r := range append(s.roles.Values(), s.root) {
-		fmt.Fprintln(&out, r.name(), r.sums, s.pastUse(r), r.past.guess())
+		fmt.Fprintln(&out, r.name(), r.sums, r.promised, s.pastUse(r), r.past.guess())
+		for _, name := range slices.Sorted(maps.Keys(r.users)) {
+			u := r.users[name]
+			own, _ := u.past.averages()
+			fmt.Fprintln(&out, name, u.members, u.held, u.grants, own)
+		}
 	}
 	for _, f := range s.frameworks.Values() {
 		fmt.Fprintln(&out, f.record.ID, f.isActive(), f.idle, f.status().Usage)
+		for _, role := range slices.Sorted(maps.Keys(f.members)) {
+			fmt.Fprintln(&out, role, f.members[role].granted, f.members[role].onOffer)
+		}
 	}
+	fmt.Fprintln(&out, s.total, s.models.counted, s.models.total, len(s.gangs))
 	return out.String()
 }

@@ -15,7 +15,10 @@ func (a *Agent) Pool() resources.Pool {
 
 func checkDisabledGPUs(a *Agent) error {
 	devices := int(a.Resources.GPUs() / resources.One)
-	for _, i := range a.DisabledGPUs {
+	for n, i := range a.DisabledGPUs {
+		if n > 0 && i <= a.DisabledGPUs[n-1] {
+			return invalid("disabled_gpus", "must be in rising order")
+		}
 		if i < 0 || i >= devices {
 			return invalid("disabled_gpus", fmt.Sprintf("the agent %q has no GPU %d: it has %d, which are numbered from 0", a.ID, i, devices))
 		}
@@ -29,7 +32,8 @@ func (a *agent) pool() (free resources.Pool, out resources.Resources) {
 	for _, t := range a.tasks {
 		free.Take(&t.record.Grant)
 	}
-	return free, free.Disable(a.record.DisabledGPUs)
+	out = free.Disable(a.record.DisabledGPUs)
+	return free, out
 }
 
 // recountFree works out anew what is free on an agent, and what it adds to the totals.

@@ -98,6 +98,8 @@ func soundRecords() (map[string][]byte, time.Time) {
 	_, _, err := s.Submit("g", []TaskSpec{leased, taskSpec("mate", "cpus:1")}, true)
 	check(err)
 	must(s.SetMaintenance("a", &Window{Start: s.now.Add(time.Minute), Duration: time.Minute}))
+	must(s.UpdateAgent("a", AgentPatch{DisabledGPUs: &[]int{1}}))
+	check(setUser(s, "f", "ana"))
 	s.saveSums()
 	stored := map[string][]byte{}
 	for _, entry := range must(encode(s.writes)) {
@@ -126,6 +128,9 @@ func FuzzRecords(f *testing.F) {
 	for _, key := range slices.Sorted(maps.Keys(sound)) {
 		f.Add(key, sound[key])
 		f.Add(key, []byte{})
+		f.Add(key, bytes.Replace(sound[key], []byte(`"gang":`), []byte(`"gang":9`), 1))
+		f.Add(key, bytes.Replace(sound[key], []byte(`"disabled_gpus":[`), []byte(`"disabled_gpus":[2,`), 1))
+		f.Add(key, bytes.Replace(sound[key], []byte(`"disabled_gpus":[`), []byte(`"disabled_gpus":[1,`), 1))
 		f.Add(key, bytes.Replace(sound[key], []byte(`"gpu_indices":[`), []byte(`"gpu_indices":[1,`), 1))
 	}
 	f.Fuzz(func(t *testing.T, key string, value []byte) {

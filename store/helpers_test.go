@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -61,8 +62,26 @@ func addFramework(s *State, id string, mode Mode, roles ...string) error {
 	return err
 }
 
+func setUser(s *State, frameworkID, user string) error {
+	return failure(s.UpdateFramework(frameworkID, FrameworkPatch{User: &user}))
+}
+
+func ofModel(model string) map[string]string {
+	return map[string]string{resources.ModelAttribute: model}
+}
+
 func submit(s *State, frameworkID string, specs ...TaskSpec) error {
 	_, _, err := s.Submit(frameworkID, specs, false)
+	return err
+}
+
+// submitGang submits copies of a task, whose ids end in their ranks.
+func submitGang(s *State, frameworkID string, spec TaskSpec, size int) error {
+	specs := slices.Repeat([]TaskSpec{spec}, size)
+	for i := range specs {
+		specs[i].ID += strconv.Itoa(i)
+	}
+	_, _, err := s.Submit(frameworkID, specs, true)
 	return err
 }
 

@@ -45,10 +45,11 @@ func TestCheckNoticesBrokenBooks(t *testing.T) {
 		{"GPUs by model", func(b books) { b.models.total.SetGPUs(1) }},
 		{"what rules count", func(b books) { b.t.member.granted.SetGPUs(77) }},
 		{"under the wrong user", func(b books) { b.t.member.user = &user{} }},
-		{"not listed as a stranded", func(b books) {
-			b.setUnreachable(b.a, true)
-			b.t.record.Gang = b.t.record.Seq
-		}},
+		{"not listed in its gang", func(b books) { b.t.record.Gang = b.t.record.Seq }},
+		{"user is not its framework's", func(b books) { b.t.record.User = "ben" }},
+		{"user ana is not the sum", func(b books) { b.m.user.held.Add(one) }},
+		{"under the wrong model", func(b books) { b.a.model = "gpus@T4" }},
+		{"is over-committed", func(b books) { b.a.record.DisabledGPUs = b.a.offers[0].GPUIndices }},
 		{"past use in eng/ml does not follow", func(b books) { b.m.past.Own.InUse.Add(one) }},
 		{"role/eng: its past use does not follow", func(b books) { b.m.role.parent.past.Subtree.InUse.Add(one) }},
 		{"kept for nothing", func(b books) { b.role("stray") }},
@@ -57,6 +58,7 @@ func TestCheckNoticesBrokenBooks(t *testing.T) {
 			s := NewState(timedOptions(testHalfLife), time.Unix(1e9, 0))
 			check(addAgent(s, "a", "cpus:8;gpus:2;cpus(ops):1"))
 			check(addFramework(s, "f", ModeOffers, "eng/ml"))
+			must(s.UpdateFramework("f", FrameworkPatch{User: new("ana")}))
 			launch(s, "eng/ml", "t", "cpus:1;gpus:1")
 			offer(s, "eng/ml", "cpus:1;gpus:1")
 			check(s.Check())

@@ -85,10 +85,15 @@ func (p *TaskPatch) edit(t *task) (next editable, err error) {
 	if next.Priority != t.record.Priority && t.record.State != TaskPending {
 		return next, conflict(fmt.Sprintf("the task %q is %s, and only the priority of a waiting task can change", t.record.ID, t.state()))
 	}
-	if p.TimeLimit == nil || t.member == nil {
+	// A task keeps the limit that it has, whatever rules have come since.
+	if p.TimeLimit == nil || *p.TimeLimit == next.TimeLimit || t.member == nil {
 		return next, nil
 	}
-	next.TimeLimit, err = t.member.role.ruledTimeLimit(*p.TimeLimit)
+	if *p.TimeLimit == 0 && t.agent != nil {
+		next.TimeLimit = t.member.role.liftedTimeLimit(next.TimeLimit)
+	} else {
+		next.TimeLimit, err = t.member.role.ruledTimeLimit(*p.TimeLimit)
+	}
 	return next, cmp.Or(err, checkTimeLimit(t.record, next.TimeLimit, p.MayRaise))
 }
 

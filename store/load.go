@@ -160,6 +160,9 @@ func (s *State) restoreTask(t *Task) error {
 	if _, twice := f.tasks.Get(t.ID); twice || t.Shape == nil || f.isCompleted() && !t.State.Ended() {
 		return fmt.Errorf("it does not fit in with the framework %q", t.FrameworkID)
 	}
+	if t.Gang != 0 && !t.State.Ended() && (t.Gang > t.Seq || t.Seq-t.Gang >= maxGangTasks) {
+		return fmt.Errorf("it cannot be of the gang %d", t.Gang)
+	}
 	if t.HoldsResources() {
 		if a, ok := s.agents.Get(t.AgentID); !ok || !namesItsDevices(&t.Grant) || !a.free.Has(&t.Grant) {
 			return fmt.Errorf("the agent %q has no room for it", t.AgentID)

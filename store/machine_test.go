@@ -29,6 +29,8 @@ type machine struct {
 	plan  *Plan
 	// pastCPUs is each role's past use, worked out the plain way.
 	pastCPUs map[string]float64
+	// known has the last record seen of each task, by Seq.
+	known map[uint64]*Task
 	// seen counts outcomes over all cases, to show that the calls get somewhere.
 	seen map[string]int
 }
@@ -40,20 +42,23 @@ func TestRandomCallsKeepTheBooks(t *testing.T) {
 	root, seen := t.TempDir(), map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		rapid.SyncTest(t, func(t *rapid.T) {
-			m := &machine{dir: must(os.MkdirTemp(root, "")), seen: seen, pastCPUs: map[string]float64{}}
+			m := &machine{dir: must(os.MkdirTemp(root, "")), seen: seen, pastCPUs: map[string]float64{}, known: map[uint64]*Task{}}
 			m.options = pick(t, timedOptions(testHalfLife), timedOptions(time.Minute), testOptions)
 			m.open()
 			defer func() { check(errors.Join(m.store.Close(), os.RemoveAll(m.dir))) }()
-			timeout := pick(t, 0, 5*time.Second)
+			timeout, user := pick(t, 0, 5*time.Second), aUser(t)
 			check(update(m.store, func(s *State) error {
-				_, _, err := s.AddAgents([]AgentSpec{{ID: "a", Hostname: "a", Resources: amount(agentSizes[0]), HeartbeatTimeout: timeout}})
-				return errors.Join(err, addFramework(s, "f", ModeOffers, "eng/ml", "ops"), addFramework(s, "g", ModeTasks, "eng"))
+				_, _, err := s.AddAgents([]AgentSpec{{ID: "a", Hostname: "a", Resources: amount(agentSizes[0]), Attributes: ofModel("X"), HeartbeatTimeout: timeout}})
+				return errors.Join(err, addFramework(s, "f", ModeOffers, "eng/ml", "ops"), addFramework(s, "g", ModeTasks, "eng"), setUser(s, "f", user), setUser(s, "g", user))
 			}))
 			t.Repeat(map[string]func(*rapid.T){"": m.audit, "step": m.step})
 			m.restart(t)
 		})
 	})
-	outcomes := []string{"offered", "placed", "held", "launched", "stranded", "silent", "asked", "day stored", "timed out", "remembered", "guessed"}
+	outcomes := []string{
+		"offered", "placed", "held", "launched", "stranded", "silent", "asked", "day stored", "timed out", "remembered", "guessed",
+		"user changed", "limit ruled", "gang reprioritised", "gang stopped", "on a disabled GPU", "reserved GPU disabled", "model in use", "model is custom",
+	}
 	for name := range calls {
 		outcomes = append(outcomes, name, name+" refused")
 	}
@@ -67,7 +72,10 @@ func TestRandomCallsKeepTheBooks(t *testing.T) {
 
 func (m *machine) step(t *rapid.T) {
 	// The remainder evens out rapid's leaning to small numbers.
-	switch n := rapid.Uint32().Draw(t, "step") % 44; {
+	switch n := rapid.Uint32().Draw(t, "step") % 52; {
+	case n >= 44:
+		// These matter only while tasks run, which a draw from all calls seldom meets.
+		m.call(t, pick(t, "disable GPUs", "submit gang", "fail task", "set model quota"))
 	case n == 43:
 		m.store.SetWhitelist(pick(t, nil, nil, Whitelist{}, Whitelist{"a": true}))
 	case n == 42:
@@ -100,7 +108,7 @@ func (m *machine) audit(t *rapid.T) {
 	m.store.Advance()
 	if err := m.store.View(context.Background(), func(s *State) error {
 		m.note(s)
-		return errors.Join(s.Check(), checkMeters(s), checkNotices(s), m.checkDeadlines(s), m.checkPasts(s))
+		return errors.Join(s.Check(), checkMeters(s), checkNotices(s), m.checkDeadlines(s), m.checkPasts(s), m.checkTasks(s), m.checkGangs(s), m.checkCapacity(s))
 	}); err != nil {
 		t.Fatal(err)
 	}
@@ -228,6 +236,9 @@ func (m *machine) sync(t *rapid.T) {
 		rebuilt := s.Snapshot().State()
 		if got, want := describeGrants(rebuilt), describeGrants(s); got != want || rebuilt.Check() != nil {
 			t.Fatalf("a snapshot has (%v):\n%s\nits original:\n%s", rebuilt.Check(), got, want)
+		}
+		if err := s.Snapshot().Afresh().Check(); err != nil {
+			t.Fatal("with its tasks submitted afresh: ", err)
 		}
 	})
 	if len(fresh.ChangedTasks) != len(m.queue) || slices.ContainsFunc(fresh.ChangedTasks, func(b TaskBooks) bool { return m.queue[b.Record.Seq] != b }) {

@@ -53,12 +53,24 @@ func (m *machine) checkPasts(s *State) error {
 		if p.guess() > 0 {
 			m.seen["guessed"]++
 		}
-		if _, exists := s.roles.Get(key.Role); key.Framework == "" && exists == p.expiry.isArmed() {
-			return fmt.Errorf("whether the role %q exists is %v, and so is whether its past will expire", key.Role, exists)
+		if err := checkOwnerOfPast(s, key, p); err != nil {
+			return err
 		}
-		if f, _ := s.frameworks.Get(key.Framework); key.Framework != "" && (f == nil || f.members[key.Role] == nil || f.members[key.Role].past != p) {
+	}
+	return nil
+}
+
+func checkOwnerOfPast(s *State, key pastKey, p *past) error {
+	if key.Framework != "" {
+		if f, _ := s.frameworks.Get(key.Framework); f == nil || f.members[key.Role] == nil || f.members[key.Role].past != p {
 			return fmt.Errorf("the past of %v belongs to no member", key)
 		}
+		return nil
+	}
+	r, exists := s.roles.Get(key.Role)
+	exists = exists && (key.User == "" || r.users[key.User] != nil)
+	if exists == p.expiry.isArmed() {
+		return fmt.Errorf("whether %v exists is %v, and so is whether its past will expire", key, exists)
 	}
 	return nil
 }

@@ -51,8 +51,11 @@ func (s *State) SetMaintenanceFor(id string, window *Window, reason *string) (Ag
 		return AgentStatus{}, notFound("maintenance window for the agent", id)
 	case window != nil && window.Duration > 0 && !window.Start.Add(window.Duration).After(s.now):
 		return AgentStatus{}, invalid("start", fmt.Sprintf("the window is over already: it ended at %s", window.Start.Add(window.Duration).UTC().Format(time.RFC3339)))
-	case window == nil || old == nil || !window.Start.Equal(old.Start) || window.Duration != old.Duration || next.Reason != a.record.Reason:
+	case window == nil || old == nil || !window.Start.Equal(old.Start) || window.Duration != old.Duration:
 		s.replaceWindow(a, next)
+	case next.Reason != a.record.Reason:
+		// The window is the same, so the frameworks' answers to it stand.
+		return s.UpdateAgent(id, AgentPatch{Reason: &next.Reason})
 	}
 	return a.status(), nil
 }

@@ -159,16 +159,11 @@ func (m *member) countHeld(amount *resources.Scalars, sign sign) {
 
 // countAllocated enters the grant of a task that is on an agent in the sums, or takes it out.
 func (s *State) countAllocated(t *task, sign sign) {
-	m, granted := t.member, &t.record.Grant.Resources
-	all, unreserved := granted.Scalars(), new(granted.Unreserved.Scalars.OnModel(t.agent.model))
-	s.touch(m)
-	sign.Apply(&m.granted, new(all.OnModel(t.agent.model)))
+	s.countConsumed(t, sign)
 	if t.agent.record.Unreachable {
-		for r := m.role; r != nil; r = r.parent {
-			sign.Apply(&r.stranded, unreserved)
-		}
 		return
 	}
+	m, all := t.member, t.record.Grant.Resources.Scalars()
 	s.countUse(m, &all, sign)
 	sign.Apply(&m.Allocated, &all)
 	m.countHeld(&all, sign)
@@ -179,6 +174,20 @@ func (s *State) countAllocated(t *task, sign sign) {
 			r.secondsAt = s.now
 		}
 		sign.Apply(&r.Allocated, &all)
+	}
+}
+
+// countConsumed is the part of countAllocated that quotas and rules are measured against. Only it depends on the agent's model.
+func (s *State) countConsumed(t *task, sign sign) {
+	m, granted := t.member, &t.record.Grant.Resources
+	unreserved := new(granted.Unreserved.Scalars.OnModel(t.agent.model))
+	s.touch(m)
+	sign.Apply(&m.granted, new(granted.Scalars().OnModel(t.agent.model)))
+	for r := m.role; r != nil; r = r.parent {
+		if t.agent.record.Unreachable {
+			sign.Apply(&r.stranded, unreserved)
+			continue
+		}
 		sign.Apply(&r.unreservedAllocated, unreserved)
 		if t.record.Preemptible {
 			sign.Apply(&r.lent, unreserved)

@@ -82,7 +82,7 @@ func (s *State) followModel(a *agent) {
 	}
 	countGrants := func(sign sign) {
 		for _, t := range a.tasks {
-			s.countAllocated(t, sign)
+			s.countConsumed(t, sign)
 		}
 		for _, o := range a.offers {
 			_, m := s.parties(o)

@@ -55,7 +55,7 @@ func (s *State) setQuotas(quotas []Quota, force bool, topOf func(role string) st
 		return nil, err
 	}
 	// The tree is checked as a whole, since one entry may make room for another.
-	promisedBefore := s.root.childGuarantees
+	promisedBefore, rulesBefore := s.root.childGuarantees, s.changes.rules
 	for _, settings := range after {
 		s.linkSettings(settings)
 	}
@@ -71,6 +71,8 @@ func (s *State) setQuotas(quotas []Quota, force bool, topOf func(role string) st
 			s.linkSettings(settings)
 		}
 		s.followModels()
+		// All is as it was, so a plan in flight still holds.
+		s.changes.rules = rulesBefore
 		return nil, err
 	}
 	offers := s.openOffers()

@@ -54,3 +54,53 @@ func TestGuaranteesMayFallOnAShrunkCluster(t *testing.T) {
 	_, err = s.SetQuotas([]Quota{guarantee("ops", "cpus:9")}, false)
 	wantError(t, err, ErrOverCapacity, "the cluster has 0")
 }
+
+func TestALeadsGuaranteesFitWithinTheTops(t *testing.T) {
+	for name, c := range map[string]struct {
+		quotas  []Quota
+		refusal error
+		words   string
+	}{
+		"all that is left":   {[]Quota{guarantee("eng/b", "gpus:1")}, nil, ""},
+		"more":               {[]Quota{guarantee("eng/b/c", "gpus:2")}, ErrForbidden, `under "eng" would be guaranteed 5 gpus in all, and its own guarantee is 4`},
+		"moved":              {[]Quota{guarantee("eng/b", "gpus:4"), guarantee("eng/a", "")}, nil, ""},
+		"what the top lacks": {[]Quota{guarantee("eng/b", "mem:1")}, ErrForbidden, "its own guarantee is 0"},
+		"a model":            {[]Quota{guarantee("eng/b", "gpus@X:1")}, ErrForbidden, "1 gpus@X in all"},
+		"an admin's, lower":  {[]Quota{guarantee("eng/a", "gpus:3;cpus:1")}, nil, ""},
+		"a top without any":  {[]Quota{guarantee("web/a", "cpus:1")}, ErrForbidden, `under "web"`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newCluster(t, "cpus:8;mem:8;gpus:8")
+			must(s.UpdateAgent("a", AgentPatch{Attributes: new(ofModel("X"))}))
+			must(s.SetQuotas([]Quota{guarantee("eng", "gpus:4"), guarantee("eng/a", "gpus:3;cpus:2")}, false))
+			_, err := s.SetQuotasWithin(c.quotas, func(role string) string { return role[:len("eng")] })
+			wantError(t, err, c.refusal, c.words)
+		})
+	}
+}
+
+func TestQuotasByModel(t *testing.T) {
+	c := newTimed(t)
+	must(c.UpdateAgent("a", AgentPatch{Resources: new(amount("gpus:4")), Attributes: new(ofModel("X"))}))
+	check(addAgent(c.State, "b", "gpus:4"))
+	c.start("ops", "t", "gpus:2", 0)
+	c.pass(testHalfLife)
+	set := func(quotas ...Quota) error { return failure(c.SetQuotas(quotas, false)) }
+
+	before := describeAll(c.State)
+	wantError(t, set(limit("ops", "gpus@X:1")), ErrConflict, "already uses 2 gpus@X")
+	wantError(t, set(guarantee("ops", "gpus@X:5")), ErrOverCapacity, "5 gpus@X, but the cluster has 4")
+	wantError(t, set(guarantee("ops", "gpus@x:1")), ErrOverCapacity, "the cluster has 0")
+	wantError(t, set(guarantee("ops", "gpus@X:4"), guarantee("eng", "gpus:5")), ErrOverCapacity, "9 gpus, but the cluster has 8")
+	wantEqual(t, "after the refusals", describeAll(c.State), before)
+
+	check(set(guarantee("ops", "gpus@X:4")))
+	consumed := func() string { return must(c.Role("ops")).Consumed.String() }
+	wantEqual(t, "consumed", consumed(), "gpus:2;gpus@X:2")
+	check(addAgent(c.State, "c", "gpus@X:1"))
+	wantEqual(t, "consumed beside a custom resource of that name", consumed(), "gpus:2")
+	wantError(t, set(guarantee("eng", "gpus:8")), nil, "")
+	check(c.RemoveAgent("c"))
+	c.restart(0)
+	wantEqual(t, "consumed once that has gone", consumed(), "gpus:2;gpus@X:2")
+}

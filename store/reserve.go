@@ -28,9 +28,14 @@ func (s *State) convert(agentID, role string, from, to resources.Resources) (Age
 	if from.IsZero() {
 		return AgentStatus{}, invalid("resources", "must name some of at least one resource")
 	}
-	if unused := a.record.Resources.Minus(a.allocated).Minus(a.out); !unused.Contains(&from) {
-		return AgentStatus{}, conflict(fmt.Sprintf("the agent %q is short of %v; what its tasks leave is %v",
-			agentID, from.Minus(unused), unused))
+	unused, users := a.record.Resources.Minus(a.allocated), "tasks"
+	// A disabled GPU cannot be reserved, but a reservation that has one can be given up.
+	if len(from.Reserved) == 0 && !a.out.IsZero() {
+		unused, users = unused.Minus(a.out), "tasks and disabled GPUs"
+	}
+	if !unused.Contains(&from) {
+		return AgentStatus{}, conflict(fmt.Sprintf("the agent %q is short of %v; what its %s leave is %v",
+			agentID, from.Minus(unused), users, unused))
 	}
 	for _, o := range a.offers {
 		if missing := from.Minus(a.free.Resources); missing.Overlaps(&o.Resources) {

@@ -108,14 +108,9 @@ func (s *State) commitRules(all []*RoleSettings) {
 
 // ruledTimeLimit returns the limit that a task of the role gets if it asks for the given one. Zero is none.
 func (r *role) ruledTimeLimit(asked time.Duration) (time.Duration, error) {
-	limit := asked
-	var strictest *RoleSettings
+	limit, strictest := asked, r.strictestOnTime()
 	for ; r != nil; r = r.parent {
-		rules := &r.settings.Rules
-		limit = cmp.Or(limit, rules.DefaultTimeLimit)
-		if rules.MaxTimeLimit > 0 && (strictest == nil || rules.MaxTimeLimit < strictest.Rules.MaxTimeLimit) {
-			strictest = r.settings
-		}
+		limit = cmp.Or(limit, r.settings.Rules.DefaultTimeLimit)
 	}
 	if strictest == nil {
 		return limit, nil
@@ -126,6 +121,25 @@ func (r *role) ruledTimeLimit(asked time.Duration) (time.Duration, error) {
 			inSeconds(asked), strictest.Role, inSeconds(most)))
 	}
 	return min(cmp.Or(limit, most), most), nil
+}
+
+// liftedTimeLimit returns the limit of a placed task from which the given one is removed.
+// A default could be shorter than the task has run, and would end what was meant to go on.
+func (r *role) liftedTimeLimit(old time.Duration) time.Duration {
+	if strictest := r.strictestOnTime(); strictest != nil {
+		return max(old, strictest.Rules.MaxTimeLimit)
+	}
+	return 0
+}
+
+// strictestOnTime returns the settings with the lowest maximum time limit from r upward, or nil.
+func (r *role) strictestOnTime() (strictest *RoleSettings) {
+	for ; r != nil; r = r.parent {
+		if most := r.settings.Rules.MaxTimeLimit; most > 0 && (strictest == nil || most < strictest.Rules.MaxTimeLimit) {
+			strictest = r.settings
+		}
+	}
+	return strictest
 }
 
 // checkWaitingPerUser refuses more waiting tasks of a framework than the rules allow. added counts them by role.
@@ -144,8 +158,12 @@ func (s *State) checkWaitingPerUser(f *framework, added map[*role]int) error {
 			waiting += m.PendingTasks
 		}
 		if most := r.settings.Rules.MaxWaitingTasksPerUser; waiting+byRule[r] > most {
-			return conflict(fmt.Sprintf("%s has %d waiting tasks under the role %q, and %d more would break its rule max_waiting_tasks_per_user, which is %d; submit more when some are placed",
-				f.record.Who(), waiting, r.name(), byRule[r], most))
+			remedy := "submit more when some are placed"
+			if byRule[r] > most {
+				remedy = "submit fewer at once"
+			}
+			return conflict(fmt.Sprintf("%s has %d waiting tasks under the role %q, and %d more would break its rule max_waiting_tasks_per_user, which is %d; %s",
+				f.record.Who(), waiting, r.name(), byRule[r], most, remedy))
 		}
 	}
 	return nil

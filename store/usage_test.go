@@ -182,13 +182,13 @@ func TestMemoryHoldsOnlyTodayAndDiskOnlyWhatIsRetained(t *testing.T) {
 func TestAClockThatIsSetBackReopensNoDay(t *testing.T) {
 	midnight := time.Date(2000, 1, 2, 0, 0, 0, 0, time.UTC)
 	for name, stored := range map[string]*records{
-		"with a task running": {readings: []*reading{{Use{Account: Account{"eng/ml", "f", "quota"}}, midnight}}},
+		"with a task running": {readings: []*reading{{Use{Account: Account{Role: "eng/ml", Framework: "f", Type: "quota"}}, midnight}}},
 		"with none":           {pastDays: []time.Time{midnight.Add(-day)}},
 	} {
 		s := must(stored.restore(testOptions, midnight.Add(-time.Minute)))
 		check(addAgent(s, "a", "cpus:1"))
 		check(addFramework(s, "f", ModeOffers, "ops"))
 		launch(s, "ops", "t", "cpus:1")
-		wantEqual(t, "time of the new reading "+name, s.meters.byAccount[Account{"ops", "f", "quota"}].AsOf, midnight)
+		wantEqual(t, "time of the new reading "+name, s.meters.byAccount[Account{Role: "ops", Framework: "f", Type: "quota"}].AsOf, midnight)
 	}
 }
