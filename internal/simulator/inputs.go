@@ -58,6 +58,7 @@ func (in *inputs) read() (input replay.Input, notes []string, err error) {
 			return input, nil, err
 		}
 		in.options.Resources = input.Cluster.ResourceNames()
+		in.options.Attributes = input.Cluster.AttributeNames()
 	}
 	input.Trace, err = trace.Read(in.trace, in.options)
 	if err == nil && in.nodes == "" {

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -22,10 +23,10 @@ type replayFlags struct {
 
 func replayCommand(flags *flag.FlagSet) func(context.Context, *console) error {
 	f := &replayFlags{inputs: declareInputs(flags)}
-	flags.StringVar(&f.roles, "roles", "", "YAML or JSON with quotas and weights")
+	flags.StringVar(&f.roles, "roles", "", "YAML or JSON with quotas, weights and rules")
 	flags.StringVar(&f.out, "out", "", "folder for report.html and the other files")
 	flags.StringVar(&f.trackJobs, "track_jobs", "", "jobs that get their own metrics in metrics.jsonl, split by commas")
-	flags.BoolVar(&f.ignoreTimeLimits, "ignore_time_limits", false, "replay as if no task had a time limit")
+	flags.BoolVar(&f.ignoreTimeLimits, "ignore_time_limits", false, "replay as if no task of the trace had a time limit")
 	return f.run
 }
 
@@ -54,7 +55,7 @@ func (f *replayFlags) run(ctx context.Context, c *console) error {
 	if c.json {
 		return report.WriteJSON(c.stdout, result)
 	}
-	return c.table(replayTable(result, f.out)...)
+	return c.table(replayTable(result, in.Trace.UsersApart, f.out)...)
 }
 
 // prepare reads the files. It also makes the output folder, so that a bad --out fails before a long replay and not after it.
@@ -93,8 +94,8 @@ func strayRoles(in replay.Input) (notes []string) {
 			notes = append(notes, fmt.Sprintf("%s: line %d: no task has the role %q", in.Roles.File, line, role))
 		}
 	}
-	if len(in.Roles.Quotas)+len(in.Roles.Weights) == 0 {
-		return []string{in.Roles.File + ": has no quotas or weights"}
+	if len(in.Roles.Quotas)+len(in.Roles.Weights)+len(in.Roles.Rules) == 0 {
+		return []string{in.Roles.File + ": has no quotas, weights or rules"}
 	}
 	for i, quota := range in.Roles.Quotas {
 		check(quota.Role, in.Roles.QuotaLines[i])
@@ -102,21 +103,35 @@ func strayRoles(in replay.Input) (notes []string) {
 	for i, weight := range in.Roles.Weights {
 		check(weight.Role, in.Roles.WeightLines[i])
 	}
+	for i, rules := range in.Roles.Rules {
+		check(rules.Role, in.Roles.RuleLines[i])
+	}
 	return notes
 }
 
 // strayLimits notes the limits on resources that no node has, which may be misspelt.
 func strayLimits(in replay.Input) (notes []string) {
-	known := in.Cluster.ResourceNames()
-	for i, quota := range in.Roles.Quotas {
-		if quota.Limits == nil {
-			continue
+	known := map[string]bool{}
+	for _, name := range in.Cluster.ResourceNames() {
+		known[name] = true
+	}
+	for _, node := range in.Cluster.Nodes {
+		if model := node.Attributes[resources.ModelAttribute]; model != "" {
+			known[resources.NameOfModel(model)] = true
 		}
-		for name := range quota.Limits.All() {
-			if !slices.Contains(known, name) {
-				notes = append(notes, fmt.Sprintf("%s: line %d: no node has %q, so its limit has no effect", in.Roles.File, in.Roles.QuotaLines[i], name))
+	}
+	check := func(limits *resources.Limits, line int) {
+		for name := range cmp.Or(limits, &resources.Limits{}).All() {
+			if !known[name] {
+				notes = append(notes, fmt.Sprintf("%s: line %d: no node has %q, so its limit has no effect", in.Roles.File, line, name))
 			}
 		}
+	}
+	for i, quota := range in.Roles.Quotas {
+		check(quota.Limits, in.Roles.QuotaLines[i])
+	}
+	for i, rules := range in.Roles.Rules {
+		check(rules.LimitsPerUser, in.Roles.RuleLines[i])
 	}
 	return notes
 }

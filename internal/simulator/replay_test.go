@@ -150,10 +150,11 @@ func TestTwoReplaysGiveTheSameFiles(t *testing.T) {
 func TestNamesStayText(t *testing.T) {
 	out := t.TempDir()
 	simulate(t, "replay", "--out", out, "--nodes", file(t, "nodes.csv", "id,cpus\nmy node,1\n"),
-		"--trace", file(t, "trace.csv", "id,job,role,submit_time,duration_seconds,cpus,count\n<i>x,=1+1,<script>,0,5,1,2\n"))
+		"--trace", file(t, "trace.csv", "id,job,role,submit_time,duration_seconds,cpus,count,user\n<i>x,=1+1,<script>,0,5,1,2,=<script>\n"))
+	contains(t, read(t, out, "schedule.csv"), ",evictions,user\n", ",0,'=<script>\n")
 	contains(t, read(t, out, "jobruntime.csv"), "\n'=1+1,0,")
 	page := read(t, out, "report.html")
-	contains(t, page, "&lt;script&gt;", "&lt;i&gt;x-1")
+	contains(t, page, "&lt;script&gt;", "&lt;i&gt;x-1", ">=&lt;script&gt;<")
 	if found := regexp.MustCompile(`<script|https?:|ZgotmplZ|NaN`).FindString(page); found != "" {
 		t.Errorf("the page has %q", found)
 	}
@@ -173,19 +174,23 @@ func TestBadInputNamesItsCause(t *testing.T) {
 	trace, nodes := "--trace="+file(t, "trace.csv", paperTrace), "--nodes="+file(t, "nodes.csv", paperNodes)
 	roles := func(text string) string { return "--roles=" + file(t, "roles.yaml", text) }
 	for want, args := range map[string][]string{
-		"a command is needed":                  nil,
-		"--trace is needed":                    {"replay"},
-		"so --nodes is needed":                 {"replay", trace},
-		"placement":                            {"replay", trace, nodes, "--placement=tight"},
-		`has no job "nope"`:                    {"replay", trace, nodes, "--track-jobs=nope"},
-		"n.csv: line 3: resources.gpus":        {"replay", trace, "--nodes=" + file(t, "n.csv", "id,gpus\na,1\nb,0.5\n")},
-		"roles.yaml: line 3: weight":           {"replay", trace, nodes, roles("weights:\n- {role: a, weight: 1}\n- {role: b, weight: 0}")},
-		`line 2: quotas: "limit" is not a fie`: {"replay", trace, nodes, roles("quotas:\n- {role: a, limit: {cpus: 1}}")},
-		"; add agents first\n":                 {"replay", trace, nodes, roles("quotas:\n- {role: a, guarantees: {cpus: 999}}")},
-		`--column: "id" is not NAME=HEADER`:    {"replay", trace, nodes, "--column=id"},
-		"no node has GPUs":                     {"pack", trace, nodes},
-		"--demand must be":                     {"pack", trace, nodes, "--demand=NaN"},
-		"--url is needed":                      {"load"},
+		"a command is needed":                                  nil,
+		"--trace is needed":                                    {"replay"},
+		"so --nodes is needed":                                 {"replay", trace},
+		"placement":                                            {"replay", trace, nodes, "--placement=tight"},
+		`has no job "nope"`:                                    {"replay", trace, nodes, "--track-jobs=nope"},
+		"n.csv: line 3: resources.gpus":                        {"replay", trace, "--nodes=" + file(t, "n.csv", "id,gpus\na,1\nb,0.5\n")},
+		"roles.yaml: line 3: weight":                           {"replay", trace, nodes, roles("weights:\n- {role: a, weight: 1}\n- {role: b, weight: 0}")},
+		`line 2: quotas: "limit" is not a fie`:                 {"replay", trace, nodes, roles("quotas:\n- {role: a, limit: {cpus: 1}}")},
+		"; add agents first\n":                                 {"replay", trace, nodes, roles("quotas:\n- {role: a, guarantees: {cpus: 999}}")},
+		`line 2: rules: max_time_limit_seconds: "long" is not`: {"replay", trace, nodes, roles("rules:\n- {role: a, max_time_limit_seconds: long}")},
+		"line 3: default_time_limit_seconds: 7200":             {"replay", trace, nodes, roles("rules:\n- {role: a}\n- {role: b, default_time_limit_seconds: 2h, max_time_limit_seconds: 60}")},
+		`line 2: disabled_gpus: the agent "a" has no GPU 2`:    {"replay", trace, "--nodes=" + file(t, "n.csv", "id,gpus,disabled_gpus\na,2,2\n")},
+		"all GPUs are disabled":                                {"pack", trace, "--nodes=" + file(t, "n.csv", "id,gpus,disabled_gpus\na,2,0|1\n")},
+		`--column: "id" is not NAME=HEADER`:                    {"replay", trace, nodes, "--column=id"},
+		"no node has GPUs":                                     {"pack", trace, nodes},
+		"--demand must be":                                     {"pack", trace, nodes, "--demand=NaN"},
+		"--url is needed":                                      {"load"},
 	} {
 		var stdout, stderr strings.Builder
 		equal(t, "exit code", run(t.Context(), args, &stdout, &stderr), 1)

@@ -11,27 +11,52 @@ import (
 )
 
 const (
-	// mostRoles keeps a replay's table within a screen of 24 lines.
+	// mostRoles keeps a replay's table within a screen of 24 lines. It bounds the table of users too.
 	mostRoles = 12
 	// mostUnplaced keeps the notes on tasks that were never placed from filling the screen in its place.
 	mostUnplaced = 5
 )
 
+// party is a role or a user.
+type party struct {
+	name string
+	replay.Outcome
+}
+
+func (p party) row() []string {
+	counts := []string{p.name, report.Count(p.Tasks), report.Count(p.Placed), report.Count(p.Preempted)}
+	return slices.Concat(counts, report.Waits(p.Tally), append(report.ByWeight(p.Reasons), "-")[:1])
+}
+
+func partyRows(heading string, parties []party) [][]string {
+	rows := [][]string{{heading, "TASKS", "PLACED", "EVICTED", "WAIT P50", "P95", "MAX", "MAIN REASON"}}
+	for _, p := range worstOff(parties) {
+		rows = append(rows, p.row())
+	}
+	return rows
+}
+
 // replayTable returns the rows that replay prints. out is the folder of the report, if there is one.
-func replayTable(result *replay.Result, out string) [][]string {
-	row := func(name string, t replay.Tally, reason string) []string {
-		counts := []string{name, report.Count(t.Tasks), report.Count(t.Placed), report.Count(t.Preempted)}
-		return slices.Concat(counts, report.Waits(t), []string{reason})
+func replayTable(result *replay.Result, withUsers bool, out string) [][]string {
+	var roles, users []party
+	for _, role := range result.Roles {
+		roles = append(roles, party{role.Role, role.Outcome})
 	}
-	rows := [][]string{{"ROLE", "TASKS", "PLACED", "EVICTED", "WAIT P50", "P95", "MAX", "MAIN REASON"}}
-	for _, role := range worstOff(result.Roles) {
-		rows = append(rows, row(role.Role, role.Tally, append(report.ByWeight(role.Reasons), "-")[0]))
+	rows := append(partyRows("ROLE", roles), party{"(all)", replay.Outcome{Tally: result.Tally}}.row(), nil)
+	if withUsers && len(result.Users) > 0 {
+		for _, user := range result.Users {
+			users = append(users, party{user.User, user.Outcome})
+		}
+		rows = append(append(rows, partyRows("USER", users)...), nil)
 	}
-	rows = append(rows, row("(all)", result.Tally, "-"), nil)
 	add := func(label, value string) { rows = append(rows, []string{label, value}) }
-	if len(result.Roles) > mostRoles {
-		add("Roles", fmt.Sprintf("%s, of which the %d that fared worst are shown; --json has all", report.Count(len(result.Roles)), mostRoles))
+	addCut := func(label string, all int) {
+		if all > mostRoles {
+			add(label, fmt.Sprintf("%s, of which the %d that fared worst are shown; --json has all", report.Count(all), mostRoles))
+		}
 	}
+	addCut("Roles", len(roles))
+	addCut("Users", len(users))
 	add("Jobs", report.Count(result.JobCount))
 	if result.Slowdown > 0 {
 		add("Mean wait", report.Span(result.MeanWait))
@@ -39,6 +64,9 @@ func replayTable(result *replay.Result, out string) [][]string {
 	}
 	if result.TimedOut > 0 {
 		add("Timed out", report.Count(result.TimedOut))
+	}
+	if result.HeldBack > 0 {
+		add("Held back", report.Count(result.HeldBack))
 	}
 	add("Makespan", report.Span(result.Makespan))
 	add("Peak", report.Amounts(result.Peak))
@@ -48,12 +76,12 @@ func replayTable(result *replay.Result, out string) [][]string {
 	return rows
 }
 
-// worstOff returns all roles if they fit. Otherwise it takes those with tasks that were never placed, then those that waited most.
-func worstOff(roles []replay.RoleResult) []replay.RoleResult {
-	if len(roles) <= mostRoles {
-		return roles
+// worstOff returns all parties if they fit. Otherwise it takes those with tasks that were never placed, then those that waited most.
+func worstOff(parties []party) []party {
+	if len(parties) <= mostRoles {
+		return parties
 	}
-	return slices.SortedStableFunc(slices.Values(roles), func(a, b replay.RoleResult) int {
+	return slices.SortedStableFunc(slices.Values(parties), func(a, b party) int {
 		return cmp.Or(cmp.Compare(b.NeverPlaced, a.NeverPlaced), cmp.Compare(b.WaitedSeconds, a.WaitedSeconds))
 	})[:mostRoles]
 }

@@ -19,8 +19,8 @@ func newState(cluster *trace.Cluster, roles *trace.Roles, options store.Options,
 	state := store.NewState(options, now)
 	for _, node := range cluster.Nodes {
 		_, _, err := state.AddAgents([]store.AgentSpec{node.AgentSpec})
-		if err == nil && node.Inactive {
-			_, err = state.UpdateAgent(node.ID, store.AgentPatch{Active: new(false)})
+		if err == nil && (node.Inactive || len(node.DisabledGPUs) > 0) {
+			_, err = state.UpdateAgent(node.ID, store.AgentPatch{Active: new(!node.Inactive), DisabledGPUs: &node.DisabledGPUs})
 		}
 		if err != nil {
 			return nil, trace.At(cluster.File, node.Line, err)
@@ -34,6 +34,9 @@ func newState(cluster *trace.Cluster, roles *trace.Roles, options store.Options,
 	}
 	if err := state.SetWeights(roles.Weights); err != nil {
 		return nil, trace.At(roles.File, lineOf(err, roles.WeightLines), err)
+	}
+	if _, err := state.SetRules(roles.Rules); err != nil {
+		return nil, trace.At(roles.File, lineOf(err, roles.RuleLines), err)
 	}
 	return state, nil
 }

@@ -1,6 +1,11 @@
 package replay
 
 import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
 	"github.com/allot/allot/internal/simulator/trace"
 	"github.com/allot/allot/store"
 )
@@ -13,6 +18,13 @@ type job struct {
 	// A job that has a master has the tasks from there up to end.
 	master, end int32
 	registered  bool
+	// incomplete says that some of its tasks were given up on.
+	incomplete bool
+	// heldBack counts its tasks in that phase.
+	heldBack int
+	client   *client
+	// user is nil if it has none.
+	user *user
 }
 
 func (j *job) count(of *trace.Job, b *trace.Batch, firstTask int) {
@@ -24,13 +36,36 @@ func (j *job) count(of *trace.Job, b *trace.Batch, firstTask int) {
 	}
 }
 
+// user is the tasks of one person, in all roles.
+type user struct {
+	UserResult
+	client client
+	waits  []time.Duration
+}
+
+func (r *replay) listUsers() {
+	users := map[string]*user{}
+	for i := range r.jobs {
+		j, name := &r.jobs[i], r.Trace.Jobs[i].User
+		if name == "" {
+			j.client = &client{}
+			continue
+		}
+		if users[name] == nil {
+			users[name] = &user{UserResult: UserResult{User: name, Outcome: newOutcome()}}
+		}
+		j.user, j.client = users[name], &users[name].client
+	}
+	r.users = slices.SortedFunc(maps.Values(users), func(a, b *user) int { return cmp.Compare(a.User, b.User) })
+}
+
 func (r *replay) register(j *job) error {
 	if j.registered {
 		return nil
 	}
 	j.registered = true
 	r.applications++
-	_, _, err := r.state.AddFramework(store.FrameworkSpec{ID: j.ID, Name: j.ID, Roles: j.Roles, Mode: store.ModeTasks})
+	_, _, err := r.state.AddFramework(store.FrameworkSpec{ID: j.ID, Name: j.ID, User: j.User, Roles: j.Roles, Mode: store.ModeTasks})
 	return err
 }
 

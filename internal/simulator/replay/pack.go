@@ -36,6 +36,9 @@ func Pack(ctx context.Context, in Input, demand float64, seed uint64) (*Packing,
 		return nil, err
 	}
 	total := state.Total()
+	if total.GPUs() == 0 {
+		return nil, fmt.Errorf("%s: all GPUs are disabled, so there is nothing to pack", cluster.File)
+	}
 	shapes, err := inflate(in.Trace, resources.FromFloat(total.GPUs().Float()*demand), seed)
 	if err != nil {
 		return nil, err

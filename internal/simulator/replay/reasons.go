@@ -2,6 +2,7 @@ package replay
 
 import (
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/allot/allot/allocation"
@@ -10,8 +11,10 @@ import (
 
 // The replay's own reasons, beside the allocator's.
 const (
-	reasonMasters = "masters_fill_cluster"
-	reasonUnsent  = "never_submitted"
+	reasonMasters      = "masters_fill_cluster"
+	reasonUnsent       = "never_submitted"
+	reasonQueueFull    = "max_waiting_tasks"
+	reasonLimitTooLong = "max_time_limit"
 )
 
 // reasons estimates why tasks wait. An explanation takes time for each agent, so a
@@ -45,10 +48,10 @@ func (r *replay) explainWaits(span time.Duration) {
 	const mostAtOnce = 16
 	for _, role := range r.roles {
 		n := len(role.waiting)
+		role.mostWaiting = max(role.mostWaiting, n+role.heldBack)
 		if n == 0 {
 			continue
 		}
-		role.mostWaiting = max(role.mostWaiting, n)
 		role.unexplained += float64(n) * span.Seconds()
 		base := role.explained
 		if len(r.roles) > manyRoles && base > 0 {
@@ -78,6 +81,9 @@ type kind struct {
 	gang        int
 	timeLimit   time.Duration
 	preemptible bool
+	same        string
+	// client is nil unless users or rules tell clients apart.
+	client *client
 }
 
 // explain says why a task waits. There is always a reason.
@@ -85,9 +91,12 @@ func (r *replay) explain(i int32, known explanations) allocation.Explanation {
 	// A task that is waiting is in the books.
 	status, _ := r.state.Task(r.jobOf(i).ID, r.idOf(i))
 	b := r.batchOf(i)
-	k := kind{role: r.tasks[i].role, shape: status.Shape, timeLimit: b.TimeLimit, preemptible: status.Preemptible}
+	k := kind{role: r.tasks[i].role, shape: status.Shape, timeLimit: status.TimeLimit, preemptible: status.Preemptible}
 	if b.Gang {
-		k.gang = b.Count
+		k.gang, k.same = b.Count, strings.Join(b.Same, "|")
+	}
+	if j := r.jobOf(i); j.user != nil || r.Roles != nil && len(r.Roles.Rules) > 0 {
+		k.client = j.client
 	}
 	if _, ok := known[k]; !ok {
 		known[k] = r.planner.Explain(r.state, status.Task)

@@ -51,6 +51,9 @@ type replay struct {
 	ids   string
 	jobs  []job
 	roles []*role
+	users []*user
+	// limits has the time limit of each batch, as the rules have left it.
+	limits []time.Duration
 	// firstTask has the position in tasks of each batch.
 	firstTask []int
 	// arrivals is the batches that have a time and have not been submitted, earliest first.
@@ -59,6 +62,8 @@ type replay struct {
 	// updates is the placements and evictions that the clients have not acted on yet.
 	updates []*store.Task
 	parked  []*job
+	// retrying is the clients that may have room for tasks that they have held back.
+	retrying []*client
 
 	allocated resources.Scalars
 	done      int
@@ -102,6 +107,7 @@ func newReplay(in Input) (*replay, error) {
 		endings: btree.NewBTreeGOptions(earlier, btree.Options{NoLocks: true}),
 	}
 	r.listTasks()
+	r.listUsers()
 	r.reasons = newReasons(len(in.Cluster.Nodes), len(r.roles))
 	state.Listen(func(e store.Event) {
 		if t := e.Task.Task; e.Kind == store.EventUpdate && (t.State == store.TaskStaging || t.Reason == store.ReasonPreempted) {
@@ -151,25 +157,6 @@ func (r *replay) nextEvent() time.Duration {
 		next = min(next, e.at)
 	}
 	return next
-}
-
-// finishAtLimits ends the tasks whose time limits run out now, an instant before the store would kill them.
-// Otherwise one that needs exactly its limit could not finish.
-func (r *replay) finishAtLimits() error {
-	var due []int32
-	r.endings.Scan(func(e ending) bool {
-		if b := r.batchOf(e.task); e.at <= r.now && b.TimeLimit > 0 && b.Duration >= b.TimeLimit {
-			due = append(due, e.task)
-		}
-		return e.at <= r.now
-	})
-	for _, i := range due {
-		r.state.Advance(r.Trace.Origin.Add(r.now - time.Nanosecond))
-		if err := r.finish(i); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // advance moves the replay's own clock, and accounts for the time that passes.
@@ -225,5 +212,5 @@ func (r *replay) react() error {
 	}
 	r.updates = r.updates[:0]
 	slices.Sort(evicted)
-	return r.resubmit(evicted)
+	return cmp.Or(r.resubmit(evicted), r.retry())
 }

@@ -22,6 +22,7 @@ type Result struct {
 	Peak     resources.Scalars `json:"peak_allocated"`
 	Total    resources.Scalars `json:"total"`
 	Roles    []RoleResult      `json:"roles"`
+	Users    []UserResult      `json:"users,omitempty"`
 	Unplaced []Unplaced        `json:"never_placed_reasons"`
 
 	// Start is the first submission, and End the end of the last task.
@@ -34,9 +35,11 @@ type Result struct {
 	Longest []Waiter `json:"-"`
 	// Parked counts the times that a job was withdrawn because masters filled the cluster.
 	Parked int `json:"-"`
+	// Limited counts the tasks that had a time limit, from the trace or from a rule.
+	Limited int `json:"-"`
 }
 
-// Tally counts the tasks of a role, or of all.
+// Tally counts the tasks of a role, of a user, or of all.
 type Tally struct {
 	Tasks       int `json:"tasks"`
 	Placed      int `json:"placed"`
@@ -45,7 +48,9 @@ type Tally struct {
 	Waited    int `json:"waited"`
 	Preempted int `json:"preempted"`
 	// TimedOut counts the tasks that their time limits cut short.
-	TimedOut int   `json:"timed_out"`
+	TimedOut int `json:"timed_out"`
+	// HeldBack counts the tasks that waited to be submitted, because their user had as many waiting as a rule allows.
+	HeldBack int   `json:"held_back,omitzero"`
 	Wait     Waits `json:"wait_seconds"`
 	// WaitedSeconds is the sum of the waits, and LostSeconds of the time that tasks had run when they were evicted.
 	WaitedSeconds float64 `json:"total_wait_seconds"`
@@ -62,10 +67,31 @@ type Waits struct {
 // RoleResult is about the tasks of exactly one role.
 type RoleResult struct {
 	Role string `json:"role"`
+	Outcome
+}
+
+// UserResult is about the tasks of one user, in all roles.
+type UserResult struct {
+	User string `json:"user"`
+	Outcome
+}
+
+// Outcome is how the tasks of a role or user fared.
+type Outcome struct {
 	Tally
 	ResourceSeconds map[string]float64 `json:"resource_seconds"`
 	// Reasons splits WaitedSeconds by the code of the deciding reason. It is estimated from samples.
 	Reasons map[string]float64 `json:"wait_reasons"`
+}
+
+func newOutcome() Outcome {
+	return Outcome{ResourceSeconds: map[string]float64{}, Reasons: map[string]float64{}}
+}
+
+func (o *Outcome) addUse(size *resources.Scalars, span time.Duration) {
+	for name, amount := range size.All() {
+		o.ResourceSeconds[name] += amount.Float() * span.Seconds()
+	}
 }
 
 // Unplaced is the tasks of a role that were never placed for one reason, and the first of them.
@@ -100,21 +126,18 @@ func (r *replay) conclude() *Result {
 	if r.Sample {
 		r.takeSample(r.now, r.metrics())
 	}
-	var all []time.Duration
-	waits := make([][]time.Duration, len(r.roles))
-	for _, t := range r.tasks {
-		t.role.Tasks++
-		if t.placed {
-			waits[t.role.index] = append(waits[t.role.index], t.waited)
-			all = append(all, t.waited)
-		}
+	all, mainReasons := r.countTasks(), r.sumReasons()
+	for _, u := range r.users {
+		u.count(u.waits)
+		u.round()
+		res.Users = append(res.Users, u.UserResult)
 	}
-	mainReasons := r.sumReasons()
-	for i, role := range r.roles {
-		role.count(waits[i])
+	for _, role := range r.roles {
+		role.count(role.waits)
 		role.round()
 		res.Tasks += role.Tasks
 		res.Preempted += role.Preempted
+		res.HeldBack += role.HeldBack
 		res.TimedOut += role.TimedOut
 		res.LostSeconds = rounded(res.LostSeconds + role.LostSeconds)
 		res.Roles = append(res.Roles, role.RoleResult)
@@ -125,6 +148,30 @@ func (r *replay) conclude() *Result {
 	res.Longest = r.longestWaiters(all, mainReasons)
 	// A pointer into r would keep the whole replay, and its store, from being collected.
 	return new(*res)
+}
+
+// countTasks enters each task with its role and user, and returns the waits of all that were placed.
+func (r *replay) countTasks() (waits []time.Duration) {
+	for n, t := range r.tasks {
+		i := int32(n)
+		r.credit(i, func(o *Outcome) {
+			o.Tasks++
+			if t.wasHeldBack {
+				o.HeldBack++
+			}
+		})
+		if r.limitOf(i) > 0 {
+			r.result.Limited++
+		}
+		if !t.placed {
+			continue
+		}
+		waits, t.role.waits = append(waits, t.waited), append(t.role.waits, t.waited)
+		if u := r.jobOf(i).user; u != nil {
+			u.waits = append(u.waits, t.waited)
+		}
+	}
+	return waits
 }
 
 // count fills in what follows from the waits of the placed tasks, which it sorts.
@@ -152,26 +199,26 @@ func percentile(sorted []time.Duration, percent int) float64 {
 func rounded(n float64) float64 { return math.Round(n*1000) / 1000 }
 
 // round scales the sampled reasons to the true sum of the waits, and drops the noise of floats.
-func (role *role) round() {
+func (o *Outcome) round() {
 	sampled := 0.0
-	for _, code := range slices.Sorted(maps.Keys(role.Reasons)) {
-		sampled += role.Reasons[code]
+	for _, code := range slices.Sorted(maps.Keys(o.Reasons)) {
+		sampled += o.Reasons[code]
 	}
-	for code, seconds := range role.Reasons {
-		role.Reasons[code] = rounded(seconds / sampled * role.WaitedSeconds)
+	for code, seconds := range o.Reasons {
+		o.Reasons[code] = rounded(seconds / sampled * o.WaitedSeconds)
 	}
-	for name, seconds := range role.ResourceSeconds {
-		role.ResourceSeconds[name] = rounded(seconds)
+	for name, seconds := range o.ResourceSeconds {
+		o.ResourceSeconds[name] = rounded(seconds)
 	}
-	role.LostSeconds = rounded(role.LostSeconds)
+	o.LostSeconds = rounded(o.LostSeconds)
 }
 
-// sumReasons adds up the reasons of placed tasks by role, and returns the main one of each task.
+// sumReasons adds up the reasons of placed tasks by role and user, and returns the main one of each task.
 func (r *replay) sumReasons() map[int32]string {
 	main := map[int32]string{}
 	for _, b := range slices.SortedFunc(maps.Keys(r.blamed), func(a, b blame) int { return cmp.Or(cmp.Compare(a.task, b.task), cmp.Compare(a.code, b.code)) }) {
 		if t, seconds := &r.tasks[b.task], r.blamed[b]; t.placed && seconds > 0 {
-			t.role.Reasons[b.code] += seconds
+			r.credit(b.task, func(o *Outcome) { o.Reasons[b.code] += seconds })
 			if seconds > r.blamed[blame{b.task, main[b.task]}] {
 				main[b.task] = b.code
 			}

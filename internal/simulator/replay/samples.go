@@ -2,11 +2,9 @@ package replay
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/allot/allot/internal/resources"
-	"github.com/allot/allot/internal/simulator/trace"
 	"github.com/allot/allot/metricsx"
 )
 
@@ -45,11 +43,15 @@ type sampler struct {
 func (r *replay) startSampling() error {
 	r.tracked = map[string]bool{}
 	for _, name := range r.TrackJobs {
-		i := slices.IndexFunc(r.Trace.Jobs, func(j trace.Job) bool { return j.Name == name })
-		if i < 0 {
+		found := false
+		for _, j := range r.Trace.Jobs {
+			if j.IsCalled(name) {
+				r.tracked[j.ID], found = true, true
+			}
+		}
+		if !found {
 			return fmt.Errorf("--track-jobs: %s has no job %q; its first is %q", r.Trace.File, name, r.Trace.Jobs[0].Name)
 		}
-		r.tracked[r.Trace.Jobs[i].ID] = true
 	}
 	// One place is kept for the sample at the end.
 	r.limit = min(max(maxSeries/(len(r.roles)+len(r.tracked)), 100), maxSamples) - 1
@@ -88,7 +90,7 @@ func (r *replay) takeSample(at time.Duration, metrics []byte) {
 	s := Sample{At: at, Applications: r.applications, Tasks: r.running, Allocated: r.allocated, Metrics: metrics, Roles: make([]RoleSample, len(r.roles))}
 	for i, role := range r.roles {
 		s.Roles[i] = RoleSample{role.allocated, role.mostWaiting, role.Preempted}
-		role.mostWaiting = len(role.waiting)
+		role.mostWaiting = len(role.waiting) + role.heldBack
 	}
 	r.result.Samples = append(r.result.Samples, s)
 }

@@ -11,7 +11,7 @@ const slowdownFloor = 10 * time.Second
 
 // Entry is what became of one row or job of the trace.
 type Entry struct {
-	ID, Role string
+	ID, Role, User string
 	// Wait is the longest of its tasks' waits, and RunTime of their run times.
 	// For a job whose stages follow each other, both are summed over the stages.
 	Submit, Wait, RunTime time.Duration
@@ -31,22 +31,21 @@ func (r *replay) schedule() []Entry {
 	entries := make([]Entry, 0, len(r.Trace.Batches))
 	for first := 0; first < len(r.tasks); {
 		b := r.batchOf(int32(first))
-		entry, end := Entry{ID: b.ID, Role: b.Role, Submit: b.Submit, Placed: true}, first+b.Count
+		entry, end := Entry{ID: b.ID, Role: b.Role, User: r.jobs[b.Job].User, Submit: b.Submit, Placed: true}, first+b.Count
 		if j := &r.jobs[b.Job]; b.Stage == trace.Master {
 			entry.ID, end = j.Name, int(j.end)
 		}
-		r.sumTasks(&entry, r.tasks[first:end])
+		r.sumTasks(&entry, int32(first), int32(end))
 		entries, first = append(entries, entry), end
 	}
 	return entries
 }
 
-func (r *replay) sumTasks(e *Entry, tasks []task) {
+func (r *replay) sumTasks(e *Entry, first, end int32) {
 	var stages [trace.Reduce + 1]struct{ wait, run time.Duration }
-	for _, t := range tasks {
-		b := &r.Trace.Batches[t.batch]
-		stage := &stages[b.Stage]
-		stage.wait, stage.run = max(stage.wait, t.waited), max(stage.run, b.RunTime())
+	for i := first; i < end; i++ {
+		t, stage := &r.tasks[i], &stages[r.batchOf(i).Stage]
+		stage.wait, stage.run = max(stage.wait, t.waited), max(stage.run, r.runTimeOf(i))
 		e.Evictions += int(t.evictions)
 		e.Placed = e.Placed && t.placed
 	}

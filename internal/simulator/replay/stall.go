@@ -80,12 +80,14 @@ func inOrder(jobs map[*job]bool) []*job {
 func (r *replay) park(jobs []*job) error {
 	for _, j := range jobs {
 		for i := j.master; i < j.end; i++ {
-			if phase := r.tasks[i].phase; phase != waiting && phase != running {
-				continue
-			}
-			r.move(i, parked)
-			if err := r.state.KillTask(j.ID, r.idOf(i), 0); err != nil {
-				return err
+			switch r.tasks[i].phase {
+			case heldBack:
+				r.move(i, parked)
+			case waiting, running:
+				r.move(i, parked)
+				if err := r.state.KillTask(j.ID, r.idOf(i), 0); err != nil {
+					return err
+				}
 			}
 		}
 	}
@@ -96,12 +98,20 @@ func (r *replay) park(jobs []*job) error {
 
 // abandon ends jobs whose waiting tasks can never be placed.
 func (r *replay) abandon(jobs map[*job]bool, s stuck) error {
+	// What a job has held back may well fit, once its waiting tasks are out of the way.
+	goesOn := func(j *job) bool { return j.heldBack > 0 && j.left[trace.Master] == 0 }
 	for _, i := range s.tasks {
-		if jobs[r.jobOf(i)] {
-			r.giveUp(i, s.why[i].Reasons[0])
+		switch j, why := r.jobOf(i), s.why[i].Reasons[0]; {
+		case !jobs[j]:
+		case goesOn(j):
+			if err := cmp.Or(r.state.KillTask(j.ID, r.idOf(i), 0), r.drop([]int32{i}, why)); err != nil {
+				return err
+			}
+		default:
+			r.giveUp(i, why)
 		}
 	}
-	for _, j := range inOrder(jobs) {
+	for _, j := range slices.DeleteFunc(inOrder(jobs), goesOn) {
 		for i := j.master; j.left[trace.Master] > 0 && i < j.end; i++ {
 			if r.tasks[i].phase != ended {
 				r.giveUp(i, allocation.Reason{Code: reasonUnsent, Detail: "It was never submitted, because its job's master or one of its maps was never placed."})

@@ -24,6 +24,8 @@ const (
 	running
 	// parked tasks were withdrawn to break a stall, and are still waiting as far as their owner is concerned.
 	parked
+	// heldBack tasks wait for their user to have room in the queue.
+	heldBack
 	ended
 )
 
@@ -37,14 +39,17 @@ type task struct {
 	evictions     int32
 	phase         phase
 	placed        bool
+	// wasHeldBack says that time has passed while it was.
+	wasHeldBack bool
 }
 
 // role is the tasks of exactly one role, without its descendants'.
 type role struct {
 	RoleResult
-	index     int
 	allocated resources.Scalars
 	waiting   []int32
+	heldBack  int
+	waits     []time.Duration
 	// mostWaiting is the longest that waiting has been since the last sample.
 	mostWaiting int
 	// unexplained is the task-seconds of waiting since the last that were explained.
@@ -58,9 +63,10 @@ func (r *replay) listTasks() {
 	for i := range r.Trace.Batches {
 		b := &r.Trace.Batches[i]
 		if roles[b.Role] == nil {
-			roles[b.Role] = &role{RoleResult: RoleResult{Role: b.Role, ResourceSeconds: map[string]float64{}, Reasons: map[string]float64{}}}
+			roles[b.Role] = &role{RoleResult: RoleResult{Role: b.Role, Outcome: newOutcome()}}
 		}
 		r.firstTask = append(r.firstTask, len(r.tasks))
+		r.limits = append(r.limits, b.TimeLimit)
 		r.jobs[b.Job].count(&r.Trace.Jobs[b.Job], b, len(r.tasks))
 		for range b.Count {
 			r.tasks = append(r.tasks, task{role: roles[b.Role], batch: int32(i)})
@@ -70,8 +76,7 @@ func (r *replay) listTasks() {
 		}
 	}
 	slices.SortStableFunc(r.arrivals, func(a, b int) int { return cmp.Compare(r.Trace.Batches[a].Submit, r.Trace.Batches[b].Submit) })
-	for i, name := range slices.Sorted(maps.Keys(roles)) {
-		roles[name].index = i
+	for _, name := range slices.Sorted(maps.Keys(roles)) {
 		r.roles = append(r.roles, roles[name])
 	}
 }
@@ -130,17 +135,6 @@ func (r *replay) resubmit(tasks []int32) error {
 	return nil
 }
 
-// submit submits tasks of one batch.
-func (r *replay) submit(tasks []int32) error {
-	b, specs := r.batchOf(tasks[0]), make([]store.TaskSpec, len(tasks))
-	for n, i := range tasks {
-		specs[n] = store.TaskSpec{ID: r.idOf(i), Role: b.Role, Shape: r.shapeOf(i), Preemptible: b.Preemptible, Priority: b.Priority, TimeLimit: b.TimeLimit}
-		r.move(i, waiting)
-	}
-	_, _, err := r.state.Submit(r.jobs[b.Job].ID, specs, b.Gang)
-	return trace.At(r.Trace.File, b.Line, err)
-}
-
 // move takes a task to its next phase, and books the time that it spent in the last.
 func (r *replay) move(i int32, next phase) {
 	t, size := &r.tasks[i], &r.shapeOf(i).Request.Resources.Unreserved.Scalars
@@ -150,17 +144,25 @@ func (r *replay) move(i int32, next phase) {
 		role.waiting[t.position], r.tasks[last].position = last, t.position
 		role.waiting = role.waiting[:len(role.waiting)-1]
 		t.waited += r.now - t.since
+		r.mayRetry(r.jobOf(i).client)
+	case heldBack:
+		role.heldBack--
+		r.jobOf(i).heldBack--
+		if r.now > t.since {
+			t.waited, t.wasHeldBack = t.waited+r.now-t.since, true
+			r.blame(i, reasonQueueFull, (r.now - t.since).Seconds())
+		}
 	case parked:
 		t.waited += r.now - t.since
 		r.blame(i, reasonMasters, (r.now - t.since).Seconds())
 	case running:
-		r.endings.Delete(ending{t.since + r.batchOf(i).RunTime(), i})
+		if e, known := r.endingOf(i); known {
+			r.endings.Delete(e)
+		}
 		role.allocated.Sub(size)
 		r.allocated.Sub(size)
 		r.running--
-		for name, amount := range size.All() {
-			role.ResourceSeconds[name] += amount.Float() * (r.now - t.since).Seconds()
-		}
+		r.credit(i, func(o *Outcome) { o.addUse(size, r.now-t.since) })
 		r.result.End = r.now
 	}
 	t.phase, t.since = next, r.now
@@ -169,6 +171,9 @@ func (r *replay) move(i int32, next phase) {
 	case waiting:
 		t.position = int32(len(t.role.waiting))
 		t.role.waiting = append(t.role.waiting, i)
+	case heldBack:
+		t.role.heldBack++
+		r.jobOf(i).heldBack++
 	case running:
 		t.placed = true
 		t.role.allocated.Add(size)
@@ -179,13 +184,23 @@ func (r *replay) move(i int32, next phase) {
 	}
 }
 
+// credit counts something about a task for its role, and for its user if it has one.
+func (r *replay) credit(i int32, count func(*Outcome)) {
+	count(&r.tasks[i].role.Outcome)
+	if u := r.jobOf(i).user; u != nil {
+		count(&u.Outcome)
+	}
+}
+
 func (r *replay) start(i int32, record *store.Task) error {
 	r.move(i, running)
 	if r.Placed != nil {
 		r.Placed(r.nameOf(i), record.AgentID, r.now)
 	}
-	if b := r.batchOf(i); b.Stage != trace.Master {
-		r.endings.Set(ending{r.now + b.RunTime(), i})
+	if e, known := r.endingOf(i); known {
+		r.endings.Set(e)
+	}
+	if r.batchOf(i).Stage != trace.Master {
 		return nil
 	}
 	return r.submitStage(r.jobOf(i))
@@ -195,8 +210,10 @@ func (r *replay) start(i int32, record *store.Task) error {
 func (r *replay) evict(i int32, record *store.Task) (err error) {
 	t := &r.tasks[i]
 	t.evictions++
-	t.role.Preempted++
-	t.role.LostSeconds += (r.now - t.since).Seconds()
+	r.credit(i, func(o *Outcome) {
+		o.Preempted++
+		o.LostSeconds += (r.now - t.since).Seconds()
+	})
 	r.move(i, unsent)
 	if record.State == store.TaskKilling {
 		_, err = r.state.UpdateTask(record.FrameworkID, record.ID, store.TaskKilled, "")
@@ -207,9 +224,9 @@ func (r *replay) evict(i int32, record *store.Task) (err error) {
 // finish ends a task for good: it has done its work, or has reached its time limit with work left.
 func (r *replay) finish(i int32) error {
 	j, b, state := r.jobOf(i), r.batchOf(i), store.TaskFinished
-	if b.RunTime() < b.Duration {
+	if r.runTimeOf(i) < b.Duration {
 		state = store.TaskKilled
-		r.tasks[i].role.TimedOut++
+		r.credit(i, func(o *Outcome) { o.TimedOut++ })
 	}
 	r.move(i, ended)
 	if _, err := r.state.UpdateTask(j.ID, r.idOf(i), state, ""); err != nil {
@@ -219,7 +236,9 @@ func (r *replay) finish(i int32) error {
 	j.left[stage]--
 	switch {
 	case j.left == [4]int{}:
-		r.result.Jobs = append(r.result.Jobs, JobResult{Job: j.Job, Finished: r.now})
+		if !j.incomplete {
+			r.result.Jobs = append(r.result.Jobs, JobResult{Job: j.Job, Finished: r.now})
+		}
 		return r.retire(j)
 	case j.left == [4]int{trace.Master: 1}:
 		return r.finish(j.master)

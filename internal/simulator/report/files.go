@@ -61,13 +61,18 @@ func (r *Report) writeSchedule(w io.Writer) error {
 		return strconv.FormatFloat(float64(span.Round(time.Microsecond).Microseconds())/1e6, 'f', -1, 64)
 	}
 	rows := csv.NewWriter(w)
-	_ = rows.Write([]string{"id", "role", "submit_time", "wait_seconds", "duration_seconds", "evictions"})
+	header := []string{"id", "role", "submit_time", "wait_seconds", "duration_seconds", "evictions"}
+	if r.Input.Trace.UsersApart {
+		header = append(header, "user")
+	}
+	_ = rows.Write(header)
 	for _, e := range r.Result.Schedule {
 		wait := ""
 		if e.Placed {
 			wait = seconds(e.Wait)
 		}
-		_ = rows.Write([]string{sheet.Text(e.ID), sheet.Text(e.Role), seconds(e.Submit), wait, seconds(e.RunTime), strconv.Itoa(e.Evictions)})
+		row := []string{sheet.Text(e.ID), sheet.Text(e.Role), seconds(e.Submit), wait, seconds(e.RunTime), strconv.Itoa(e.Evictions), sheet.Text(e.User)}
+		_ = rows.Write(row[:len(header)])
 	}
 	rows.Flush()
 	return rows.Error()

@@ -26,7 +26,8 @@ type page struct {
 	Name, Headline, Lead string
 	Figures              []fact
 	Rows                 []roleRow
-	MoreRoles            int
+	UserRows             []userRow
+	MoreRoles, MoreUsers int
 	// Resource is the busiest, in which the roles' use is compared.
 	Resource string
 	Causes   []cause
@@ -47,6 +48,11 @@ type roleRow struct {
 	Bar float64
 }
 
+type userRow struct {
+	replay.UserResult
+	Use, Reason string
+}
+
 // cause is one reason's part of all the waiting.
 type cause struct {
 	Code, Percent, Time, Remedy string
@@ -63,6 +69,8 @@ var remedies = map[string]string{
 	"cluster_full":            "Add agents, or use weights and guarantees to choose who waits.",
 	"fragmented":              "Enough was free, but not on one agent or GPU. Smaller tasks fit sooner.",
 	"quota_limit":             "Raise the role's limit.",
+	"user_limit":              "The user had all that a rule allows. See limits_per_user.",
+	"max_waiting_tasks":       "The task was held back until its user had room in the queue. See max_waiting_tasks_per_user.",
 	"guarantee_headroom":      "Idle room was kept for another role. Preemptible tasks may borrow it.",
 	"held_for_other_task":     "An agent was being emptied for a task that had waited long. See hold_after.",
 	"reserved_for_other_role": "Unreserve it, or move the tasks to that role.",
@@ -84,6 +92,8 @@ func (r *Report) writePage(w io.Writer) error {
 	p.Headline, p.Lead = p.verdict()
 	const mostRows = 40
 	p.Rows, p.MoreRoles = p.Rows[:min(len(p.Rows), mostRows)], max(len(p.Rows)-mostRows, 0)
+	users := p.userRows()
+	p.UserRows, p.MoreUsers = users[:min(len(users), mostRows)], max(len(users)-mostRows, 0)
 	return pageTemplate.Execute(w, p)
 }
 
@@ -129,12 +139,27 @@ func (r *Report) figures(resource string) []fact {
 	return figures
 }
 
-// roleRows has the role that waited most first.
-func (p *page) roleRows() (rows []roleRow) {
-	var used float64
+// used returns the resource-seconds of the busiest resource, in all.
+func (p *page) used() (used float64) {
 	for _, role := range p.Roles {
 		used += role.ResourceSeconds[p.Resource]
 	}
+	return used
+}
+
+// userRows has the user who waited most first.
+func (p *page) userRows() (rows []userRow) {
+	used := p.used()
+	for _, user := range p.Users {
+		rows = append(rows, userRow{user, percent(user.ResourceSeconds[p.Resource], used), append(ByWeight(user.Reasons), "")[0]})
+	}
+	slices.SortStableFunc(rows, func(a, b userRow) int { return cmp.Compare(b.WaitedSeconds, a.WaitedSeconds) })
+	return rows
+}
+
+// roleRows has the role that waited most first.
+func (p *page) roleRows() (rows []roleRow) {
+	used := p.used()
 	for _, g := range p.Groups {
 		for _, i := range g.roles {
 			role := p.Roles[i]
@@ -171,50 +196,4 @@ func (p *page) causes() (causes []cause) {
 		causes = append(causes, c)
 	}
 	return causes
-}
-
-func (r *Report) timeLimits() fact {
-	limited := 0
-	for _, b := range r.Input.Trace.Batches {
-		if b.TimeLimit > 0 {
-			limited += b.Count
-		}
-	}
-	if limited == 0 {
-		return fact{"Time limits", "none", ""}
-	}
-	return fact{"Time limits", "on " + counted(limited, "task"), Count(r.Result.TimedOut) + " timed out"}
-}
-
-func (r *Report) inputs() []fact {
-	in, policy := r.Input, r.Input.Policy
-	facts := []fact{
-		{"Trace", filepath.Base(in.Trace.File), counted(r.Result.JobCount, "job") + ", " + counted(r.Result.Tasks, "task")},
-		r.timeLimits(),
-		{"Nodes", filepath.Base(in.Cluster.File), counted(len(in.Cluster.Nodes), "agent") + " with " + Amounts(r.Result.Total)},
-		{"Settings", "placement " + string(policy.Placement), fmt.Sprintf("hold_after %s, hold_timeout %s", Span(policy.HoldAfter.Seconds()), Span(policy.HoldTimeout.Seconds()))},
-	}
-	if len(policy.ExcludedFromShares) > 0 {
-		facts = append(facts, fact{"Not in shares", strings.Join(policy.ExcludedFromShares, ", "), ""})
-	}
-	if in.Roles == nil {
-		return append(facts, fact{"Roles", "no quotas or weights", ""})
-	}
-	facts = append(facts, fact{"Roles", filepath.Base(in.Roles.File), ""})
-	for _, q := range in.Roles.Quotas {
-		if q.Guarantees != nil {
-			facts = append(facts, fact{"Guarantee", q.Role, Amounts(*q.Guarantees)})
-		}
-		if q.Limits == nil {
-			continue
-		}
-		for name, limit := range q.Limits.All() {
-			size, unit := displayUnit(name, limit.Float())
-			facts = append(facts, fact{"Limit", q.Role, figure(limit.Float()/size) + unit + " " + name})
-		}
-	}
-	for _, w := range in.Roles.Weights {
-		facts = append(facts, fact{"Weight", w.Role, fmt.Sprint(w.Weight)})
-	}
-	return facts
 }

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"regexp"
 	"slices"
@@ -16,15 +17,23 @@ import (
 
 // This file notes what is valid, but more often a slip than meant.
 
-func (b *builder) noteSimilarRoles() {
+func (b *builder) noteSimilar(kind string, names iter.Seq[string]) {
 	seen := map[string]string{}
-	for _, role := range slices.Sorted(maps.Keys(b.roles)) {
-		looks := strings.ToLower(strings.TrimRight(norm.NFKC.String(role), ".,;"))
+	for _, name := range slices.Compact(slices.Sorted(names)) {
+		looks := strings.ToLower(strings.TrimRight(norm.NFKC.String(name), ".,;"))
 		if other, ok := seen[looks]; ok {
-			b.note(fmt.Sprintf("%.40q and %.40q are two roles, although they look alike", other, role))
+			b.note(fmt.Sprintf("%.40q and %.40q are two %s, although they look alike", other, name, kind))
 		}
-		seen[looks] = role
+		seen[looks] = name
 	}
+}
+
+func (b *builder) users() iter.Seq[string] {
+	users := map[string]bool{}
+	for _, job := range b.Jobs {
+		users[job.User] = true
+	}
+	return maps.Keys(users)
 }
 
 func (b *builder) noteSerialDates() {

@@ -110,7 +110,7 @@ func (h *hadoop) readSLSJob(o *object) error {
 
 func (h *hadoop) runningNumber() string {
 	for n := len(h.Jobs); ; n++ {
-		if _, taken := h.jobs[strconv.Itoa(n)]; !taken {
+		if _, taken := h.jobs[jobName{name: strconv.Itoa(n)}]; !taken {
 			return strconv.Itoa(n)
 		}
 	}
@@ -141,7 +141,7 @@ func (h *hadoop) readContainer(o *object, job *yarnJob) (err error) {
 	}
 	h.addHost(o.text("container.host"))
 	batch.Shape, err = h.shape(o.size("container.", containerSize,
-		"host", "type", "priority", "start.ms", "end.ms", "duration.ms", "execution.type", "allocation.id", "request.delay"), nil)
+		"host", "type", "priority", "start.ms", "end.ms", "duration.ms", "execution.type", "allocation.id", "request.delay"))
 	job.tasks = append(job.tasks, batch)
 	return err
 }
@@ -177,7 +177,7 @@ func (h *hadoop) readRumenJob(o *object) error {
 // readRumenTask reads a task's last attempt. The duration is negative if there is none, or it is unknown.
 func (h *hadoop) readRumenTask(o *object, stage Stage) (batch Batch, err error) {
 	batch = Batch{Line: o.line, Count: 1, Stage: stage, Duration: -1}
-	batch.Shape, err = h.shape(containerSize, nil)
+	batch.Shape, err = h.shape(containerSize)
 	if err != nil {
 		return batch, err
 	}
@@ -202,14 +202,14 @@ func knownTime(o *object, name string) time.Duration {
 }
 
 func (h *hadoop) addJob(job *yarnJob) error {
-	if _, taken := h.jobs[job.name]; taken {
+	if _, taken := h.jobs[jobName{name: job.name}]; taken {
 		return fmt.Errorf("an earlier job has the id %.60q too", job.name)
 	}
-	shape, err := h.shape(job.master, nil)
+	shape, err := h.shape(job.master)
 	if err != nil {
 		return fmt.Errorf("the job's master: %w", err)
 	}
-	index, role := h.job(job.name), roleOfQueue(job.queue)
+	index, role := h.job(job.name, ""), roleOfQueue(job.queue)
 	h.Jobs[index].Start, h.Jobs[index].End = job.start, job.end
 	for i, batch := range append([]Batch{{Shape: shape, Line: job.line, Count: 1, Stage: Master}}, job.tasks...) {
 		batch.ID = [...]string{Master: "master", Map: "map", Reduce: "reduce"}[batch.Stage]

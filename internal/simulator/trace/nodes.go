@@ -24,8 +24,9 @@ type Cluster struct {
 // Node is one machine, and the line that describes it.
 type Node struct {
 	store.AgentSpec
-	Inactive bool
-	Line     int
+	Inactive     bool
+	DisabledGPUs []int
+	Line         int
 }
 
 // Cluster returns the machines that the trace names: hosts at SLS's default size, or processors of one cpu.
@@ -53,6 +54,23 @@ func (c *Cluster) ResourceNames() []string {
 	for _, node := range c.Nodes {
 		for name := range node.Resources.Whole().Counts().All() {
 			names[name] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+// AttributeNames lists the attributes that the nodes have, with those that the server adds.
+func (c *Cluster) AttributeNames() []string {
+	names := map[string]bool{"id": true, "hostname": true}
+	for _, node := range c.Nodes {
+		for name := range node.Attributes {
+			names[name] = true
+		}
+		if node.Domain.Region != "" {
+			names["region"] = true
+		}
+		if node.Domain.Zone != "" {
+			names["zone"] = true
 		}
 	}
 	return slices.Sorted(maps.Keys(names))
@@ -113,14 +131,12 @@ func (r *nodeReader) add(name string, node Node) error {
 // totals matches the name of a row of sums, also as the first of its copies.
 var totals = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum):?(-0)?$`)
 
-func (r *nodeReader) addSized(name string, line int, size resources.Scalars, model string) error {
+// addSized adds a row of a table. node has what the row says beside its name and size.
+func (r *nodeReader) addSized(name string, size resources.Scalars, node Node) error {
 	if totals.MatchString(name) {
 		return errors.New("this looks like a row of totals, not a node; remove it")
 	}
-	node := Node{AgentSpec: store.AgentSpec{ID: r.ids.claim(name), Hostname: name, Resources: unreserved(size)}, Line: line}
-	if model != "" {
-		node.Attributes = map[string]string{modelAttribute: model}
-	}
+	node.ID, node.Hostname, node.Resources = r.ids.claim(name), name, unreserved(size)
 	return r.add(name, node)
 }
 
@@ -134,31 +150,31 @@ func (r *nodeReader) readCSV(options Options) error {
 	}
 	id := t.required("id")
 	count := t.numbers(t.optional("count"))
-	model := t.optional(modelAttribute)
+	traits := t.traitColumns()
 	columns := t.sizeColumns()
 	return t.read(func(row *row) (err error) {
 		name := row.filled(id)
 		copies := row.whole(count, 1, 0, maxAgents)
-		size := columns.of(row)
+		size, node := columns.of(row), traits.of(row)
 		if copies == 1 {
-			return r.addSized(name, row.line, size, row.text(model))
+			return r.addSized(name, size, node)
 		}
 		for i := 0; i < copies && err == nil; i++ {
-			err = r.addSized(name+"-"+strconv.Itoa(i), row.line, size, row.text(model))
+			err = r.addSized(name+"-"+strconv.Itoa(i), size, node)
 		}
 		return err
 	})
 }
 
 func (r *nodeReader) readAlibaba(t *table) error {
-	name, model := t.required("sn"), t.optional(modelAttribute)
+	name, traits := t.required("sn"), t.traitColumns()
 	cpus := t.numbers(t.required("cpu_milli"))
 	mem := t.numbers(t.required("memory_mib"))
 	gpus := t.numbers(t.required("gpu"))
 	return t.read(func(row *row) error {
 		size := resources.Scalars{}.With(resources.CPUs, row.thousandths(cpus)).
 			With(resources.Mem, row.amount(mem, resources.Mem)).With(resources.GPUs, row.amount(gpus, resources.GPUs))
-		return r.addSized(row.filled(name), row.line, size, row.text(model))
+		return r.addSized(row.filled(name), size, traits.of(row))
 	})
 }
 
@@ -195,6 +211,7 @@ func (r *nodeReader) readAgent(o *object) error {
 		Domain     store.Domain                `json:"domain"`
 		Active     *bool                       `json:"active"`
 		Reachable  *bool                       `json:"reachable"`
+		Disabled   []int                       `json:"disabled_gpus"`
 	}
 	if err := decode(o.raw, &agent); err != nil {
 		return err
@@ -214,5 +231,5 @@ func (r *nodeReader) readAgent(o *object) error {
 	}
 	name := cmp.Or(o.text("id"), o.text("hostname"), "agent-"+strconv.Itoa(len(r.nodes)))
 	spec := store.AgentSpec{ID: r.ids.claim(name), Hostname: cmp.Or(o.text("hostname"), name), Resources: whole, Attributes: agent.Attributes, Domain: agent.Domain}
-	return r.add(name, Node{AgentSpec: spec, Inactive: agent.Active != nil && !*agent.Active, Line: o.line})
+	return r.add(name, Node{AgentSpec: spec, Inactive: agent.Active != nil && !*agent.Active, DisabledGPUs: agent.Disabled, Line: o.line})
 }

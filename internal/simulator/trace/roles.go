@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,15 +17,16 @@ import (
 	"github.com/allot/allot/store"
 )
 
-// Roles is quotas and weights, and the line of each.
+// Roles is quotas, weights and rules, and the line of each.
 type Roles struct {
-	File                    string
-	Quotas                  []store.Quota
-	Weights                 []store.Weight
-	QuotaLines, WeightLines []int
+	File                               string
+	Quotas                             []store.Quota
+	Weights                            []store.Weight
+	Rules                              []store.RulesChange
+	QuotaLines, WeightLines, RuleLines []int
 }
 
-// ReadRoles reads {quotas: [...], weights: [...]} in YAML or JSON.
+// ReadRoles reads {quotas: [...], weights: [...], rules: [...]} in YAML or JSON.
 func ReadRoles(path string) (*Roles, error) {
 	src, err := open(path)
 	if err != nil {
@@ -49,12 +52,12 @@ func parseRoles(src *source) (*Roles, error) {
 
 func (r *Roles) read(top *yaml.Node) error {
 	if top.Kind != yaml.MappingNode && top.Tag != "!!null" {
-		return At(r.File, top.Line, errors.New(`the file must have "quotas" and "weights", each a list`))
+		return At(r.File, top.Line, errors.New(`the file must have "quotas", "weights" or "rules", each a list`))
 	}
 	for pair := range slices.Chunk(top.Content, 2) {
-		add := map[string]func([]byte, int) error{"quotas": r.addQuota, "weights": r.addWeight}[pair[0].Value]
+		add := map[string]func([]byte, int) error{"quotas": r.addQuota, "weights": r.addWeight, "rules": r.addRules}[pair[0].Value]
 		if add == nil {
-			return At(r.File, pair[0].Line, fmt.Errorf(`%.40q is neither "quotas" nor "weights"`, pair[0].Value))
+			return At(r.File, pair[0].Line, fmt.Errorf(`%.40q is not "quotas", "weights" or "rules"`, pair[0].Value))
 		}
 		items := pair[1].Content
 		if pair[1].Kind != yaml.SequenceNode && pair[1].Tag != "!!null" {
@@ -96,6 +99,44 @@ func (r *Roles) addWeight(body []byte, line int) error {
 	n, err := parseNumber(weight.Weight)
 	r.Weights = append(r.Weights, store.Weight{Role: weight.Role, Weight: n})
 	r.WeightLines = append(r.WeightLines, line)
+	return err
+}
+
+func (r *Roles) addRules(body []byte, line int) error {
+	var rules struct {
+		Role       string            `json:"role"`
+		Default    *timeLimit        `json:"default_time_limit_seconds"`
+		Max        *timeLimit        `json:"max_time_limit_seconds"`
+		PerUser    *resources.Limits `json:"limits_per_user"`
+		MaxWaiting *taskCount        `json:"max_waiting_tasks_per_user"`
+	}
+	err := decode(body, &rules, json.RejectUnknownMembers(true))
+	r.Rules = append(r.Rules, store.RulesChange{
+		Role: rules.Role, DefaultTimeLimit: (*time.Duration)(rules.Default), MaxTimeLimit: (*time.Duration)(rules.Max),
+		LimitsPerUser: rules.PerUser, MaxWaitingTasksPerUser: (*int)(rules.MaxWaiting),
+	})
+	r.RuleLines = append(r.RuleLines, line)
+	return err
+}
+
+// timeLimit is written as in a trace.
+type timeLimit time.Duration
+
+func (l *timeLimit) UnmarshalText(text []byte) error {
+	span, err := parseSpan(string(text), time.Second)
+	*l = timeLimit(span)
+	return err
+}
+
+type taskCount int
+
+func (c *taskCount) UnmarshalText(text []byte) error {
+	n, err := parseNumber(string(text))
+	if err != nil {
+		return err
+	}
+	count, err := wholeNumber(n, 0, math.MaxInt32)
+	*c = taskCount(count)
 	return err
 }
 

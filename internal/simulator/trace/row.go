@@ -112,6 +112,16 @@ func (r *row) flag(c column) bool {
 	return false
 }
 
+// list reads values that are split by bars, commas or semicolons.
+func (r *row) list(c column) []string {
+	if r.text(c) == "" {
+		return nil
+	}
+	values := strings.FieldsFunc(r.text(c), func(r rune) bool { return r == '|' || r == ',' || r == ';' })
+	trimAll(values)
+	return slices.DeleteFunc(values, func(value string) bool { return value == "" })
+}
+
 func parseNumber(text string) (float64, error) {
 	n, err := strconv.ParseFloat(text, 64)
 	if err != nil || math.IsNaN(n) || math.IsInf(n, 0) || strings.ContainsAny(text, "xX") {

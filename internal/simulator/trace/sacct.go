@@ -42,6 +42,7 @@ func (b *builder) readSacct(t *table) error {
 		elapsed: t.numbers(t.optional("ElapsedRaw", "Elapsed")), limit: t.numbers(t.optional("TimelimitRaw", "Timelimit")),
 		state: t.optional("State"), size: t.sacctSize(), ids: map[string]bool{}, runs: map[sacctRun]int{},
 	}
+	b.UsersApart = s.role != absent && s.user != absent && s.role != s.user
 	t.pass("JobName", "Partition", "QOS", "ExitCode", "NodeList")
 	if lacking := s.lacking(t.options.SizesOnly); len(lacking) > 0 {
 		t.fail(fmt.Errorf("this looks like the output of sacct, but it lacks %s. Export it with %s, or if it is a plain CSV, name its columns with --column NAME=HEADER",
@@ -101,7 +102,11 @@ func (s *sacct) readRow(r *row) error {
 	if err := s.readSize(r, &batch); err != nil {
 		return err
 	}
-	batch.Job = s.job(batch.Role)
+	name := batch.Role
+	if s.UsersApart {
+		name = ownJob(r.text(s.user), batch.Role)
+	}
+	batch.Job = s.job(name, r.user(s.user))
 	return s.add(batch)
 }
 

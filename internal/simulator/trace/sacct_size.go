@@ -60,12 +60,12 @@ func (s *sacct) readSize(r *row, batch *Batch) (err error) {
 	gpus := resources.Quantity(job.gpus/job.nodes) * resources.One
 	batch.Count, batch.Gang, batch.Larger = job.nodes, job.nodes > 1, job.gpus%job.nodes
 	if batch.Larger > 0 {
-		batch.LargerShape, err = s.shape(each.With(resources.GPUs, gpus+resources.One), nil)
+		batch.LargerShape, err = s.shape(each.With(resources.GPUs, gpus+resources.One))
 		if err != nil {
 			return err
 		}
 	}
-	batch.Shape, err = s.shape(each.With(resources.GPUs, gpus), nil)
+	batch.Shape, err = s.shape(each.With(resources.GPUs, gpus))
 	return err
 }
 

@@ -99,7 +99,7 @@ func TestSacctUnderOptions(t *testing.T) {
 		return strings.Split(describe(parse(text, options)), "\n")[1]
 	}
 	wantText(t, "another role", first(sacctLog, Options{Columns: Columns{"role": "partition"}}),
-		"1x gpu/101 in gpu at 0s for 26h30m0s: cpus:8;mem:65536;gpus:2 within 48h0m0s")
+		"1x u1@gpu/101 in gpu at 0s for 26h30m0s: cpus:8;mem:65536;gpus:2 within 48h0m0s")
 	wantText(t, "sizes only", first(sacctWith('|', "JobID AllocTRES"), Options{SizesOnly: true}), "1x */101 in * at 0s for 0s: cpus:8;mem:65536;gpus:2")
 }
 

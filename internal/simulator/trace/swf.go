@@ -53,7 +53,7 @@ type swf struct {
 }
 
 func (b *builder) readSWF() error {
-	shape, err := b.shape(oneCPU, nil)
+	shape, err := b.shape(oneCPU)
 	if err != nil {
 		return err
 	}
@@ -157,7 +157,11 @@ func (s *swf) addJob(batch Batch, job *[swfFields]float64) error {
 	if fault != nil || err != nil {
 		return cmp.Or(fault, inField("processors", err))
 	}
-	batch.Count, batch.Gang, batch.Job = count, count > 1, s.job(batch.Role)
+	user := batch.Role
+	if user == resources.Unreserved {
+		user = ""
+	}
+	batch.Count, batch.Gang, batch.Job = count, count > 1, s.job(batch.Role, user)
 	return s.add(batch)
 }
 

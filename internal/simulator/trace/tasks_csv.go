@@ -11,9 +11,11 @@ import (
 	"time"
 
 	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
 )
 
 const (
+	// modelAttribute is Alibaba's name for the model of a node's GPUs.
 	modelAttribute = "model"
 	// Times from here on, which is in 2001, are taken to count from 1970.
 	calendarTimes = 1e9 * time.Second
@@ -81,19 +83,25 @@ func (b *builder) readPlain(t *table) error {
 		limit             = t.numbers(t.optional("time_limit_seconds"))
 		count, priority   = t.numbers(t.optional("count")), t.numbers(t.optional("priority"))
 		gang, preemptible = t.optional("gang"), t.optional("preemptible")
+		same, endTogether = t.optional("same"), t.optional("end_together")
+		user, models      = t.optional("user"), t.optional(resources.ModelAttribute)
 		size, lines       = t.sizeColumns(), make(firstLines, t.mostRows())
 	)
+	b.UsersApart = user != absent
 	return t.read(func(r *row) (err error) {
 		batch := Batch{
 			ID: r.id(id), Role: r.role(role), Line: r.line, Submit: b.moment(r, submit),
 			Duration: r.span(duration, time.Second), TimeLimit: r.limit(limit, time.Second),
 			Count: r.whole(count, 1, 1, MaxTasks), Priority: r.whole(priority, 0, math.MinInt32, math.MaxInt32),
-			Gang: r.flag(gang), Preemptible: r.flag(preemptible),
+			Gang: r.flag(gang), Preemptible: r.flag(preemptible), Same: r.attributeNames(same), EndTogether: r.flag(endTogether),
+		}
+		if !batch.Gang && (len(batch.Same) > 0 || batch.EndTogether) {
+			return errors.New("same and end_together are for a gang; set the column gang to true, or leave them empty")
 		}
 		r.noteShortClock(duration)
 		r.noteShortClock(limit)
-		batch.Job = b.job(cmp.Or(r.text(job), batch.Role))
-		batch.Shape, err = b.shape(size.of(r), nil)
+		batch.Job = b.job(cmp.Or(r.text(job), ownJob(r.text(user), batch.Role)), r.user(user))
+		batch.Shape, err = b.shapeOn(size.of(r), resources.ModelAttribute, r.list(models))
 		if err != nil {
 			return err
 		}
@@ -111,6 +119,11 @@ func (r *row) id(c column) string {
 
 // role reads a task's role, which is the default one if the column is absent.
 func (r *row) role(c column) string { return cmp.Or(r.filled(c), resources.Unreserved) }
+
+func (r *row) user(c column) string {
+	r.check(c, store.CheckUser(r.text(c)))
+	return r.text(c)
+}
 
 // moment reads seconds, or a date as the time since 1970.
 func (b *builder) moment(r *row, c column) time.Duration {
@@ -157,14 +170,14 @@ func (b *builder) readPods(t *table) error {
 			b.note("some pods are deleted before they are created, and run for 1 s")
 		}
 		batch.Duration, batch.Preemptible = max(life, time.Second), strings.EqualFold(r.text(qos), "BE")
-		batch.Job = b.job(batch.Role)
+		batch.Job = b.job(batch.Role, "")
 		size := resources.Scalars{}.With(resources.CPUs, r.thousandths(cpus)).With(resources.Mem, r.amount(mem, resources.Mem))
 		if devices := r.whole(gpus, 0, 0, resources.MaxDevices); devices > 0 {
 			size.SetGPUs(resources.Quantity(devices) * r.thousandths(part))
 		}
 		models := strings.Split(r.text(spec), "|")
 		trimAll(models)
-		batch.Shape, err = b.shape(size, slices.DeleteFunc(models, func(model string) bool { return model == "" }))
+		batch.Shape, err = b.shapeOn(size, modelAttribute, slices.DeleteFunc(models, func(model string) bool { return model == "" }))
 		if err != nil {
 			return err
 		}
@@ -217,7 +230,7 @@ func (t *table) sizeColumns() (columns sizeColumns) {
 	})
 	for _, cell := range append(own, t.options.Columns.names()...) {
 		if prefix, name, ok := strings.Cut(cell, ":"); ok && fold(prefix) == "resource" {
-			add(t.optional(cell), t.resourceName(prefix, strings.TrimSpace(name)))
+			add(t.optional(cell), spelling(prefix, strings.TrimSpace(name), t.options.Resources))
 		}
 	}
 	if len(columns) == 0 {
@@ -226,12 +239,13 @@ func (t *table) sizeColumns() (columns sizeColumns) {
 	return columns
 }
 
-func (t *table) resourceName(prefix, name string) string {
-	if i := slices.IndexFunc(t.options.Resources, func(known string) bool { return fold(known) == fold(name) }); i >= 0 && !slices.Contains(t.options.Resources, name) {
-		return t.options.Resources[i]
+// spelling returns the name in a header such as resource:NAME, as the cluster spells it.
+func spelling(prefix, name string, inCluster []string) string {
+	if i := slices.IndexFunc(inCluster, func(known string) bool { return fold(known) == fold(name) }); i >= 0 && !slices.Contains(inCluster, name) {
+		return inCluster[i]
 	}
 	// If the prefix has been capitalised, so has the name.
-	if prefix != strings.ToLower(prefix) && !slices.Contains(t.options.Resources, name) {
+	if prefix != strings.ToLower(prefix) && !slices.Contains(inCluster, name) {
 		return strings.ToLower(name)
 	}
 	return name

@@ -6,9 +6,9 @@
 package trace
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -36,6 +36,8 @@ type Trace struct {
 	Hosts []store.AgentSpec
 	// Processors is the size of the machine that an SWF log names, or zero.
 	Processors int
+	// UsersApart says that the trace names users apart from roles. In a log, each role is most often one user.
+	UsersApart bool
 	Notes      []string
 }
 
@@ -43,10 +45,15 @@ type Trace struct {
 type Job struct {
 	// Name is the trace's id, and ID the nearest to it that a framework can have.
 	Name, ID string
-	Roles    []string
+	// User is empty if the trace names none.
+	User  string
+	Roles []string
 	// Start and End are as the trace recorded them.
 	Start, End time.Duration
 }
+
+// IsCalled reports whether a name means the job. That of a role means each user's own job in it.
+func (j *Job) IsCalled(name string) bool { return j.Name == name || j.Name == ownJob(j.User, name) }
 
 // Stage says what a task waits for before it is submitted.
 type Stage uint8
@@ -73,6 +80,9 @@ type Batch struct {
 	Count, Priority   int
 	Stage             Stage
 	Gang, Preemptible bool
+	// EndTogether and Same are the terms of a gang.
+	EndTogether bool
+	Same        []string
 	// The first Larger tasks have LargerShape, where a job does not divide evenly among its nodes.
 	Larger      int
 	LargerShape *store.Shape
@@ -93,11 +103,6 @@ func (b *Batch) setRecordedLimit(limit time.Duration) {
 	}
 }
 
-// RunTime is how long each task runs once it is placed: its duration, unless its limit ends it sooner.
-func (b *Batch) RunTime() time.Duration {
-	return min(b.Duration, cmp.Or(b.TimeLimit, b.Duration))
-}
-
 // Options settle what a file leaves open.
 type Options struct {
 	Columns Columns
@@ -107,6 +112,8 @@ type Options struct {
 	DateOrder, Decimal string
 	// Resources has the cluster's spelling of its resources, since a CSV header has no reliable letter case.
 	Resources []string
+	// Attributes has the same of its attributes.
+	Attributes []string
 }
 
 // Read reads a trace in any of its forms.
@@ -121,7 +128,7 @@ func Read(path string, options Options) (*Trace, error) {
 func parseTrace(src *source, options Options) (*Trace, error) {
 	b := &builder{
 		source: src, Trace: Trace{File: src.path, Origin: time.Unix(0, 0).UTC()},
-		jobs: map[string]int{}, ids: idSet{}, roles: map[string]string{}, shapes: map[string]*store.Shape{},
+		jobs: map[jobName]int{}, ids: idSet{}, roles: map[string]string{}, shapes: map[string]*store.Shape{},
 	}
 	var err error
 	switch {
@@ -140,7 +147,10 @@ func parseTrace(src *source, options Options) (*Trace, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.noteSimilarRoles()
+	b.noteSimilar("roles", maps.Keys(b.roles))
+	if b.UsersApart {
+		b.noteSimilar("users", b.users())
+	}
 	trace := b.Trace
 	trace.Notes = src.notes
 	return &trace, nil
@@ -156,7 +166,7 @@ func (b *builder) noteNoColumns(options Options) {
 type builder struct {
 	*source
 	Trace
-	jobs   map[string]int
+	jobs   map[jobName]int
 	ids    idSet
 	roles  map[string]string
 	shapes map[string]*store.Shape
@@ -165,15 +175,26 @@ type builder struct {
 	dated bool
 }
 
-// job returns the position of the named job, which it adds if it is new.
-func (b *builder) job(name string) int {
-	i, known := b.jobs[name]
+// jobName tells jobs apart. Two users may well call theirs the same.
+type jobName struct{ name, user string }
+
+// job returns the position of a user's named job, which it adds if it is new.
+func (b *builder) job(name, user string) int {
+	i, known := b.jobs[jobName{name, user}]
 	if !known {
 		i = len(b.Jobs)
-		b.jobs[name] = i
-		b.Jobs = append(b.Jobs, Job{Name: name, ID: b.ids.claim(name)})
+		b.jobs[jobName{name, user}] = i
+		b.Jobs = append(b.Jobs, Job{Name: name, ID: b.ids.claim(name), User: user})
 	}
 	return i
+}
+
+// ownJob names the one job that a user has in a role.
+func ownJob(user, role string) string {
+	if user == "" {
+		return role
+	}
+	return user + "@" + role
 }
 
 func (b *builder) add(batch Batch) error {
@@ -195,9 +216,13 @@ func (b *builder) add(batch Batch) error {
 	return nil
 }
 
-// shape returns the shape of tasks of a size, which if there are models run only on agents of one of them.
-func (b *builder) shape(size resources.Scalars, models []string) (*store.Shape, error) {
-	b.key = size.AppendKey(b.key[:0])
+func (b *builder) shape(size resources.Scalars) (*store.Shape, error) {
+	return b.shapeOn(size, "", nil)
+}
+
+// shapeOn returns the shape of tasks of a size, which if there are models run only on agents whose attribute is one of them.
+func (b *builder) shapeOn(size resources.Scalars, attribute string, models []string) (*store.Shape, error) {
+	b.key = resources.AppendText(size.AppendKey(b.key[:0]), attribute)
 	for _, model := range models {
 		b.key = resources.AppendText(b.key, model)
 	}
@@ -209,7 +234,7 @@ func (b *builder) shape(size resources.Scalars, models []string) (*store.Shape, 
 	}
 	shape := &store.Shape{Request: resources.Request{Resources: unreserved(size)}}
 	if len(models) > 0 {
-		constraint, err := store.NewConstraint(modelAttribute, "in", models)
+		constraint, err := store.NewConstraint(attribute, "in", models)
 		if err != nil {
 			return nil, err
 		}

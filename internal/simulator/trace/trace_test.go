@@ -62,6 +62,9 @@ func describe(t *Trace, err error) string {
 		if b.Gang {
 			line += " gang"
 		}
+		if len(b.Same) > 0 || b.EndTogether {
+			line += fmt.Sprintf(" on the same %q, ending together: %v", b.Same, b.EndTogether)
+		}
 		if b.Preemptible {
 			line += " preemptible"
 		}
@@ -220,11 +223,19 @@ func TestBadTracesNameTheLineAndTheCause(t *testing.T) {
 
 var nodeFiles = map[string]string{
 	"id,count,cpus,mem\nn,2,4,1GB\nspare,0,1,1\nmy node,,1,\n":                                                                         "n-0 cpus:4;mem:1024 map[], n-1 cpus:4;mem:1024 map[], my_node cpus:1 map[]",
-	"sn,cpu_milli,memory_mib,gpu,model\nn,1500,64,2,T4\n":                                                                              "n cpus:1.5;mem:64;gpus:2 map[model:T4]",
+	"sn,cpu_milli,memory_mib,gpu,model\nn,1500,64,2,T4\n":                                                                              "n cpus:1.5;mem:64;gpus:2 map[gpu_model:T4 model:T4]",
 	`{"rack": "a", "nodes": [{"node": "n", "vcores": "2"}, {}]} {"rack": "b", "nodes": [{"node": "n", "labels": "x"}]}`:                "n cpus:2;mem:10240 map[rack:a], n.2 cpus:10;mem:10240 map[rack:b]",
 	`{"agents": [{"id": "n", "resources": {"cpus": 4}, "reserved": {"eng": {"cpus": 1}}, "active": false, "allocated": {"cpus": 1}}]}`: "n cpus:3 and cpus:1 reserved to eng map[] inactive",
-	"id,cpus\na,1\na,2\n":               `f: line 3: the node "a" is on line 2 too`,
-	"id,count,cpus\na,2,1\nTotal,2,1\n": "f: line 3: this looks like a row of totals, not a node; remove it",
+
+	"id,gpus,gpu_model,ATTRIBUTE:RACK,disabled_gpus\na,4,Tesla T4,r1,\"1, 3\"\nb,4,,,2.0\n": "a gpus:4 map[gpu_model:Tesla T4 model:Tesla T4 rack:r1] without [1 3], b gpus:4 map[] without [2]",
+	"id,gpus,model,attribute:gpu_model\na,4,DGX,H100\n":                                     "a gpus:4 map[gpu_model:H100 model:DGX]",
+	`{"agents": [{"id": "n", "resources": {"gpus": 4}, "disabled_gpus": [3]}]}`:             "n gpus:4 map[] without [3]",
+
+	"id,gpus,gpu_model,attribute:gpu_model\na,4,A,B\n": "f: line 1: two columns give the attribute gpu_model",
+	"id,gpus,disabled_gpus\na,4,1-3\n":                 `f: line 2: disabled_gpus: "1-3" is not a number`,
+	"id;gpus;disabled_gpus\na;4;3,0\n":                 `f: line 2: disabled_gpus: "3,0" may be one GPU or two; write whole numbers split by |`,
+	"id,cpus\na,1\na,2\n":                              `f: line 3: the node "a" is on line 2 too`,
+	"id,count,cpus\na,2,1\nTotal,2,1\n":                "f: line 3: this looks like a row of totals, not a node; remove it",
 }
 
 func TestEachFormOfNodes(t *testing.T) {
@@ -237,6 +248,9 @@ func TestEachFormOfNodes(t *testing.T) {
 		var nodes []string
 		for _, node := range cluster.Nodes {
 			nodes = append(nodes, fmt.Sprint(node.ID, " ", node.Resources, " ", node.Attributes))
+			if node.DisabledGPUs != nil {
+				nodes[len(nodes)-1] += fmt.Sprint(" without ", node.DisabledGPUs)
+			}
 			if node.Inactive {
 				nodes[len(nodes)-1] += " inactive"
 			}
