@@ -24,13 +24,19 @@ work_dir: /var/lib/allot
 # How long a task has to save its work when it is evicted or reaches its time limit.
 #preemption_grace: 30s
 
+# With shares, preemptible tasks are also evicted for roles that have less than their share.
+#preempt_for: guarantees
+
+# What tasks without GPUs must leave on a machine for each GPU that is free there. For example:
+#   keep_per_free_gpu: cpus:2;mem:8GB
+
 # With a half-life such as 168h, roles that have used much lately go after those that have used little.
 #usage_half_life: 0s
 
 # How long a framework has to answer an offer.
 #offer_timeout: 60s
 
-# Days of use to keep, by role and framework.
+# Days of use to keep, by role, framework, user and GPU model.
 #usage_retention_days: 400
 
 # Turn this off if thousands of frameworks make too many series.

@@ -110,6 +110,9 @@ func (s *Settings) policySection() section {
 		{"hold_timeout", "30m", "how long a hold lasts past the time when it was expected to be met", positiveDuration(&s.Policy.HoldTimeout)},
 		{"overdue_after", "12h", "how long a task leads its framework's queue before it holds ahead of the fair order; 0 is never", duration(&s.Policy.OverdueAfter)},
 		{"preemption_grace", "30s", "how long a task has to end when it is evicted or reaches its time limit", duration(&s.Policy.PreemptionGrace)},
+		{"preempt_for", string(allocation.ForGuarantees), "what preemptible tasks are evicted for: guarantees, or shares as well",
+			choice(&s.Policy.PreemptFor, allocation.ForGuarantees, allocation.ForShares)},
+		{"keep_per_free_gpu", "", "what tasks without GPUs must leave for each free GPU, such as cpus:2;mem:8GB", besideGPUs(&s.Policy.KeepPerFreeGPU)},
 		{"usage_half_life", "0s", "how fast past use fades from the fair order; with 0 it does not count", duration(&s.Store.UsageHalfLife)},
 	}}
 }

@@ -130,6 +130,33 @@ func minimum(field *resources.Minimum) value {
 	}}
 }
 
+// besideGPUs is amounts of anything but GPUs.
+func besideGPUs(field *resources.Scalars) value {
+	get := func() string {
+		if field.IsZero() {
+			return ""
+		}
+		return field.String()
+	}
+	return value{get: get, set: func(text string) error {
+		in, err := resources.ParseText(text)
+		if err != nil {
+			return err
+		}
+		amounts, err := in.Scalars()
+		if err != nil {
+			return err
+		}
+		for name := range amounts.All() {
+			if _, isModel := resources.ModelOf(name); isModel || name == resources.GPUs {
+				return fmt.Errorf("%s cannot be kept for a GPU; name what its task needs beside it, such as cpus:2;mem:8GB", name)
+			}
+		}
+		*field = amounts
+		return nil
+	}}
+}
+
 // splitList returns the members of a list that is split by commas.
 func splitList(text string) (members []string) {
 	for member := range strings.SplitSeq(text, ",") {
