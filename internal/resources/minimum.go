@@ -44,6 +44,14 @@ func (m Minimum) check() error {
 	if slices.ContainsFunc(m, func(s Scalars) bool { return s.IsZero() }) {
 		return errors.New("has an empty alternative; for no minimum, leave the whole value empty")
 	}
+	// A minimum is stored as text, which cannot hold every name of a GPU model.
+	for _, alternative := range m {
+		for name := range alternative.All() {
+			if strings.ContainsAny(name, separators) {
+				return &Error{name, errors.New("a name here cannot contain spaces or any of :;|()")}
+			}
+		}
+	}
 	return nil
 }
 

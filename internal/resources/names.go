@@ -61,6 +61,9 @@ func standardAt(name string) int {
 	return -1
 }
 
+// separators have a meaning in the text form.
+const separators = " :;|()"
+
 // CheckName reports why name cannot name a resource.
 func CheckName(name string) error {
 	if right, ok := spellings[strings.ToLower(name)]; ok && right != name {
@@ -72,7 +75,7 @@ func CheckName(name string) error {
 		return errors.New("a resource needs a name")
 	case len(name) > maxNameBytes:
 		return fmt.Errorf("a resource name has at most %d bytes", maxNameBytes)
-	case !utf8.ValidString(name) || strings.ContainsFunc(name, unprintable) || !isModel && strings.ContainsAny(name, " :;|()"):
+	case !utf8.ValidString(name) || strings.ContainsFunc(name, unprintable) || !isModel && strings.ContainsAny(name, separators):
 		return errors.New("a resource name cannot contain spaces, control characters or any of :;|()")
 	}
 	return nil
