@@ -235,7 +235,7 @@ func (s *State) AddFramework(spec FrameworkSpec) (added FrameworkStatus, created
 	}
 	if old, ok := s.frameworks.Get(spec.ID); ok {
 		if !old.isCompleted() {
-			if spec.equal(&old.record.FrameworkSpec) || spec.equal(old.record.Original) {
+			if old.record.isRepeatedBy(spec) {
 				s.counters.FrameworkReregistrations++
 				s.countCall(old, CallSubscribe)
 				return old.status(), false, nil
@@ -250,6 +250,17 @@ func (s *State) AddFramework(spec FrameworkSpec) (added FrameworkStatus, created
 	s.countCall(f, CallSubscribe)
 	s.wake()
 	return f.status(), true, nil
+}
+
+// isRepeatedBy reports whether spec is a retry of the framework's registration. The user that it has now suits either form.
+func (f *Framework) isRepeatedBy(spec FrameworkSpec) bool {
+	if spec.equal(&f.FrameworkSpec) {
+		return true
+	}
+	if f.Original != nil && spec.User == f.User {
+		spec.User = f.Original.User
+	}
+	return spec.equal(f.Original)
 }
 
 func (s *State) linkFramework(record *Framework) *framework {

@@ -40,6 +40,8 @@ type TaskPatch struct {
 	MayRaise  bool
 	// Priority is for a waiting task, and changes that of its whole gang.
 	Priority *int
+	// Passive says that the change is not from the task's client. It is then no sign of life, and renews no lease.
+	Passive bool
 }
 
 // PatchTask changes a task, and renews its lease.
@@ -60,8 +62,10 @@ func (s *State) PatchTask(frameworkID, id string, patch TaskPatch) (TaskStatus, 
 	if state != "" {
 		s.counters.Reports++
 	}
-	s.heardFrom(t.framework)
-	s.renew(t)
+	if !patch.Passive {
+		s.heardFrom(t.framework)
+		s.renew(t)
+	}
 	switch {
 	case state == "" || state == t.record.State:
 	case state.Ended():

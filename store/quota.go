@@ -126,7 +126,8 @@ func (s *State) checkWithin(top string, before, after *RoleSettings) error {
 		return nil
 	}
 	cover := func(of *RoleSettings) resources.Scalars { return of.Guarantees.CoverModels(s.models.isModel) }
-	for name := range cover(after).Minus(cover(before)).All() {
+	// Trading plain GPUs for a model can raise the subtree's GPUs too, so those are checked whenever a model rises.
+	for name := range cover(after).Minus(cover(before)).CoverModels(s.models.isModel).All() {
 		if sum, own := r.childGuarantees.Get(name), cover(r.settings).Get(name); sum > own {
 			return refuse(ErrForbidden, fmt.Sprintf(
 				"the roles under %q would be guaranteed %v %s in all, and its own guarantee is %v; lower theirs, or ask an admin to raise that", top, sum, name, own))

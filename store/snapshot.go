@@ -181,6 +181,7 @@ func (snap *Snapshot) cluster() *State {
 // It is for package allocation only.
 func (snap *Snapshot) Afresh() *State {
 	s := snap.cluster()
+	s.afresh = true
 	s.disableDevices()
 	for _, fc := range snap.frameworks {
 		// Tasks that were launched on offers, or whose framework is inactive now, take part like all others.

@@ -77,6 +77,8 @@ type State struct {
 	version uint64
 	// supposed says that the state is built from a snapshot. Its clients never call, so leases and heartbeats do not run out.
 	supposed bool
+	// afresh says that the tasks which ran wait too, so the number that wait breaks no rule.
+	afresh bool
 }
 
 // NewState returns an empty cluster whose clock reads now.

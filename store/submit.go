@@ -67,6 +67,9 @@ func (s *State) checkSubmission(f *framework, specs []TaskSpec, fresh []int) err
 			return refuse(ErrOverCapacity, fmt.Sprintf("the waiting tasks together would have %v", err))
 		}
 	}
+	if s.afresh {
+		return nil
+	}
 	return s.checkWaitingPerUser(f, byRole)
 }
 

@@ -48,15 +48,15 @@ type TaskFilter struct {
 // Label is one label of a task.
 type Label struct{ Key, Value string }
 
-func (f *TaskFilter) matches(entry *task) bool {
-	t := entry.record
+// matches reports whether the filter selects a task that its client sees in the given state.
+func (f *TaskFilter) matches(t *Task, state TaskState) bool {
 	for _, want := range f.Labels {
 		if value, ok := t.Labels[want.Key]; !ok || value != want.Value {
 			return false
 		}
 	}
 	anyState := len(f.States) == 0 && !f.Active
-	return (anyState || slices.Contains(f.States, entry.state()) || f.Active && !t.State.Ended()) &&
+	return (anyState || slices.Contains(f.States, state) || f.Active && !t.State.Ended()) &&
 		(f.Role == "" || resources.InSubtree(t.Role, f.Role)) &&
 		(f.AgentID == "" || t.AgentID == f.AgentID) && (f.User == "" || t.User == f.User)
 }
@@ -67,7 +67,7 @@ func (s *State) Tasks(filter TaskFilter, page Page) (tasks []TaskStatus, next st
 	afterID, afterFramework, _ := strings.Cut(page.After, "/")
 	visit := func(t *task) bool {
 		r := t.record
-		if r.ID == afterID && (afterFramework == "" || r.FrameworkID <= afterFramework) || !filter.matches(t) {
+		if r.ID == afterID && (afterFramework == "" || r.FrameworkID <= afterFramework) || !filter.matches(r, t.state()) {
 			return true
 		}
 		if page.isFull(len(tasks)) {
