@@ -44,6 +44,7 @@ type numbers struct {
 	elected, ready bool
 	shareable      resources.Scalars
 	// resources names cpus, mem, disk and every other scalar that is in the cluster or guaranteed, and gpus if tasks wait for them.
+	// GPU models are left out, since only the sums of quotas count them.
 	resources []string
 	// ahead is how long the state has stood as it is.
 	ahead time.Duration
@@ -55,7 +56,15 @@ type numbers struct {
 
 func newNumbers(census *store.Census) *numbers {
 	wanted := census.Total.Plus(census.Guaranteed).Plus(census.Cluster.Pending.Standard())
-	return &numbers{Census: census, published: census.Frameworks, resources: resourceNames(wanted)}
+	return &numbers{Census: census, published: census.Frameworks, resources: slices.DeleteFunc(resourceNames(wanted), isModelIn(census))}
+}
+
+// isModelIn returns whether a name stands for a GPU model, and not for a custom resource of the cluster.
+func isModelIn(census *store.Census) func(name string) bool {
+	return func(name string) bool {
+		_, ok := resources.ModelOf(name)
+		return ok && census.Total.Get(name) == 0
+	}
 }
 
 // resourceNames lists cpus, mem and disk, and whatever else s has.

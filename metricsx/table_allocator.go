@@ -24,7 +24,7 @@ var allocatorMetrics = []metric{
 	},
 	{
 		mesos: "allocator/mesos/resources/<resource>/total", prometheus: "allot_cluster_capacity{resource}", kind: gauge, unit: inUnits,
-		help: "Sum over the agents that can be reached, inactive ones and reservations included.",
+		help: "Sum over the agents that can be reached, inactive ones and reservations included. A disabled GPU counts only while a task is on it.",
 		read: func(n *numbers, emit emitter) { emit.each(resourceNames(n.Total), series{}, n.Total) },
 	},
 	{
@@ -78,13 +78,18 @@ func readMesosShare(n *numbers, r *store.RoleCensus, emit emitter) {
 	}
 }
 
-func readHeldUnderQuota(_ *numbers, r *store.RoleCensus, emit emitter) {
+func readHeldUnderQuota(n *numbers, r *store.RoleCensus, emit emitter) {
+	held := func(name string) {
+		if !isModelIn(n.Census)(name) {
+			emit(series{role: r.Role, resource: name}, r.OwnHeld.Get(name).Float())
+		}
+	}
 	for name := range r.Limits.All() {
-		emit(series{role: r.Role, resource: name}, r.OwnHeld.Get(name).Float())
+		held(name)
 	}
 	for name := range r.Guarantees.All() {
 		if _, limited := r.Limits.Get(name); !limited {
-			emit(series{role: r.Role, resource: name}, r.OwnHeld.Get(name).Float())
+			held(name)
 		}
 	}
 }

@@ -83,6 +83,11 @@ var masterMetrics = []metric{
 		read: single(func(n *numbers) int { return n.Agents }),
 	},
 	{
+		mesos: "allot/gpus/disabled", prometheus: "allot_gpus_disabled", kind: gauge, unit: "devices",
+		help: "GPUs in the disabled_gpus of any agent, whether or not a task is still on them.",
+		read: single(func(n *numbers) int { return n.DisabledGPUs }),
+	},
+	{
 		mesos: "master/slave_registrations", kind: counter, unit: "agents",
 		help: "New agents.",
 		read: single(func(n *numbers) int { return n.AgentRegistrations }),
@@ -149,7 +154,7 @@ var masterMetrics = []metric{
 	},
 	{
 		mesos: "master/task_<end>/source_master/reason_<cause>", kind: counter, unit: "tasks",
-		help: "Tasks that Allot ended, from the first such: container_preempted, deleted, lease_expired, time_limit, slave_removed or framework_removed.",
+		help: "Tasks that Allot ended, from the first such: container_preempted, deleted, lease_expired, time_limit, gang_member_ended, slave_removed or framework_removed.",
 		read: func(n *numbers, emit emitter) {
 			for ending, count := range n.Endings {
 				state := strings.ToLower(strings.TrimPrefix(string(ending.State), "TASK_"))

@@ -144,7 +144,14 @@ var roleMetrics = []metric{
 	{
 		prometheus: "allot_cluster_guaranteed{resource}", aurora: "resources_allocated_quota_<resource>", kind: gauge, unit: inUnits,
 		help: "Sum of all guarantees. One within another counts once.",
-		read: sumOf(func(n *numbers) resources.Scalars { return n.Guaranteed }),
+		read: func(n *numbers, emit emitter) {
+			emit.each(n.resources, series{}, n.Guaranteed)
+			for name, amount := range n.Guaranteed.All() {
+				if isModelIn(n.Census)(name) {
+					emit(series{resource: name}, amount.Float())
+				}
+			}
+		},
 	},
 	{
 		aurora: "quota_per_role_<role>_<resource>", kind: gauge, unit: inUnits,
