@@ -19,6 +19,8 @@ info:
     - **Access** is open unless the server has `credentials`. Then every call but `/health` and `/ready` needs them.
       `read` may read all but the backup, and ask what-if. `framework` may also register frameworks within its
       `roles`, and `agent` agents, and each may act on those that it registered. `admin` may do everything.
+    - **A team lead** is a principal that `manages` subtrees. It may also cancel and reprioritise their tasks, and
+      set and remove quotas, weights and rules strictly below their tops. It cannot `force`.
 security:
   - {}
   - basic: []
@@ -113,7 +115,7 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/AgentPatch"}
-            example: {active: false}
+            example: {disabled_gpus: [3], reason: ECC errors}
       responses:
         "200": {$ref: "#/components/responses/Agent"}
         "400": {$ref: "#/components/responses/Invalid"}
@@ -199,8 +201,8 @@ paths:
       requestBody:
         content:
           application/json:
-            schema: {$ref: "#/components/schemas/Window"}
-            example: {start: "2030-01-31T22:00:00Z", duration_seconds: 3600}
+            schema: {$ref: "#/components/schemas/NewWindow"}
+            example: {start: "2030-01-31T22:00:00Z", duration_seconds: 3600, reason: new power supply}
       responses:
         "200": {$ref: "#/components/responses/Agent"}
         "400": {$ref: "#/components/responses/Invalid"}
@@ -222,11 +224,12 @@ paths:
       summary: Set quotas
       description: >-
         An array sets all its quotas or none, and is answered with a list. Offers that stand in the way are
-        rescinded. The guarantees of a role's children may not add up to more than its own.
+        rescinded. The guarantees of a role's children may not add up to more than its own. Those that a
+        team lead raises must fit within its top's own, which is zero if unset; otherwise the call is 403.
       parameters:
         - name: force
           in: query
-          description: Allow guarantees above the cluster, and limits below what is in use. No task is ended.
+          description: Allow guarantees above the cluster, and limits below what is in use. No task is ended. For admins only.
           schema: {type: boolean, default: false}
       requestBody:
         required: true
@@ -362,12 +365,82 @@ paths:
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
 
+  /v1/rules:
+    post:
+      tags: [Roles]
+      operationId: setRules
+      summary: Set house rules
+      description: >-
+        An array sets all its rules or none, and is answered with a list. Tasks that are there already stay as
+        they are.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - {$ref: "#/components/schemas/NewRules"}
+                - {type: array, items: {$ref: "#/components/schemas/NewRules"}}
+            example: {role: eng, max_time_limit_seconds: 86400, limits_per_user: {gpus: 8}}
+      responses:
+        "200":
+          description: The rules as they now stand.
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - {$ref: "#/components/schemas/Rules"}
+                  - {$ref: "#/components/schemas/RulesList"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Failure"}
+    get:
+      tags: [Roles]
+      operationId: listRules
+      summary: List house rules
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/RulesList"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/rules/{role}:
+    parameters:
+      - $ref: "#/components/parameters/Role"
+    get:
+      tags: [Roles]
+      operationId: getRules
+      summary: Read a role's own rules
+      responses:
+        "200":
+          description: The rules.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Rules"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      tags: [Roles]
+      operationId: deleteRules
+      summary: Remove a role's own rules
+      responses:
+        "204": {$ref: "#/components/responses/Deleted"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
   /v1/roles:
     get:
       tags: [Roles]
       operationId: listRoles
       summary: List roles
-      description: A role exists while it, or one under it, has a framework, a task, a quota, a weight or a reservation.
+      description: A role exists while it, or one under it, has a framework, a task, a quota, a weight, rules or a reservation.
       parameters:
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/After"
@@ -395,6 +468,32 @@ paths:
               schema: {$ref: "#/components/schemas/Role"}
         "400": {$ref: "#/components/responses/Invalid"}
         "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/shares:
+    get:
+      tags: [Reports]
+      operationId: getShares
+      summary: Compare what each role has with what it is due
+      description: >-
+        The tasks are placed afresh on a copy of the cluster, and callers share the result. If that takes over 30
+        seconds, the call is 503.
+      parameters:
+        - name: role
+          in: query
+          description: Only this role and those under it.
+          schema: {$ref: "#/components/schemas/RoleName"}
+        - name: limit
+          in: query
+          description: How many roles to list, by name.
+          schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}
+      responses:
+        "200":
+          description: The roles.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Shares"}
+        "400": {$ref: "#/components/responses/Invalid"}
         default: {$ref: "#/components/responses/Failure"}
 
   /v1/frameworks:
@@ -450,8 +549,8 @@ paths:
       operationId: patchFramework
       summary: Change a framework
       description: >-
-        Deactivating it, or changing its mode, capabilities or constraints, rescinds all its offers. Dropping a
-        role rescinds those for that role. It cannot leave a role, or the mode `tasks`, while tasks wait there.
+        Deactivating it, or changing its user, mode, capabilities or constraints, rescinds all its offers. Dropping
+        a role rescinds those for that role. It cannot leave a role, or the mode `tasks`, while tasks wait there.
       requestBody:
         content:
           application/json:
@@ -704,12 +803,39 @@ paths:
         - $ref: "#/components/parameters/TaskStates"
         - $ref: "#/components/parameters/TaskActive"
         - $ref: "#/components/parameters/TaskRole"
+        - $ref: "#/components/parameters/TaskUser"
         - $ref: "#/components/parameters/TaskAgent"
         - $ref: "#/components/parameters/TaskLabels"
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/After"
       responses:
         "200": {$ref: "#/components/responses/Tasks"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      tags: [Tasks]
+      operationId: deleteTasks
+      summary: End the tasks that match
+      description: >-
+        It needs at least one filter, and refuses an empty one. It ends those that the caller may end, and passes
+        over the others. They are chosen first and then ended in slices, so after a 503 some may have ended: repeat
+        the call.
+      parameters:
+        - $ref: "#/components/parameters/TaskFramework"
+        - $ref: "#/components/parameters/TaskStates"
+        - $ref: "#/components/parameters/TaskActive"
+        - $ref: "#/components/parameters/TaskRole"
+        - $ref: "#/components/parameters/TaskUser"
+        - $ref: "#/components/parameters/TaskAgent"
+        - $ref: "#/components/parameters/TaskLabels"
+        - $ref: "#/components/parameters/Grace"
+      responses:
+        "200":
+          description: Done.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/DeletedTasks"}
         "400": {$ref: "#/components/responses/Invalid"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
@@ -754,6 +880,7 @@ paths:
         - $ref: "#/components/parameters/TaskStates"
         - $ref: "#/components/parameters/TaskActive"
         - $ref: "#/components/parameters/TaskRole"
+        - $ref: "#/components/parameters/TaskUser"
         - $ref: "#/components/parameters/TaskAgent"
         - $ref: "#/components/parameters/TaskLabels"
         - $ref: "#/components/parameters/Limit"
@@ -787,10 +914,10 @@ paths:
     patch:
       tags: [Tasks]
       operationId: patchTask
-      summary: Report a task's state, change its time limit, or renew its lease
+      summary: Report a task's state, change its time limit or priority, or renew its lease
       description: >-
-        States move forward only. Every call renews the lease, and `{}` does nothing else. A task that has ended
-        is 409, unless its end state is repeated.
+        States move forward only. Every call but a team lead's renews the lease, and `{}` does nothing else. A task
+        that has ended is 409, unless its end state is repeated.
       requestBody:
         content:
           application/json:
@@ -805,8 +932,8 @@ paths:
         "400": {$ref: "#/components/responses/Invalid"}
         "403":
           description: >-
-            `forbidden`: the caller does not own the framework, or is no admin and would raise or remove the time
-            limit of a placed task.
+            `forbidden`: the caller does not own the framework, unless it leads the task's role and changes only
+            `priority`. Or it is no admin, and would raise or remove the time limit of a placed task.
           content:
             application/problem+json:
               schema: {$ref: "#/components/schemas/Problem"}
@@ -819,10 +946,7 @@ paths:
       summary: End a task
       description: It becomes `TASK_KILLED` and stays in the history. One that has ended stays as it is.
       parameters:
-        - name: grace_seconds
-          in: query
-          description: Let a placed task keep its resources this long, as `TASK_KILLING`, unless it ends first.
-          schema: {type: number, minimum: 0, maximum: 31536000, default: 0}
+        - $ref: "#/components/parameters/Grace"
       responses:
         "204": {$ref: "#/components/responses/Deleted"}
         "400": {$ref: "#/components/responses/Invalid"}
@@ -854,6 +978,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/TaskRole"
         - $ref: "#/components/parameters/TaskFramework"
+        - $ref: "#/components/parameters/TaskUser"
         - name: limit
           in: query
           description: How many tasks to list, from the first that matches.
@@ -866,6 +991,7 @@ paths:
               schema: {$ref: "#/components/schemas/Queue"}
               example:
                 as_of: "2030-01-31T09:00:00Z"
+                total: 2
                 tasks:
                   - {framework_id: train, id: worker-0, role: eng/ml, position: 1, estimated_start_at: "2030-01-31T10:00:30Z", basis: limits}
                   - {framework_id: etl, id: load, role: ops, position: 2}
@@ -883,7 +1009,7 @@ paths:
       parameters:
         - name: group_by
           in: query
-          description: A comma list of `role`, `framework`, `agent`, `state`, `type`, `label:KEY` and `attribute:KEY`.
+          description: A comma list of `role`, `framework`, `user`, `gpu_model`, `agent`, `state`, `type`, `label:KEY` and `attribute:KEY`.
           schema: {type: array, items: {type: string}}
         - name: agent
           in: query
@@ -908,6 +1034,14 @@ paths:
         - name: framework
           in: query
           description: Only these frameworks.
+          schema: {type: array, items: {type: string}}
+        - name: user
+          in: query
+          description: Only these users.
+          schema: {type: array, items: {type: string}}
+        - name: gpu_model
+          in: query
+          description: Only tasks that hold GPUs of these models.
           schema: {type: array, items: {type: string}}
         - name: type
           in: query
@@ -946,7 +1080,7 @@ paths:
           schema: {type: string, format: date}
         - name: group_by
           in: query
-          description: A comma list of `day`, `role`, `framework` and `type`.
+          description: A comma list of `day`, `role`, `framework`, `user`, `gpu_model` and `type`.
           schema: {type: array, items: {type: string}}
         - name: role
           in: query
@@ -955,6 +1089,14 @@ paths:
         - name: framework
           in: query
           description: Only these frameworks.
+          schema: {type: array, items: {type: string}}
+        - name: user
+          in: query
+          description: Only these users.
+          schema: {type: array, items: {type: string}}
+        - name: gpu_model
+          in: query
+          description: Only tasks that hold GPUs of these models.
           schema: {type: array, items: {type: string}}
         - name: type
           in: query
@@ -981,8 +1123,8 @@ paths:
       operationId: whatIf
       summary: Ask what a change would do
       description: >-
-        It changes nothing. Agents are removed and added first; then come quotas, weights and tasks. A change that
-        the real call would refuse gets that refusal. Two forecasts run at once, and six more may wait.
+        It changes nothing. Agents are removed and added first; then come quotas, weights, rules and tasks. A change
+        that the real call would refuse gets that refusal. Two forecasts run at once, and six more may wait.
       parameters:
         - name: force
           in: query
@@ -1428,6 +1570,16 @@ components:
       in: query
       description: Only tasks of this framework.
       schema: {type: string}
+    Grace:
+      name: grace_seconds
+      in: query
+      description: Let a placed task keep its resources this long, as `TASK_KILLING`, unless it ends first.
+      schema: {type: number, minimum: 0, maximum: 31536000, default: 0}
+    TaskUser:
+      name: user
+      in: query
+      description: Only tasks of this user.
+      schema: {type: string}
     TaskAgent:
       name: agent
       in: query
@@ -1680,6 +1832,27 @@ components:
       properties:
         start: {$ref: "#/components/schemas/Time"}
         duration_seconds: {type: number, minimum: 0, exclusiveMinimum: true, maximum: 31536000}
+    NewWindow:
+      description: A window, with the agent's `reason` if that is to change.
+      type: object
+      additionalProperties: false
+      required: [start]
+      properties:
+        start: {$ref: "#/components/schemas/Time"}
+        duration_seconds: {type: number, minimum: 0, exclusiveMinimum: true, maximum: 31536000}
+        reason: {$ref: "#/components/schemas/AgentReason"}
+    AgentReason:
+      description: >-
+        Why the agent is inactive, has disabled GPUs or has a window. Explanations quote it. It is cleared when
+        none of those is left.
+      type: string
+      maxLength: 4096
+    DisabledGPUs:
+      description: >-
+        The indices of the devices that take no new grants. Tasks on them run on, and each leaves the cluster's
+        totals once it is free. Registering again keeps the list.
+      type: array
+      items: {type: integer, minimum: 0}
     Maintenance:
       description: An agent's window. Absent if it has none.
       type: object
@@ -1710,6 +1883,8 @@ components:
       additionalProperties: false
       properties:
         active: {type: boolean, description: An inactive agent takes no new grants. Its tasks stay.}
+        disabled_gpus: {$ref: "#/components/schemas/DisabledGPUs"}
+        reason: {$ref: "#/components/schemas/AgentReason"}
         resources: {$ref: "#/components/schemas/ResourcesInput"}
         reserved: {$ref: "#/components/schemas/ReservedInput"}
         attributes: {$ref: "#/components/schemas/PairsInput"}
@@ -1721,10 +1896,10 @@ components:
         role: {$ref: "#/components/schemas/RoleName"}
         resources: {$ref: "#/components/schemas/ResourcesInput"}
     Agent:
-      description: Its `resources` are the sum of `allocated` (to tasks), `offered` and `available`.
+      description: Its `resources` are the sum of `allocated` (to tasks), `offered`, `available` and `disabled`.
       type: object
       additionalProperties: false
-      required: [id, hostname, resources, reserved, attributes, active, reachable, allocated, offered, available, registered_at]
+      required: [id, hostname, resources, reserved, attributes, active, reachable, allocated, offered, available, disabled_gpus, registered_at]
       properties:
         id: {$ref: "#/components/schemas/ID"}
         hostname: {type: string}
@@ -1739,8 +1914,13 @@ components:
         allocated: {$ref: "#/components/schemas/Resources"}
         offered: {$ref: "#/components/schemas/Resources"}
         available: {$ref: "#/components/schemas/Resources"}
+        disabled:
+          description: The disabled GPUs that no task uses. Absent if there are none.
+          allOf: [{$ref: "#/components/schemas/Resources"}]
+        disabled_gpus: {$ref: "#/components/schemas/DisabledGPUs"}
+        reason: {$ref: "#/components/schemas/AgentReason"}
         gpus_available:
-          description: The free part of each GPU, by index. Absent on an agent without GPUs.
+          description: The free part of each GPU, by index, and 0 of a disabled one. Absent on an agent without GPUs.
           type: array
           items: {type: number, minimum: 0, maximum: 1}
         principal: {type: string, description: "Who registered it, if the server had credentials then."}
@@ -1756,7 +1936,10 @@ components:
     # Roles
 
     NewQuota:
-      description: Scalars only. A map that is given replaces the old one, `{}` clears it, and one left out stays.
+      description: >-
+        Scalars only. A map that is given replaces the old one, `{}` clears it, and one left out stays. A name such
+        as `gpus@H100` counts the GPUs of agents whose attribute `gpu_model` is exactly that, unless an agent has a
+        custom resource of that name. They count toward `gpus` too.
       type: object
       additionalProperties: false
       required: [role]
@@ -1773,6 +1956,7 @@ components:
         role: {$ref: "#/components/schemas/RoleName"}
         guarantees: {$ref: "#/components/schemas/Scalars"}
         limits: {$ref: "#/components/schemas/Scalars"}
+        warnings: {$ref: "#/components/schemas/Warnings"}
     QuotaList:
       type: object
       additionalProperties: false
@@ -1780,6 +1964,53 @@ components:
       properties:
         quotas: {type: array, items: {$ref: "#/components/schemas/Quota"}}
         next: {$ref: "#/components/schemas/Next"}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+    Warnings:
+      description: In the reply to a POST, one for each resource that is named and that no agent has. Absent if there are none.
+      type: array
+      maxItems: 20
+      items: {type: string}
+    NewRules:
+      description: >-
+        House rules for the role's subtree. A field that is left out stays, and 0 or `{}` removes its rule. The
+        nearest default and the strictest bound apply. A framework without a user counts as a user of its own.
+      type: object
+      additionalProperties: false
+      required: [role]
+      properties:
+        role: {$ref: "#/components/schemas/RoleName"}
+        default_time_limit_seconds: {type: number, minimum: 0, maximum: 31536000, description: Given to a task that has no limit.}
+        max_time_limit_seconds:
+          description: A longer limit is 400. A task with neither a limit nor a default gets this.
+          type: number
+          minimum: 0
+          maximum: 31536000
+        limits_per_user:
+          description: The most that one user holds. A submitted task waits for it, and an accept past it is 409.
+          allOf: [{$ref: "#/components/schemas/ResourcesInput"}]
+        max_waiting_tasks_per_user: {type: integer, minimum: 0, description: A submission past it is 409.}
+    Rules:
+      description: A role's own rules, without those of its ancestors. A number that is not set is absent.
+      type: object
+      additionalProperties: false
+      required: [limits_per_user]
+      properties:
+        role:
+          description: Absent within a role.
+          allOf: [{$ref: "#/components/schemas/RoleName"}]
+        default_time_limit_seconds: {type: number, minimum: 0.001}
+        max_time_limit_seconds: {type: number, minimum: 0.001}
+        limits_per_user: {$ref: "#/components/schemas/Scalars"}
+        max_waiting_tasks_per_user: {type: integer, minimum: 1}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+    RulesList:
+      type: object
+      additionalProperties: false
+      required: [rules]
+      properties:
+        rules: {type: array, items: {$ref: "#/components/schemas/Rules"}}
+        next: {$ref: "#/components/schemas/Next"}
+        warnings: {$ref: "#/components/schemas/Warnings"}
     Weight:
       description: A role's claim beside its siblings. Twice the weight earns twice the share.
       type: object
@@ -1799,7 +2030,7 @@ components:
       description: Amounts are over the role's subtree. `pending` is what waiting tasks ask for.
       type: object
       additionalProperties: false
-      required: [role, weight, guarantees, limits, dominant_share, past_share, allocated, offered, pending, pending_tasks, reserved, frameworks]
+      required: [role, weight, guarantees, limits, dominant_share, past_share, allocated, offered, pending, pending_tasks, reserved, consumed, frameworks]
       properties:
         role: {$ref: "#/components/schemas/RoleName"}
         weight: {type: number}
@@ -1818,6 +2049,10 @@ components:
         pending: {$ref: "#/components/schemas/Scalars"}
         pending_tasks: {type: integer, minimum: 0}
         reserved: {$ref: "#/components/schemas/Scalars"}
+        consumed:
+          description: What counts against its quota, GPU models included. That is its reservations, and what its tasks use beyond them.
+          allOf: [{$ref: "#/components/schemas/Scalars"}]
+        rules: {$ref: "#/components/schemas/Rules"}
         frameworks: {type: array, items: {$ref: "#/components/schemas/ID"}}
     RoleList:
       type: object
@@ -1848,6 +2083,12 @@ components:
       items:
         type: string
         enum: [GPU_RESOURCES, REGION_AWARE, MULTI_ROLE, PARTITION_AWARE, RESERVATION_REFINEMENT, REVOCABLE_RESOURCES, SHARED_RESOURCES, TASK_KILLING_STATE]
+    User:
+      description: >-
+        The person whose work it is. A new framework gets that of its principal, and only an admin may give it
+        another, or none with `""`. Absent from a reply if there is none.
+      type: string
+      maxLength: 255
     NewFramework:
       description: Its `roles` default to `["*"]`.
       type: object
@@ -1856,6 +2097,7 @@ components:
       properties:
         id: {$ref: "#/components/schemas/ID"}
         name: {type: string, minLength: 1, maxLength: 255}
+        user: {$ref: "#/components/schemas/User"}
         roles: {$ref: "#/components/schemas/RoleNames"}
         mode: {$ref: "#/components/schemas/Mode"}
         suppressed_roles: {$ref: "#/components/schemas/RoleNames"}
@@ -1874,6 +2116,7 @@ components:
       additionalProperties: false
       properties:
         active: {type: boolean, description: An inactive framework gets no new grants. Its tasks stay.}
+        user: {$ref: "#/components/schemas/User"}
         roles: {$ref: "#/components/schemas/RoleNames"}
         mode: {$ref: "#/components/schemas/Mode"}
         capabilities: {$ref: "#/components/schemas/Capabilities"}
@@ -1891,6 +2134,7 @@ components:
       properties:
         id: {$ref: "#/components/schemas/ID"}
         name: {type: string}
+        user: {$ref: "#/components/schemas/User"}
         roles: {$ref: "#/components/schemas/RoleNames"}
         mode: {$ref: "#/components/schemas/Mode"}
         suppressed_roles: {$ref: "#/components/schemas/RoleNames"}
@@ -2038,8 +2282,8 @@ components:
         - `TASK_PENDING`: submitted, and waiting.
         - `TASK_STAGING`: it has its resources.
         - `TASK_STARTING`, `TASK_RUNNING`: its client says so. Neither is required.
-        - `TASK_KILLING`: preempted, past its time limit, or deleted with a grace period. It keeps its resources
-          until its client reports an end or `kill_at` passes.
+        - `TASK_KILLING`: preempted, past its time limit, stopped with its gang, or deleted with a grace period. It
+          keeps its resources until its client reports an end or `kill_at` passes.
         - `TASK_UNREACHABLE`: its agent has missed its heartbeats. It keeps its grant, and its lease runs on.
         - `TASK_FINISHED`, `TASK_FAILED`, `TASK_KILLED`, `TASK_LOST`: ended for good, and its resources are free.
       type: string
@@ -2056,7 +2300,7 @@ components:
     TimeLimitSeconds:
       description: >-
         How long the task may run, counted from its placement. Then it becomes `TASK_KILLING` with the reason
-        `time_limit`, and has `preemption_grace` to end. Left out, it has no limit.
+        `time_limit`, and has `preemption_grace` to end. Left out, it has no limit unless house rules give it one.
       type: number
       minimum: 0.001
       maximum: 31536000
@@ -2104,16 +2348,39 @@ components:
             lease_seconds: {$ref: "#/components/schemas/LeaseSeconds"}
             count: {type: integer, minimum: 1, maximum: 100000, description: "Copies, named `<id>-0`, `<id>-1` and so on."}
             gang: {$ref: "#/components/schemas/Gang"}
+            same: {$ref: "#/components/schemas/Same"}
+            end_together: {$ref: "#/components/schemas/EndTogether"}
         - type: object
           additionalProperties: false
           required: [tasks]
           properties:
             tasks: {type: array, minItems: 1, items: {$ref: "#/components/schemas/NewTask"}}
             gang: {$ref: "#/components/schemas/Gang"}
+            same: {$ref: "#/components/schemas/Same"}
+            end_together: {$ref: "#/components/schemas/EndTogether"}
     Gang:
       description: The tasks are placed all together or not at all. Up to 10,000, alike in role, priority and preemptible.
       type: boolean
       default: false
+    Same:
+      description: For a gang. Attributes in which the agents of all its members have equal values.
+      type: array
+      maxItems: 8
+      uniqueItems: true
+      items: {type: string, minLength: 1, maxLength: 255}
+      example: [rack, gpu_model]
+    EndTogether:
+      description: >-
+        For a gang. When one member fails or is lost, the others become `TASK_KILLING` with the reason
+        `gang_member_ended`, and have `preemption_grace` to end.
+      type: boolean
+      default: false
+    DeletedTasks:
+      type: object
+      additionalProperties: false
+      required: [deleted]
+      properties:
+        deleted: {type: integer, minimum: 0, description: "How many tasks it has ended, or given a nearer `kill_at`."}
     TaskPatch:
       description: With `if_state`, the call is 409 unless the task is in that state.
       type: object
@@ -2121,11 +2388,15 @@ components:
       properties:
         state: {type: string, enum: [TASK_STARTING, TASK_RUNNING, TASK_FINISHED, TASK_FAILED, TASK_KILLED, TASK_LOST]}
         if_state: {$ref: "#/components/schemas/TaskState"}
+        priority:
+          description: The new priority of a waiting task, and of its whole gang. It keeps its age. That of a placed one cannot change (409).
+          type: integer
+          format: int32
         time_limit_seconds:
           description: >-
             The new limit, still counted from the placement; 0 removes it. That of a waiting task may change in
             any way. That of a placed one may be set or lowered, and only an admin may raise or remove it. That of a
-            task that is being killed cannot change (409).
+            task that is being killed cannot change (409). House rules apply as they do to a submission.
           type: number
           minimum: 0
           maximum: 31536000
@@ -2138,16 +2409,22 @@ components:
         id: {$ref: "#/components/schemas/ID"}
         framework_id: {$ref: "#/components/schemas/ID"}
         role: {$ref: "#/components/schemas/RoleName"}
+        user: {$ref: "#/components/schemas/User"}
         state: {$ref: "#/components/schemas/TaskState"}
         reason:
           description: Why Allot ended the task, or is ending it.
           type: string
-          enum: [preempted, deleted, lease_expired, time_limit, agent_removed, framework_removed]
+          enum: [preempted, deleted, lease_expired, time_limit, gang_member_ended, agent_removed, framework_removed]
         resources: {$ref: "#/components/schemas/Resources"}
         reserved: {$ref: "#/components/schemas/Reserved"}
         preemptible: {$ref: "#/components/schemas/Preemptible"}
         priority: {$ref: "#/components/schemas/Priority"}
         gang: {$ref: "#/components/schemas/Gang"}
+        gang_id: {type: string, description: Shared by the members of one gang.}
+        gang_rank: {type: integer, minimum: 0, description: "Its position in the submission, from 0."}
+        gang_size: {type: integer, minimum: 1, description: How many were submitted together.}
+        same: {$ref: "#/components/schemas/Same"}
+        end_together: {$ref: "#/components/schemas/EndTogether"}
         labels: {$ref: "#/components/schemas/Pairs"}
         constraints: {$ref: "#/components/schemas/Constraints"}
         time_limit_seconds: {$ref: "#/components/schemas/TimeLimitSeconds"}
@@ -2174,9 +2451,10 @@ components:
     Queue:
       type: object
       additionalProperties: false
-      required: [as_of, tasks]
+      required: [as_of, total, tasks]
       properties:
         as_of: {$ref: "#/components/schemas/Time"}
+        total: {type: integer, minimum: 0, description: "How many tasks pass the filters, listed or not."}
         tasks: {type: array, items: {$ref: "#/components/schemas/QueuedTask"}}
     QueuedTask:
       description: A task without an estimate has neither `estimated_start_at` nor `basis`.
@@ -2187,6 +2465,7 @@ components:
         framework_id: {$ref: "#/components/schemas/ID"}
         id: {$ref: "#/components/schemas/ID"}
         role: {$ref: "#/components/schemas/RoleName"}
+        user: {$ref: "#/components/schemas/User"}
         position: {$ref: "#/components/schemas/Position"}
         estimated_start_at: {$ref: "#/components/schemas/Time"}
         basis: {$ref: "#/components/schemas/Basis"}
@@ -2227,6 +2506,7 @@ components:
             - fragmented # enough is free, but not on one agent or one GPU
             - cluster_full
             - quota_limit
+            - user_limit
             - guarantee_headroom
             - reserved_for_other_role
             - constraint
@@ -2276,12 +2556,35 @@ components:
       properties:
         key: {$ref: "#/components/schemas/Pairs"}
         resource_seconds: {$ref: "#/components/schemas/Scalars"}
+    Shares:
+      type: object
+      additionalProperties: false
+      required: [as_of, total, roles]
+      properties:
+        as_of: {$ref: "#/components/schemas/Time"}
+        total: {type: integer, minimum: 0, description: "How many roles pass the filter, listed or not."}
+        roles: {type: array, items: {$ref: "#/components/schemas/RoleShare"}}
+    RoleShare:
+      description: >-
+        `due` is what the role's subtree would hold if today's running and waiting tasks were placed afresh, as
+        what-if's `settled` is. The rest is as in a role.
+      type: object
+      additionalProperties: false
+      required: [role, allocated, due, pending, dominant_share, past_share]
+      properties:
+        role: {$ref: "#/components/schemas/RoleName"}
+        allocated: {$ref: "#/components/schemas/Scalars"}
+        due: {$ref: "#/components/schemas/Scalars"}
+        pending: {$ref: "#/components/schemas/Scalars"}
+        dominant_share: {type: number, minimum: 0}
+        past_share: {type: number, minimum: 0}
     WhatIf:
       type: object
       additionalProperties: false
       properties:
         quotas: {type: array, items: {$ref: "#/components/schemas/NewQuota"}}
         weights: {type: array, items: {$ref: "#/components/schemas/Weight"}}
+        rules: {type: array, items: {$ref: "#/components/schemas/NewRules"}}
         add_agents: {type: array, items: {$ref: "#/components/schemas/NewAgent"}}
         remove_agents: {type: array, items: {$ref: "#/components/schemas/ID"}}
         tasks: {type: array, items: {$ref: "#/components/schemas/WhatIfTask"}}
@@ -2304,6 +2607,8 @@ components:
         lease_seconds: {$ref: "#/components/schemas/LeaseSeconds"}
         count: {type: integer, minimum: 1, maximum: 100000}
         gang: {$ref: "#/components/schemas/Gang"}
+        same: {$ref: "#/components/schemas/Same"}
+        end_together: {$ref: "#/components/schemas/EndTogether"}
     Forecast:
       description: "`preempted` is the tasks that the next run would evict."
       type: object

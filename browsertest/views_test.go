@@ -109,6 +109,29 @@ func TestNamesStayText(t *testing.T) {
 	}
 }
 
+func TestUsersGangsModelsAndDisabledGPUsShow(t *testing.T) {
+	const markup = "<img src=x>"
+	s := serve(t)
+	s.post("/v1/agents", `{"id": "a", "resources": "gpus:4", "attributes": {"gpu_model": "Tesla T4"}}`)
+	s.call(http.MethodPatch, "/v1/agents/a", fmt.Sprintf(`{"disabled_gpus": [1], "reason": %q}`, markup))
+	s.post("/v1/quotas", `{"role": "ml", "limits": {"gpus@Tesla T4": 3}}`)
+	s.post("/v1/frameworks", fmt.Sprintf(`{"id": "f", "name": "f", "roles": ["ml"], "mode": "tasks", "user": %q}`, markup))
+	s.post("/v1/frameworks/f/tasks", `{"count": 2, "gang": true, "resources": "gpus:1"}`)
+	s.post("/v1/frameworks/f/tasks", `{"count": 5, "gang": true, "same": ["gpu_model"], "resources": "gpus:1"}`)
+	s.post("/v1/allocator/run", "")
+	b := open(t, s.url)
+	for view, texts := range map[string][]string{
+		"agents": {"GPU 1 disabled", markup}, "frameworks": {markup}, "tasks": {markup, "rank 0 of 2"},
+		"waiting": {markup, "Gang of 5", "Same gpu_model"}, "roles": {"Tesla T4: 2 · max 3"},
+	} {
+		b.visit(view)
+		b.sees(texts...)
+		b.until(`!document.querySelector("main img")`)
+	}
+	b.visit("agents")
+	b.until(`[...document.querySelectorAll(".device")].map((d) => d.matches(".disabled")).join() === "false,true,false,false"`)
+}
+
 func TestTenThousandAgentsArePagedAndSearched(t *testing.T) {
 	s := serve(t)
 	agents := make([]string, 10_001)

@@ -20,6 +20,8 @@ type rule struct {
 	level access.Level
 	// owns, if set, refuses a caller that did not register what the path's id names.
 	owns func(*store.State, access.Principal, string) error
+	// leads admits a team lead past both of those. The handler must then keep it to its subtrees.
+	leads bool
 }
 
 var (
@@ -30,6 +32,10 @@ var (
 	frameworks   = rule{level: access.Framework}
 	ownFramework = rule{level: access.Framework, owns: ownsFramework}
 	admins       = rule{level: access.Admin}
+
+	adminsAndLeads     = rule{level: access.Admin, leads: true}
+	frameworksAndLeads = rule{level: access.Framework, leads: true}
+	ownerAndLeads      = rule{level: access.Framework, owns: ownsFramework, leads: true}
 )
 
 func forbidden(detail string) *problem.Details {
@@ -50,6 +56,9 @@ func (a *api) guarded(rule rule, next handler) handler {
 		v := visitOf(r)
 		if refusal := a.Guard.Admit(v.caller.Name); refusal != nil {
 			return errOverRate(refusal)
+		}
+		if rule.leads && v.caller.IsLead() {
+			return next(w, r)
 		}
 		if err := needs(v.caller, rule.level); err != nil {
 			return err
@@ -158,6 +167,14 @@ func mayUseRoles(caller access.Principal, roles []string) error {
 		}
 	}
 	return nil
+}
+
+// mayGiveUser refuses to change a framework's user from old to next, unless that gives the caller's own to one that has none.
+func mayGiveUser(caller access.Principal, old, next string) error {
+	if caller.Level == access.Admin || next == old || old == "" && next == caller.User {
+		return nil
+	}
+	return forbidden(fmt.Sprintf("only an admin may give a framework another user, or none, and the principal %q asks for %.255q; leave \"user\" out", caller.Name, next))
 }
 
 // lingering returns the request of a wait or stream. Only an owner's or admin's counts as a heartbeat, or renews a lease.

@@ -20,9 +20,10 @@ const credentials = `{"credentials": [
 	{"principal": "etl", "secret": "hush-etl", "access": "framework", "roles": ["eng"]},
 	{"principal": "web", "secret": "hush-web", "access": "framework", "roles": ["eng", "*"]},
 	{"principal": "rack1", "secret": "hush-rack1", "access": "agent"},
-	{"principal": "rack2", "secret": "hush-rack2", "access": "agent"}]}`
+	{"principal": "rack2", "secret": "hush-rack2", "access": "agent"},
+	{"principal": "lead", "secret": "hush-lead", "manages": ["eng"]}]}`
 
-var principals = []string{"ops", "viewer", "etl", "web", "rack1", "rack2"}
+var principals = []string{"ops", "viewer", "etl", "web", "rack1", "rack2", "lead"}
 
 func by(principal string) string { return "Authorization: Bearer hush-" + principal }
 
@@ -56,7 +57,8 @@ const frameworkF = `{"id": "f", "name": "f", "roles": ["eng"], "mode": "tasks"}`
 // admitted says who may call each route, under /master too.
 var admitted = map[string]string{
 	"anyone": "GET /health, GET /ready",
-	"ops viewer etl web rack1 rack2": `GET /v1/agents, GET /v1/agents/a, GET /v1/quotas, GET /v1/quotas/eng, GET /v1/weights, GET /v1/weights/eng,
+	"ops viewer etl web rack1 rack2 lead": `GET /v1/rules, GET /v1/rules/eng, GET /v1/shares,
+		GET /v1/agents, GET /v1/agents/a, GET /v1/quotas, GET /v1/quotas/eng, GET /v1/weights, GET /v1/weights/eng,
 		GET /v1/roles, GET /v1/roles/eng, GET /v1/frameworks, GET /v1/frameworks/f, GET /v1/frameworks/f/offers, GET /v1/frameworks/f/inverse-offers,
 		GET /v1/frameworks/f/events, GET /v1/frameworks/f/metrics, GET /v1/frameworks/f/explain, GET /v1/tasks, GET /v1/frameworks/f/tasks,
 		GET /v1/frameworks/f/tasks/t, GET /v1/frameworks/f/tasks/t/explain, GET /v1/queue, GET /v1/usage, GET /v1/usage/history, POST /v1/what-if, GET /v1/config,
@@ -68,8 +70,11 @@ var admitted = map[string]string{
 	"ops etl web": "POST /v1/frameworks",
 	"ops etl": `PATCH /v1/frameworks/f, DELETE /v1/frameworks/f, POST /v1/frameworks/f/suppress, POST /v1/frameworks/f/revive,
 		POST /v1/frameworks/f/accept, POST /v1/frameworks/f/decline, POST /v1/frameworks/f/inverse-offers/o, POST /v1/frameworks/f/heartbeat,
-		POST /v1/frameworks/f/tasks, PATCH /v1/frameworks/f/tasks/t, DELETE /v1/frameworks/f/tasks/t`,
-	"ops": `POST /v1/quotas, DELETE /v1/quotas/eng, POST /v1/weights, DELETE /v1/weights/eng, POST /v1/allocator/run, PATCH /v1/config,
+		POST /v1/frameworks/f/tasks, PATCH /v1/frameworks/f/tasks/t`,
+	"ops etl lead":     "DELETE /v1/frameworks/f/tasks/t",
+	"ops etl web lead": "DELETE /v1/tasks",
+	"ops lead":         "POST /v1/quotas, POST /v1/weights, POST /v1/rules",
+	"ops": `DELETE /v1/quotas/eng, DELETE /v1/rules/eng, DELETE /v1/weights/eng, POST /v1/allocator/run, PATCH /v1/config,
 		POST /v1/config/reload, GET /v1/backup, POST /quota, DELETE /quota/eng, PUT /weights`,
 }
 

@@ -53,11 +53,14 @@ type agentReply struct {
 	Domain           domain            `json:"domain,omitzero"`
 	Active           bool              `json:"active"`
 	Reachable        bool              `json:"reachable"`
+	Reason           string            `json:"reason,omitzero"`
 	HeartbeatTimeout float64           `json:"heartbeat_timeout_seconds,omitzero"`
 	Maintenance      *maintenanceReply `json:"maintenance,omitzero"`
 	Allocated        resources.Bundle  `json:"allocated"`
 	Offered          resources.Bundle  `json:"offered"`
 	Available        resources.Bundle  `json:"available"`
+	Disabled         resources.Bundle  `json:"disabled,omitzero"`
+	DisabledGPUs     []int             `json:"disabled_gpus"`
 	GPUsFree         []float64         `json:"gpus_available,omitempty"`
 	Principal        string            `json:"principal,omitzero"`
 	RegisteredAt     time.Time         `json:"registered_at"`
@@ -69,9 +72,13 @@ func newAgentReply(a store.AgentStatus) agentReply {
 		Attributes: a.Attributes, Domain: domain(a.Domain), Active: a.Active, Reachable: a.Closed != store.ClosedUnreachable,
 		HeartbeatTimeout: a.HeartbeatTimeout.Seconds(), Maintenance: newMaintenanceReply(&a),
 		Allocated: a.Allocated.Whole(), Offered: a.Offered().Whole(), Available: a.Free.Resources.Whole(),
-		GPUsFree: convert(a.Free.Devices, resources.Quantity.Float), Principal: a.Owner, RegisteredAt: stamp(a.RegisteredAt),
+		Disabled: a.Disabled.Whole(), DisabledGPUs: a.DisabledGPUs, Reason: a.Reason,
+		GPUsFree: convert(a.Free.Devices, grantable), Principal: a.Owner, RegisteredAt: stamp(a.RegisteredAt),
 	}
 }
+
+// grantable returns what can be granted of a device. The books have less than nothing of a disabled one.
+func grantable(free resources.Quantity) float64 { return max(free, 0).Float() }
 
 type agentList struct {
 	Agents []agentReply `json:"agents"`
@@ -133,6 +140,9 @@ type agentPatch struct {
 	Resources  *resources.Input `json:"resources"`
 	Reserved   reservations     `json:"reserved"`
 	Attributes *pairs           `json:"attributes"`
+	// The members are pointers, since a null would otherwise disable GPU 0.
+	DisabledGPUs []*int  `json:"disabled_gpus" validate:"dive,required"`
+	Reason       *string `json:"reason"`
 }
 
 func (a *api) patchAgent(w http.ResponseWriter, r *http.Request) error {
@@ -140,7 +150,10 @@ func (a *api) patchAgent(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	patch := store.AgentPatch{Active: req.Active, Attributes: (*map[string]string)(req.Attributes)}
+	patch := store.AgentPatch{Active: req.Active, Attributes: (*map[string]string)(req.Attributes), Reason: req.Reason}
+	if req.DisabledGPUs != nil {
+		patch.DisabledGPUs = new(convert(req.DisabledGPUs, func(index *int) int { return *index }))
+	}
 	if req.Resources != nil {
 		whole, err := combine(req.Resources, req.Reserved, func(field string) string { return field })
 		if err != nil {

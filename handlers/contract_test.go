@@ -39,7 +39,7 @@ var loadContract = sync.OnceValues(func() (*contract, error) {
 })
 
 // OpenAPI has no parameter that spans slashes, so a role in a path is checked in its escaped form.
-var roleInPath = regexp.MustCompile(`^(/v1/(?:quotas|weights|roles)/|(?:/master)?/quota/)(.+)$`)
+var roleInPath = regexp.MustCompile(`^(/v1/(?:quotas|weights|rules|roles)/|(?:/master)?/quota/)(.+)$`)
 
 // anyCallStatuses are those that an operation may leave to its default response.
 var anyCallStatuses = []int{400, 401, 403, 413, 429, 500, 503}

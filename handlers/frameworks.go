@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"cmp"
 	"net/http"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 type frameworkRequest struct {
 	ID               *string            `json:"id"`
 	Name             string             `json:"name" validate:"required"`
+	User             *string            `json:"user"`
 	Roles            []string           `json:"roles"`
 	Mode             store.Mode         `json:"mode"`
 	SuppressedRoles  []string           `json:"suppressed_roles"`
@@ -24,6 +26,7 @@ type frameworkRequest struct {
 type frameworkReply struct {
 	ID               string             `json:"id"`
 	Name             string             `json:"name"`
+	User             string             `json:"user,omitzero"`
 	Roles            []string           `json:"roles"`
 	Mode             store.Mode         `json:"mode"`
 	SuppressedRoles  []string           `json:"suppressed_roles"`
@@ -40,7 +43,7 @@ type frameworkReply struct {
 
 func newFrameworkReply(f store.FrameworkStatus) frameworkReply {
 	return frameworkReply{
-		ID: f.ID, Name: f.Name, Roles: f.Roles, Mode: f.Mode, SuppressedRoles: f.SuppressedRoles, Capabilities: f.Capabilities,
+		ID: f.ID, Name: f.Name, User: f.User, Roles: f.Roles, Mode: f.Mode, SuppressedRoles: f.SuppressedRoles, Capabilities: f.Capabilities,
 		Constraints: f.Constraints, Minimum: f.Minimum, Active: f.Active, HeartbeatTimeout: f.HeartbeatTimeout.Seconds(), amounts: amounts(f.Usage),
 		Principal: f.Owner, RegisteredAt: stamp(f.RegisteredAt), CompletedAt: stamp(f.CompletedAt),
 	}
@@ -60,11 +63,12 @@ func (a *api) addFramework(w http.ResponseWriter, r *http.Request) error {
 	if req.Roles == nil {
 		req.Roles = []string{"*"}
 	}
-	if err := mayUseRoles(caller, req.Roles); err != nil {
+	user := *cmp.Or(req.User, &caller.User)
+	if err := cmp.Or(mayUseRoles(caller, req.Roles), mayGiveUser(caller, caller.User, user)); err != nil {
 		return err
 	}
 	spec := store.FrameworkSpec{
-		ID: idOrNew(req.ID), Owner: caller.Name, Name: req.Name, Roles: req.Roles, Mode: req.Mode, SuppressedRoles: req.SuppressedRoles,
+		ID: idOrNew(req.ID), Owner: caller.Name, Name: req.Name, User: user, Roles: req.Roles, Mode: req.Mode, SuppressedRoles: req.SuppressedRoles,
 		Capabilities: req.Capabilities, Constraints: req.Constraints, Minimum: req.Minimum, HeartbeatTimeout: req.HeartbeatTimeout.duration(),
 	}
 	var framework store.FrameworkStatus
@@ -72,6 +76,10 @@ func (a *api) addFramework(w http.ResponseWriter, r *http.Request) error {
 	if err := a.update(r.Context(), func(s *store.State) (err error) {
 		if err := ownsFramework(s, caller, spec.ID); err != nil {
 			return err
+		}
+		// A retry that names no user suits whichever the framework has. It may date from before its principal had one.
+		if old, err := s.Framework(spec.ID); err == nil && req.User == nil {
+			spec.User = old.User
 		}
 		framework, created, err = s.AddFramework(spec)
 		return err
@@ -106,6 +114,7 @@ func (a *api) frameworkHeartbeat(w http.ResponseWriter, r *http.Request) error {
 
 type frameworkPatch struct {
 	Active       *bool              `json:"active"`
+	User         *string            `json:"user"`
 	Roles        *[]string          `json:"roles"`
 	Mode         *store.Mode        `json:"mode"`
 	Capabilities *[]string          `json:"capabilities"`
@@ -123,9 +132,14 @@ func (a *api) patchFramework(w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	patch := store.FrameworkPatch{
-		Active: req.Active, Roles: req.Roles, Mode: req.Mode, Capabilities: req.Capabilities, Constraints: req.Constraints,
+		Active: req.Active, User: req.User, Roles: req.Roles, Mode: req.Mode, Capabilities: req.Capabilities, Constraints: req.Constraints,
 	}
 	return answer(w, r, a.update, newFrameworkReply, func(s *store.State) (store.FrameworkStatus, error) {
+		if old, err := s.Framework(idOf(r)); err == nil && req.User != nil {
+			if err := mayGiveUser(visitOf(r).caller, old.User, *req.User); err != nil {
+				return old, err
+			}
+		}
 		return s.UpdateFramework(idOf(r), patch)
 	})
 }

@@ -140,7 +140,7 @@ func (r *reply) text(field string) string {
 }
 
 // wholeFields are the maps in which an extra key is a wrong answer.
-var wholeFields = regexp.MustCompile(`\.(resources|reserved|allocated|offered|available|pending|guarantees|limits|labels|attributes)(\.|$)`)
+var wholeFields = regexp.MustCompile(`\.(resources|reserved|allocated|offered|available|pending|guarantees|limits|limits_per_user|due|disabled|labels|attributes)(\.|$)`)
 
 // mismatch says how a value differs from a pattern, or returns "". A pattern is JSON that leaves out
 // the fields that do not matter, and has null for one that must be absent. Arrays and amounts are given whole.

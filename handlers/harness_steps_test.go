@@ -80,7 +80,7 @@ func (s *server) decline(framework string) {
 func (s *server) unchanged(calls func()) {
 	s.Helper()
 	everything := func() (all string) {
-		for _, list := range []string{"agents", "quotas", "weights", "roles", "frameworks", "tasks"} {
+		for _, list := range []string{"agents", "quotas", "weights", "rules", "roles", "frameworks", "tasks"} {
 			all += string(s.get("/v1/" + list).is(200).body)
 		}
 		return all

@@ -12,6 +12,7 @@ import (
 type windowRequest struct {
 	Start           string   `json:"start" validate:"required"`
 	DurationSeconds *seconds `json:"duration_seconds" validate:"omitnil,gt=0,lte=31536000"`
+	Reason          *string  `json:"reason"`
 }
 
 func (req *windowRequest) window() (*store.Window, error) {
@@ -61,7 +62,9 @@ func (a *api) putMaintenance(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return answer(w, r, a.update, newAgentReply, func(s *store.State) (store.AgentStatus, error) { return s.SetMaintenance(idOf(r), window) })
+	return answer(w, r, a.update, newAgentReply, func(s *store.State) (store.AgentStatus, error) {
+		return s.SetMaintenanceFor(idOf(r), window, req.Reason)
+	})
 }
 
 func removeMaintenance(s *store.State, id string) error {

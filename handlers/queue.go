@@ -14,42 +14,47 @@ type queuedReply struct {
 	FrameworkID string `json:"framework_id"`
 	ID          string `json:"id"`
 	Role        string `json:"role"`
+	User        string `json:"user,omitzero"`
 	allocation.Estimate
 }
 
 type queueReply struct {
 	AsOf  time.Time     `json:"as_of"`
+	Total int           `json:"total"`
 	Tasks []queuedReply `json:"tasks"`
 }
 
-// queueFilter selects the first so many tasks of a role's subtree and a framework. An empty name selects all.
+// queueFilter selects the first so many tasks of a role's subtree, a framework and a user. An empty name selects all.
 type queueFilter struct {
-	role, framework string
-	limit           int
+	role, framework, user string
+	limit                 int
 }
 
 // reply keeps each task's position in the whole queue, so that it says how many are ahead.
 func (f queueFilter) reply(queue *allocation.Queue) queueReply {
 	reply := queueReply{AsOf: stamp(queue.AsOf)}
 	for _, queued := range queue.Tasks {
-		if len(reply.Tasks) == f.limit {
-			break
+		t := queued.Task
+		if !f.matches(t) {
+			continue
 		}
-		if t := queued.Task; f.matches(t) {
+		reply.Total++
+		if reply.Total <= f.limit {
 			queued.StartAt = stamp(queued.StartAt)
-			reply.Tasks = append(reply.Tasks, queuedReply{t.FrameworkID, t.ID, t.Role, queued.Estimate})
+			reply.Tasks = append(reply.Tasks, queuedReply{t.FrameworkID, t.ID, t.Role, t.User, queued.Estimate})
 		}
 	}
 	return reply
 }
 
 func (f queueFilter) matches(t *store.Task) bool {
-	return (f.role == "" || resources.InSubtree(t.Role, f.role)) && (f.framework == "" || t.FrameworkID == f.framework)
+	return (f.role == "" || resources.InSubtree(t.Role, f.role)) && (f.framework == "" || t.FrameworkID == f.framework) &&
+		(f.user == "" || t.User == f.user)
 }
 
 func (a *api) getQueue(w http.ResponseWriter, r *http.Request) error {
 	q := queryOf(r)
-	filter := queueFilter{q.role(), q.text("framework"), q.limit(defaultPageSize)}
+	filter := queueFilter{q.role(), q.text("framework"), q.text("user"), q.limit(defaultPageSize)}
 	if err := q.err(); err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ func TestQueueParameters(t *testing.T) {
 		s.get("/v1/queue?framework=g").fails(404, "not_found", `"g"`)
 		s.get("/v1/queue?role=a//b").invalid("role")
 		s.get("/v1/queue?role=a&role=b").invalid("role", "twice")
-		s.get("/v1/queue?after=t").invalid("after", "role, framework, limit")
+		s.get("/v1/queue?after=t").invalid("after", "role, framework, user, limit")
 		for _, limit := range []string{"0", "-1", "1.5", "10001", "all"} {
 			s.get("/v1/queue?limit="+limit).invalid("limit", "from 1 to 10000")
 		}
@@ -65,7 +65,7 @@ func TestQueueIsFilteredInOrderAndKeepsPositions(t *testing.T) {
 		{"id": "b", "position": 3, "estimated_start_at": null, "basis": null}]}`)
 	get("", "", 2).lists("tasks", "c", "a")
 	get("eng", "", 10).lists("tasks", "c", "b")
-	get("", "g", 1).has(`{"tasks": [{"id": "a", "position": 2}]}`)
+	get("", "g", 1).has(`{"total": 2, "tasks": [{"id": "a", "position": 2}]}`)
 	get("eng", "g", 1).has(`{"tasks": [{"id": "b", "position": 3}]}`)
 	get("ops", "", 10).has(`{"tasks": []}`)
 	if got := queue.Tasks[0].StartAt; !got.Equal(now.Add(time.Hour)) {

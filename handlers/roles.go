@@ -7,6 +7,7 @@ import (
 	"github.com/allot/allot/allocation"
 	"github.com/allot/allot/handlers/internal/problem"
 	"github.com/allot/allot/handlers/internal/respond"
+	"github.com/allot/allot/internal/access"
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
@@ -32,6 +33,15 @@ func newQuotaReply(s *store.RoleSettings) quotaReply {
 type quotaList struct {
 	Quotas []quotaReply `json:"quotas"`
 	Next   string       `json:"next,omitempty"`
+	warned
+}
+
+// setQuotasAs sets quotas with the rights of a caller that may set those roles.
+func setQuotasAs(s *store.State, caller access.Principal, quotas []store.Quota, force bool) ([]*store.RoleSettings, error) {
+	if caller.Level == access.Admin {
+		return s.SetQuotas(quotas, force)
+	}
+	return s.SetQuotasWithin(quotas, caller.TopAbove)
 }
 
 func (a *api) setQuotas(w http.ResponseWriter, r *http.Request) error {
@@ -40,19 +50,36 @@ func (a *api) setQuotas(w http.ResponseWriter, r *http.Request) error {
 	if err := q.err(); err != nil {
 		return err
 	}
+	caller := visitOf(r).caller
+	if force && caller.Level != access.Admin {
+		return errLeadsCannotForce(caller)
+	}
 	requests, l, err := decodeList[quotaRequest](w, r)
 	if err != nil {
 		return err
 	}
+	if err := maySet(caller, convert(requests, func(req quotaRequest) string { return req.Role })...); err != nil {
+		return err
+	}
 	quotas := convert(requests, quotaRequest.quota)
-	set, err := call(r, a.update, func(s *store.State) ([]*store.RoleSettings, error) { return s.SetQuotas(quotas, force) })
-	if err != nil {
+	var warnings warned
+	set, err := call(r, a.update, func(s *store.State) ([]*store.RoleSettings, error) {
+		set, err := setQuotasAs(s, caller, quotas, force)
+		warnings = warnOfAbsent(s, set, namesInQuota)
+		return set, err
+	})
+	switch {
+	case err != nil && caller.IsLead():
+		return problem.Worded(l.Locate(err), "?force=true as an admin")
+	case err != nil:
 		return l.Locate(err)
+	case l == problem.Alone:
+		return respond.JSON(w, http.StatusOK, struct {
+			quotaReply
+			warned
+		}{newQuotaReply(set[0]), warnings})
 	}
-	if l == problem.Alone {
-		return respond.JSON(w, http.StatusOK, newQuotaReply(set[0]))
-	}
-	return respond.JSON(w, http.StatusOK, quotaList{Quotas: convert(set, newQuotaReply)})
+	return respond.JSON(w, http.StatusOK, quotaList{Quotas: convert(set, newQuotaReply), warned: warnings})
 }
 
 func (a *api) listQuotas(w http.ResponseWriter, r *http.Request) error {
@@ -64,7 +91,7 @@ func (a *api) listQuotas(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return respond.JSON(w, http.StatusOK, quotaList{convert(quotas, newQuotaReply), next})
+	return respond.JSON(w, http.StatusOK, quotaList{Quotas: convert(quotas, newQuotaReply), Next: next})
 }
 
 func (a *api) getQuota(w http.ResponseWriter, r *http.Request) error {
@@ -93,6 +120,9 @@ type weightList struct {
 func (a *api) setWeights(w http.ResponseWriter, r *http.Request) error {
 	requests, l, err := decodeList[weight](w, r)
 	if err != nil {
+		return err
+	}
+	if err := maySet(visitOf(r).caller, convert(requests, func(req weight) string { return req.Role })...); err != nil {
 		return err
 	}
 	weights := convert(requests, weight.weight)
@@ -146,6 +176,8 @@ type roleReply struct {
 	PastShare     float64 `json:"past_share"`
 	amounts
 	Reserved   resources.Scalars `json:"reserved"`
+	Consumed   resources.Scalars `json:"consumed"`
+	Rules      *houseRules       `json:"rules,omitzero"`
 	Frameworks []string          `json:"frameworks"`
 }
 
@@ -153,12 +185,16 @@ type roleReply struct {
 func (a *api) roleReplies(total *resources.Scalars) func(store.RoleStatus) roleReply {
 	return func(r store.RoleStatus) roleReply {
 		held, shareable := r.Held(), a.Ticker.Options().Shareable(*total)
-		return roleReply{
+		reply := roleReply{
 			quotaReply: newQuotaReply(r.RoleSettings), Weight: r.EffectiveWeight(),
 			DominantShare: allocation.DominantShare(&held, &shareable, r.EffectiveWeight()),
 			PastShare:     allocation.DominantShare(&r.Past, &shareable, r.EffectiveWeight()),
-			amounts:       amounts(r.Usage), Reserved: r.Reserved, Frameworks: r.Frameworks,
+			amounts:       amounts(r.Usage), Reserved: r.Reserved, Consumed: r.Consumed, Frameworks: r.Frameworks,
 		}
+		if !r.Rules.IsZero() {
+			reply.Rules = new(newHouseRules(&r.Rules))
+		}
+		return reply
 	}
 }
 

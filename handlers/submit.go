@@ -21,13 +21,28 @@ type submission struct {
 	taskRequest `validate:"-"`
 	Count       *int          `json:"count" validate:"omitnil,gte=1,lte=100000"`
 	Tasks       []taskRequest `json:"tasks" validate:"omitnil,min=1"`
-	Gang        bool          `json:"gang"`
+	gangTerms
+}
+
+// gangTerms is what a submission says about its tasks as a whole.
+type gangTerms struct {
+	Gang        bool     `json:"gang"`
+	Same        []string `json:"same"`
+	EndTogether bool     `json:"end_together"`
 }
 
 func (req *submission) specs() ([]store.TaskSpec, problem.List, error) {
+	specs, l, err := req.tasks()
+	for i := range specs {
+		specs[i].Same, specs[i].EndTogether = req.Same, req.EndTogether
+	}
+	return specs, l, err
+}
+
+func (req *submission) tasks() ([]store.TaskSpec, problem.List, error) {
 	if req.Tasks != nil {
 		if req.Count != nil || !reflect.ValueOf(req.taskRequest).IsZero() {
-			return nil, problem.TaskArray, problem.Invalid("tasks", `beside a list only "gang" can be given; put the other fields in each task`)
+			return nil, problem.TaskArray, problem.Invalid("tasks", `beside a list only "gang", "same" and "end_together" can be given; put the other fields in each task`)
 		}
 		specs, err := taskSpecs(req.Tasks, problem.TaskArray)
 		return specs, problem.TaskArray, err

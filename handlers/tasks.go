@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -52,16 +53,17 @@ func taskSpecs(requests []taskRequest, l problem.List) ([]store.TaskSpec, error)
 }
 
 type taskReply struct {
-	ID             string            `json:"id"`
-	FrameworkID    string            `json:"framework_id"`
-	Role           string            `json:"role"`
-	State          store.TaskState   `json:"state"`
-	Reason         store.Reason      `json:"reason,omitzero"`
-	Resources      resources.Bundle  `json:"resources"`
-	Reserved       reservations      `json:"reserved"`
-	Preemptible    bool              `json:"preemptible"`
-	Priority       int               `json:"priority"`
-	Gang           bool              `json:"gang,omitzero"`
+	ID          string           `json:"id"`
+	FrameworkID string           `json:"framework_id"`
+	Role        string           `json:"role"`
+	User        string           `json:"user,omitzero"`
+	State       store.TaskState  `json:"state"`
+	Reason      store.Reason     `json:"reason,omitzero"`
+	Resources   resources.Bundle `json:"resources"`
+	Reserved    reservations     `json:"reserved"`
+	Preemptible bool             `json:"preemptible"`
+	Priority    int              `json:"priority"`
+	gangReply
 	Labels         map[string]string `json:"labels"`
 	Constraints    store.Constraints `json:"constraints"`
 	TimeLimit      float64           `json:"time_limit_seconds,omitzero"`
@@ -78,11 +80,28 @@ type taskReply struct {
 	LeaseExpiresAt time.Time         `json:"lease_expires_at,omitzero"`
 }
 
+// gangReply is empty for a task that is in no gang.
+type gangReply struct {
+	Gang        bool     `json:"gang,omitzero"`
+	GangID      string   `json:"gang_id,omitzero"`
+	GangRank    *int     `json:"gang_rank,omitzero"`
+	GangSize    int      `json:"gang_size,omitzero"`
+	Same        []string `json:"same,omitempty"`
+	EndTogether bool     `json:"end_together,omitzero"`
+}
+
+func newGangReply(t *store.Task) gangReply {
+	if t.Gang == 0 {
+		return gangReply{}
+	}
+	return gangReply{true, "g-" + strconv.FormatUint(t.Gang, 10), new(t.GangRank()), t.GangSize, t.Same, t.EndTogether}
+}
+
 func newTaskReply(t store.TaskStatus) taskReply {
 	shown := t.Resources()
 	return taskReply{
-		ID: t.ID, FrameworkID: t.FrameworkID, Role: t.Role, State: t.State, Reason: t.Reason,
-		Resources: shown.Whole(), Reserved: shown.ByRole(), Preemptible: t.Preemptible, Priority: t.Priority, Gang: t.Gang != 0,
+		ID: t.ID, FrameworkID: t.FrameworkID, Role: t.Role, User: t.User, State: t.State, Reason: t.Reason,
+		Resources: shown.Whole(), Reserved: shown.ByRole(), Preemptible: t.Preemptible, Priority: t.Priority, gangReply: newGangReply(t.Task),
 		Labels: t.Labels, Constraints: t.Shape.Constraints, TimeLimit: t.TimeLimit.Seconds(), LeaseSeconds: t.Lease.Seconds(),
 		AgentID: t.AgentID, Hostname: t.Hostname, GPUIndices: t.Grant.GPUIndices, HoldAgentID: t.HoldAgentID,
 		SubmittedAt: stamp(t.SubmittedAt), PlacedAt: stamp(t.PlacedAt), EndedAt: stamp(t.EndedAt),
@@ -117,7 +136,7 @@ func (q *query) role() string {
 }
 
 func (q *query) taskFilter() store.TaskFilter {
-	filter := store.TaskFilter{Active: q.flag("active"), Role: q.role(), AgentID: q.text("agent")}
+	filter := store.TaskFilter{Active: q.flag("active"), Role: q.role(), AgentID: q.text("agent"), User: q.text("user")}
 	if q.values.Has("active") && q.values.Has("state") {
 		q.fail("active", `cannot be given beside "state"; list the states that you want there`)
 	}
@@ -183,6 +202,11 @@ type taskPatch struct {
 	State     store.TaskState `json:"state"`
 	IfState   store.TaskState `json:"if_state"`
 	TimeLimit *seconds        `json:"time_limit_seconds"`
+	Priority  *int32          `json:"priority"`
+}
+
+func (req *taskPatch) onlyReprioritises() bool {
+	return req.Priority != nil && req.State == "" && req.TimeLimit == nil
 }
 
 func (a *api) patchTask(w http.ResponseWriter, r *http.Request) error {
@@ -190,21 +214,24 @@ func (a *api) patchTask(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	limit, err := changedTimeLimit(req.TimeLimit)
+	limit, err := changedTimeLimit("time_limit_seconds", req.TimeLimit)
 	if err != nil {
 		return err
 	}
-	patch := store.TaskPatch{State: req.State, IfState: req.IfState, TimeLimit: limit, MayRaise: visitOf(r).caller.Level == access.Admin}
-	return answer(w, r, a.update, newTaskReply, func(s *store.State) (store.TaskStatus, error) {
-		return s.PatchTask(idOf(r), pathParam(r, "task"), patch)
-	})
-}
-
-func (a *api) deleteTask(w http.ResponseWriter, r *http.Request) error {
-	q := queryOf(r)
-	grace := q.span("grace_seconds", maxSpan)
-	if err := q.err(); err != nil {
-		return err
+	caller, framework, id := visitOf(r).caller, idOf(r), pathParam(r, "task")
+	patch := store.TaskPatch{State: req.State, IfState: req.IfState, TimeLimit: limit, MayRaise: caller.Level == access.Admin}
+	if req.Priority != nil {
+		patch.Priority = new(int(*req.Priority))
 	}
-	return noContent(w, a.update(r.Context(), func(s *store.State) error { return s.KillTask(idOf(r), pathParam(r, "task"), grace) }))
+	return answer(w, r, a.update, newTaskReply, func(s *store.State) (store.TaskStatus, error) {
+		asLead, err := onlyLeads(s, caller, framework, id)
+		if err != nil {
+			return store.TaskStatus{}, err
+		}
+		if asLead && !req.onlyReprioritises() {
+			return store.TaskStatus{}, errLeadsOnlyReprioritise(caller)
+		}
+		patch.Passive = asLead
+		return s.PatchTask(framework, id, patch)
+	})
 }

@@ -19,16 +19,16 @@ func timeLimit(field string, limit *seconds) (time.Duration, error) {
 	return limit.duration(), checkTimeLimit(field, *limit, "leave it out for no limit")
 }
 
-// changedTimeLimit checks the limit in a patch, and returns nil if there is none.
+// changedTimeLimit checks the limit in a patch or a rule, and returns nil if there is none.
 // Since a field that is left out stays as it is, zero is the way to remove a limit.
-func changedTimeLimit(limit *seconds) (*time.Duration, error) {
+func changedTimeLimit(field string, limit *seconds) (*time.Duration, error) {
 	switch {
 	case limit == nil:
 		return nil, nil
 	case *limit == 0:
 		return new(time.Duration), nil
 	}
-	return new(limit.duration()), checkTimeLimit("time_limit_seconds", *limit, "0 removes the limit")
+	return new(limit.duration()), checkTimeLimit(field, *limit, "0 removes the limit")
 }
 
 func checkTimeLimit(field string, limit seconds, forNone string) error {

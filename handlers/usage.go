@@ -114,8 +114,10 @@ func (q *query) usage(check func(...usage.Dimension) error) usage.Query {
 	if err := check(asked.GroupBy...); err != nil {
 		q.fail("group_by", err.Error())
 	}
-	// A role may have a comma in its name.
-	filterBy(asked, usage.Role, slices.DeleteFunc(q.all("role"), func(role string) bool { return role == "" }))
+	// These may have a comma in their names.
+	for _, d := range []usage.Dimension{usage.Role, usage.User, usage.GPUModel} {
+		filterBy(asked, d, slices.DeleteFunc(q.all(string(d)), func(name string) bool { return name == "" }))
+	}
 	for _, role := range asked.Filters[usage.Role] {
 		if err := store.CheckRole(role); err != nil {
 			q.fail("role", err.Error())

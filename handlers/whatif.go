@@ -48,6 +48,7 @@ func (q forecastQueue) run(ctx context.Context, work func() error) error {
 type whatIfRequest struct {
 	Quotas       []quotaRequest `json:"quotas" validate:"dive"`
 	Weights      []weight       `json:"weights" validate:"dive"`
+	Rules        []rulesRequest `json:"rules" validate:"dive"`
 	AddAgents    []agentRequest `json:"add_agents" validate:"dive"`
 	RemoveAgents []string       `json:"remove_agents"`
 	Tasks        []whatIfTask   `json:"tasks" validate:"dive"`
@@ -57,12 +58,13 @@ type whatIfTask struct {
 	FrameworkID string `json:"framework_id" validate:"required"`
 	taskRequest `validate:"-"`
 	Count       *int `json:"count" validate:"omitnil,gte=1,lte=100000"`
-	Gang        bool `json:"gang"`
+	gangTerms
 }
 
 const (
 	quotaArray  problem.List = "quotas[%d]."
 	weightArray problem.List = "weights[%d]."
+	rulesArray  problem.List = "rules[%d]."
 	agentArray  problem.List = "add_agents[%d]."
 )
 
@@ -71,6 +73,7 @@ type proposal struct {
 	*whatIfRequest
 	force  bool
 	agents []store.AgentSpec
+	rules  []store.RulesChange
 	// specs has the tasks that each member of Tasks stands for.
 	specs [][]store.TaskSpec
 }
@@ -80,9 +83,13 @@ func newProposal(req *whatIfRequest, force bool) (*proposal, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, total := &proposal{whatIfRequest: req, force: force, agents: agents}, 0
+	rules, err := rulesChanges(req.Rules, rulesArray)
+	if err != nil {
+		return nil, err
+	}
+	p, total := &proposal{whatIfRequest: req, force: force, agents: agents, rules: rules}, 0
 	for i, task := range req.Tasks {
-		specs, _, err := (&submission{taskRequest: task.taskRequest, Count: task.Count}).specs()
+		specs, _, err := (&submission{taskRequest: task.taskRequest, Count: task.Count, gangTerms: task.gangTerms}).specs()
 		if err != nil {
 			return nil, problem.TaskArray.Within(i, err)
 		}
@@ -111,6 +118,9 @@ func (p *proposal) apply(s *store.State, afresh bool) error {
 	}
 	if err := s.SetWeights(convert(p.Weights, weight.weight)); err != nil {
 		return weightArray.Locate(err)
+	}
+	if _, err := s.SetRules(p.rules); err != nil {
+		return rulesArray.Locate(err)
 	}
 	return p.submit(s)
 }

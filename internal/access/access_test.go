@@ -15,7 +15,7 @@ import (
 
 const sampleCredentials = `{"credentials": [
 	{"principal": "ops", "secret": "hush:ops", "access": "admin"},
-	{"principal": "etl", "secret": "hush etl", "access": "framework", "roles": ["eng/ml"]},
+	{"principal": "etl", "secret": "hush etl", "access": "framework", "roles": ["eng/ml"], "user": "Ann Lee", "manages": ["eng"]},
 	{"principal": "plain", "secret": "hush-plain", "access": "framework"},
 	{"principal": "zoë", "secret": "hush-é"}]}`
 
@@ -39,10 +39,10 @@ func basic(pair string) string { return "Basic " + base64.StdEncoding.EncodeToSt
 func TestIdentify(t *testing.T) {
 	g := guardWith(t, sampleCredentials)
 	for authorization, want := range map[string]Principal{
-		basic("ops:hush:ops"): {"ops", Admin, nil},
-		basic("zoë:hush-é"):   {"zoë", Read, nil},
-		"Bearer hush etl":     {"etl", Framework, []string{"eng/ml"}},
-		"bearer  hush-plain":  {"plain", Framework, []string{"*"}},
+		basic("ops:hush:ops"): {Name: "ops", Level: Admin},
+		basic("zoë:hush-é"):   {Name: "zoë", Level: Read},
+		"Bearer hush etl":     {"etl", Framework, []string{"eng/ml"}, "Ann Lee", []string{"eng"}},
+		"bearer  hush-plain":  {Name: "plain", Level: Framework, Roles: []string{"*"}},
 		basic("ops:hush etl"): {},
 		basic(":hush:ops"):    {},
 		basic("ops:"):         {},
@@ -76,7 +76,7 @@ func TestCredentialsAsWindowsSavesThem(t *testing.T) {
 }
 
 func TestRights(t *testing.T) {
-	etl, admin := Principal{"etl", Framework, []string{"eng/ml", "*"}}, Principal{Level: Admin}
+	etl, admin := Principal{Name: "etl", Level: Framework, Roles: []string{"eng/ml", "*"}}, Principal{Level: Admin}
 	for role, want := range map[string]bool{"eng/ml": true, "eng/ml/a": true, "*": true, "eng": false, "eng/mlx": false, "ops": false} {
 		if etl.MayUse(role) != want || !admin.MayUse(role) {
 			t.Errorf("role %q: want %v", role, want)
@@ -85,6 +85,15 @@ func TestRights(t *testing.T) {
 	for owner, want := range map[string]bool{"etl": true, "other": false, "": false} {
 		if etl.Owns(owner) != want || !admin.Owns(owner) {
 			t.Errorf("owner %q: want %v", owner, want)
+		}
+	}
+}
+
+func TestTopAboveIsTheHighest(t *testing.T) {
+	lead := Principal{Manages: []string{"eng/ml", "eng", "ops/db"}}
+	for role, want := range map[string]string{"eng/ml/a": "eng", "eng/ml": "eng", "eng": "", "engine/a": "", "ops/db": "", "ops/db/a": "ops/db", "ops/a": ""} {
+		if got := lead.TopAbove(role); got != want {
+			t.Errorf("role %q: got %q, want %q", role, got, want)
 		}
 	}
 }
@@ -100,6 +109,9 @@ func TestBadCredentialsAreNamedWithoutTheirSecrets(t *testing.T) {
 		`{"principal": "b", "secret": "hush", "access": "hush"}`:                       "access must be",
 		`{"principal": "b", "secret": "hush", "access": "admin", "roles": ["a"]}`:      "would not restrict",
 		`{"principal": "b", "secret": "hush", "access": "framework", "roles": ["a/"]}`: `roles: `,
+		`{"principal": "b", "secret": "hush", "manages": ["a/"]}`:                      "manages: ",
+		`{"principal": "b", "secret": "hush", "access": "admin", "manages": ["a"]}`:    "manages would not restrict",
+		`{"principal": "b", "secret": "hush", "user": "ann "}`:                         "user: has a control character, or a space",
 		`{"principal": "b", "secret": hush}`:                                           "line 2, entry 2: this is not valid JSON",
 		`{"principal": "b", "secret": "a\hush"}`:                                       "line 2, entry 2: this is not valid JSON",
 		`{"principal": "b", "secret": 80085}`:                                          "line 2, entry 2: a value has the wrong type",

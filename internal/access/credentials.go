@@ -31,6 +31,10 @@ type Principal struct {
 	Level Level
 	// Roles are the roots of the subtrees in which a principal of level [Framework] may register.
 	Roles []string
+	// User marks the principal as a person, and is given to the frameworks that it registers.
+	User string
+	// Manages are the tops of the subtrees that it leads.
+	Manages []string
 }
 
 // Owns reports whether the principal may act on what owner registered.
@@ -42,6 +46,25 @@ func (p Principal) Owns(owner string) bool {
 // MayUse reports whether the principal may give a role to a framework.
 func (p Principal) MayUse(role string) bool {
 	return p.Level == Admin || slices.ContainsFunc(p.Roles, func(root string) bool { return resources.InSubtree(role, root) })
+}
+
+// IsLead reports whether the principal manages any subtree.
+func (p Principal) IsLead() bool { return len(p.Manages) > 0 }
+
+// Leads reports whether a role is in a subtree that the principal manages, tops included.
+func (p Principal) Leads(role string) bool {
+	return slices.ContainsFunc(p.Manages, func(top string) bool { return resources.InSubtree(role, top) })
+}
+
+// TopAbove returns the highest top that the principal manages strictly above a role, or "".
+// A lower top would bound nothing, since the principal may change that one's settings.
+func (p Principal) TopAbove(role string) (highest string) {
+	for _, top := range p.Manages {
+		if role != top && resources.InSubtree(role, top) && (highest == "" || len(top) < len(highest)) {
+			highest = top
+		}
+	}
+	return highest
 }
 
 // Credentials are the principals of a server. They hold digests, so printing them reveals no secret.
@@ -63,6 +86,8 @@ type credentialEntry struct {
 	Secret    string   `json:"secret"`
 	Access    Level    `json:"access"`
 	Roles     []string `json:"roles"`
+	User      string   `json:"user"`
+	Manages   []string `json:"manages"`
 }
 
 const (
@@ -127,16 +152,26 @@ func (e credentialEntry) checkRights() error {
 	default:
 		return errors.New("access must be read, framework, agent or admin")
 	}
-	for _, role := range e.Roles {
+	if e.Access == Admin && len(e.Manages) > 0 {
+		return errors.New("manages would not restrict admin access; remove it, or set access to read or framework")
+	}
+	if err := store.CheckUser(e.User); err != nil {
+		return fmt.Errorf("user: %w", err)
+	}
+	return cmp.Or(checkRoles("roles", e.Roles), checkRoles("manages", e.Manages))
+}
+
+func checkRoles(field string, roles []string) error {
+	for _, role := range roles {
 		if err := store.CheckRole(role); err != nil {
-			return fmt.Errorf("roles: %w", err)
+			return fmt.Errorf("%s: %w", field, err)
 		}
 	}
 	return nil
 }
 
 func (c *Credentials) add(e credentialEntry) error {
-	added := credential{Principal{e.Principal, cmp.Or(e.Access, Read), e.Roles}, sha256.Sum256([]byte(e.Secret))}
+	added := credential{Principal{e.Principal, cmp.Or(e.Access, Read), e.Roles, e.User, e.Manages}, sha256.Sum256([]byte(e.Secret))}
 	if added.Level == Framework && len(added.Roles) == 0 {
 		added.Roles = []string{"*"}
 	}

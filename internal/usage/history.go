@@ -12,11 +12,13 @@ type dailyUse struct {
 	store.Account
 }
 
-var dailyUses = source[dailyUse]{names: "day, role, framework, type", reader: func(d Dimension) reader[dailyUse] {
+var dailyUses = source[dailyUse]{names: "day, role, framework, user, gpu_model, type", reader: func(d Dimension) reader[dailyUse] {
 	return map[Dimension]reader[dailyUse]{
 		Day:       func(u *dailyUse) string { return u.day },
 		Role:      func(u *dailyUse) string { return u.Role },
 		Framework: func(u *dailyUse) string { return u.Framework },
+		User:      func(u *dailyUse) string { return u.User },
+		GPUModel:  func(u *dailyUse) string { return u.GPUModel },
 		Type:      func(u *dailyUse) string { return string(u.Type) },
 	}[d]
 }}

@@ -17,6 +17,8 @@ type Dimension string
 const (
 	Role      Dimension = "role"
 	Framework Dimension = "framework"
+	User      Dimension = "user"
+	GPUModel  Dimension = "gpu_model"
 	Agent     Dimension = "agent"
 	State     Dimension = "state"
 	Type      Dimension = "type"

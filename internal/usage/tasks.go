@@ -11,7 +11,7 @@ type Tally struct {
 	Resources resources.Scalars
 }
 
-var liveTasks = source[store.LiveTask]{taskReader, "role, framework, agent, state, type, label:KEY, attribute:KEY"}
+var liveTasks = source[store.LiveTask]{taskReader, "role, framework, user, gpu_model, agent, state, type, label:KEY, attribute:KEY"}
 
 func taskReader(d Dimension) reader[store.LiveTask] {
 	if key, ok := d.keyAfter(Label); ok {
@@ -28,10 +28,20 @@ func taskReader(d Dimension) reader[store.LiveTask] {
 	return map[Dimension]reader[store.LiveTask]{
 		Role:      func(t *store.LiveTask) string { return t.Role },
 		Framework: func(t *store.LiveTask) string { return t.FrameworkID },
+		User:      func(t *store.LiveTask) string { return t.User },
+		GPUModel:  modelInUse,
 		Agent:     func(t *store.LiveTask) string { return t.AgentID },
 		State:     func(t *store.LiveTask) string { return string(t.State) },
 		Type:      func(t *store.LiveTask) string { return string(t.UsageType()) },
 	}[d]
+}
+
+// modelInUse goes by the agent as it is now, as quotas do.
+func modelInUse(t *store.LiveTask) string {
+	if len(t.Grant.GPUIndices) == 0 {
+		return ""
+	}
+	return t.Agent.Attributes[resources.ModelAttribute]
 }
 
 // CheckForTasks reports why tasks cannot be grouped or filtered by the dimensions.

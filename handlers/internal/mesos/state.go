@@ -61,15 +61,17 @@ type agent struct {
 }
 
 func newAgent(a *store.AgentStatus) agent {
+	// Mesos has no disabled devices, and its clients take what is neither used nor offered to be free.
+	usable := a.Resources.Minus(a.Disabled)
 	reserved := map[string]summary{}
-	for _, part := range a.Resources.Reserved {
+	for _, part := range usable.Reserved {
 		reserved[part.Role] = summary(part.Bundle)
 	}
 	// Collectors tell agents apart by pid, and hostnames need not be unique.
 	return agent{
 		ID: a.ID, PID: "slave(1)@" + a.ID, Hostname: a.Hostname, Active: a.Active, Attributes: a.Attributes,
-		Resources: summary(a.Resources.Whole()), Used: summary(a.Allocated.Whole()), Offered: summary(a.Offered().Whole()),
-		Unreserved: summary(a.Resources.Unreserved), Reserved: reserved,
+		Resources: summary(usable.Whole()), Used: summary(a.Allocated.Whole()), Offered: summary(a.Offered().Whole()),
+		Unreserved: summary(usable.Unreserved), Reserved: reserved,
 	}
 }
 
@@ -97,6 +99,7 @@ func newTask(t *store.Task) task {
 type framework struct {
 	ID          string   `json:"id"`
 	Name        string   `json:"name"`
+	User        string   `json:"user,omitzero"`
 	Roles       []string `json:"roles"`
 	Active      bool     `json:"active"`
 	Connected   bool     `json:"connected"`
@@ -110,7 +113,7 @@ type framework struct {
 
 func newFramework(f store.FrameworkStatus, tasks []*store.Task) framework {
 	m := framework{
-		ID: f.ID, Name: f.Name, Roles: f.Roles, Active: f.Active, Connected: f.Connected,
+		ID: f.ID, Name: f.Name, User: f.User, Roles: f.Roles, Active: f.Active, Connected: f.Connected,
 		Resources: summary{Scalars: f.Held()}, Used: summary{Scalars: f.Allocated}, Offered: summary{Scalars: f.Offered},
 	}
 	for _, t := range tasks {

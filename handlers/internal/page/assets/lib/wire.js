@@ -13,6 +13,8 @@
  * @property {Record<string, Resources>} reserved
  * @property {Record<string, string>} attributes
  * @property {number[]} [gpus_available]
+ * @property {number[]} disabled_gpus
+ * @property {string} [reason]
  * @property {boolean} active
  * @property {boolean} reachable
  * @property {{start: string, duration_seconds?: number}} [maintenance]
@@ -25,6 +27,7 @@
  * @property {number} dominant_share
  * @property {Scalars} guarantees
  * @property {Scalars} limits
+ * @property {Scalars} consumed
  * @property {Scalars} allocated
  * @property {Scalars} offered
  * @property {number} pending_tasks
@@ -34,6 +37,7 @@
  * @typedef {object} Framework
  * @property {string} id
  * @property {string} name
+ * @property {string} [user]
  * @property {string[]} roles
  * @property {string[]} suppressed_roles
  * @property {"offers" | "tasks"} mode
@@ -48,11 +52,15 @@
  * @property {string} id
  * @property {string} framework_id
  * @property {string} role
+ * @property {string} [user]
  * @property {string} state
  * @property {string} [reason]
  * @property {Resources} resources
  * @property {boolean} preemptible
- * @property {boolean} [gang]
+ * @property {string} [gang_id]
+ * @property {number} [gang_rank]
+ * @property {number} [gang_size]
+ * @property {string[]} [same]
  * @property {number} priority
  * @property {Record<string, string>} labels
  * @property {object[]} constraints

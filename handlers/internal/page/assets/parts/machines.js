@@ -13,10 +13,11 @@ const mostNamed = 7;
 const bands = [["Over 90% full", Infinity], ["75 to 90%", 0.9], ["50 to 75%", 0.75], ["25 to 50%", 0.5], ["Up to 25%", 0.25], ["Idle", 0]];
 
 /** @param {Agent} agent */
-export function devices({ gpus_available: free }) {
+export function devices({ gpus_available: free, disabled_gpus: disabled }) {
   if (!free) return undefined;
-  const texts = free.map((part, i) => `GPU ${i}: ${percent(1 - part)} taken`);
-  return h("div.devices", { role: "img", "aria-label": texts.join(", ") }, free.map((part, i) => h("i.device", { "--at": 1 - part, title: texts[i] })));
+  const texts = free.map((part, i) => `GPU ${i}: ${disabled.includes(i) ? "disabled" : `${percent(1 - part)} taken`}`);
+  return h("div.devices", { role: "img", "aria-label": texts.join(", ") },
+    free.map((part, i) => h(disabled.includes(i) ? "i.device.disabled" : "i.device", { "--at": 1 - part, title: texts[i] })));
 }
 
 /** The largest part of any of its resources that tasks hold. @param {Agent} agent */

@@ -10,6 +10,8 @@ import { nothing } from "./layout.js";
 /** @import {Cluster, Resource} from "../lib/cluster.js" */
 /** @import {Role} from "../lib/wire.js" */
 
+const modelPrefix = "gpus@";
+
 /** @param {string} role @param {boolean} flat whether its parent may be out of sight */
 export function branch(role, flat) {
   const parts = flat ? [role] : role.split("/");
@@ -22,7 +24,7 @@ export const roleLayout = (resources, flat) => ({
   key: ({ role }) => role,
   columns: [
     { name: "Role", kind: "name", cell: ({ role }) => branch(role, flat) },
-    ...resources.map((resource) => ({ name: title(resource.name), kind: "metered", cell: (/** @type {Role} */ role) => use(role, resource) })),
+    ...resources.map((resource) => ({ name: title(resource.name), kind: "metered", cell: (/** @type {Role} */ role) => use(role, resource, resources) })),
     { name: "Weight", kind: "number", cell: (role) => String(role.weight) },
     { name: "Share ÷ weight", kind: "number", cell: (role) => percent(role.dominant_share) },
     { name: "Waiting", kind: "number", cell: waiting },
@@ -33,15 +35,26 @@ export const roleLayout = (resources, flat) => ({
 const waiting = ({ role, pending_tasks }) =>
   pending_tasks > 0 ? h("a.badge", { href: href("waiting", { role }) }, number(pending_tasks)) : h("span.quiet", {}, "–");
 
-/** @param {Role} role @param {Resource} resource */
-function use(role, { name, total }) {
+/** @param {Role} role @param {Resource} resource @param {Resource[]} resources all of the cluster's */
+function use(role, { name, total }, resources) {
   const allocated = amountIn(role.allocated, name), guarantee = scalar(role.guarantees, name), limit = scalar(role.limits, name);
-  const bounds = [guarantee && `min ${amount(name, guarantee)}`, limit !== undefined && `max ${amount(name, limit)}`].filter(Boolean).join(" · ");
   return [
-    h("div.use", {}, amount(name, allocated), h("small", {}, bounds)),
+    h("div.use", {}, amount(name, allocated), h("small", {}, bounds(role, name))),
     meter({ total, allocated, offered: amountIn(role.offered, name), guarantee, limit }),
+    name === "gpus" && modelsOf(role, resources).map((model) =>
+      h("small", {}, `${model.slice(modelPrefix.length)}: ${number(amountIn(role.consumed, model))} · ${bounds(role, model)}`)),
   ];
 }
+
+/** @param {Role} role @param {string} name */
+function bounds(role, name) {
+  const guarantee = scalar(role.guarantees, name), limit = scalar(role.limits, name);
+  return [guarantee && `min ${amount(name, guarantee)}`, limit !== undefined && `max ${amount(name, limit)}`].filter(Boolean).join(" · ");
+}
+
+/** The GPU models in a role's quota. A custom resource of such a name has a column of its own. @param {Role} role @param {Resource[]} resources */
+const modelsOf = ({ guarantees, limits }, resources) =>
+  Object.keys({ ...guarantees, ...limits }).filter((key) => key.startsWith(modelPrefix) && !resources.some(({ name }) => name === key));
 
 export const meterKey = () => h("ul.legend", {},
   [["allocated", "In use"], ["offered", "Offered"], ["guarantee", "Guarantee (min)"], ["limit", "Limit (max)"]].map(

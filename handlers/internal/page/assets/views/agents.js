@@ -21,6 +21,7 @@ const filters = [
   ["held", "Held", (agent, holds) => holds.has(agent.id)],
   ["reserved", "With reservations", (agent) => Object.keys(agent.reserved).length > 0],
   ["maintenance", "With maintenance", (agent) => agent.maintenance !== undefined],
+  ["disabled", "With disabled GPUs", (agent) => agent.disabled_gpus.length > 0],
   ["down", "Inactive or unreachable", (agent) => !agent.active || !agent.reachable],
 ];
 
@@ -38,7 +39,7 @@ export async function agents(cluster) {
   ];
   return () => {
     const [, , test] = filters.find(([value]) => value === param("show")) ?? filters[0];
-    const shown = matching(all.items.filter((agent) => test(agent, holds)), (agent) => [agent.hostname, ...about(agent)]);
+    const shown = matching(all.items.filter((agent) => test(agent, holds)), (agent) => [agent.hostname, agent.reason, ...about(agent)]);
     return [
       heading("Agents", `${count(cluster.agents, "machine")}, with a block for each GPU.`,
         search("Search names and attributes"), choice("show", "Agents to show", filters.map(([value, text]) => [value, text]))),
@@ -64,11 +65,12 @@ function state(agent, holder) {
   const notes = [
     !agent.reachable && tag("Unreachable", "bad"),
     !agent.active && tag("Inactive", "warn"),
+    agent.disabled_gpus.length > 0 && tag(`GPU ${agent.disabled_gpus.join(", ")} disabled`, "bad"),
     agent.maintenance && maintenance(agent.maintenance),
     holder && tag(`Held for ${holder.id}`, "warn"),
     ...Object.entries(agent.reserved).map(([role, resources]) => tag(`Reserved for ${role}: ${bundle(resources)}`, "info")),
   ].filter(Boolean);
-  return tags(notes.length > 0 ? notes : tag("Active", "good"));
+  return [tags(notes.length > 0 ? notes : tag("Active", "good")), agent.reason && h("small", {}, agent.reason)];
 }
 
 /** @param {NonNullable<Agent["maintenance"]>} window */

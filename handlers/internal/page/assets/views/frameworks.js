@@ -11,7 +11,7 @@ const mostRoles = 5;
 
 /** @type {import("../parts/layout.js").Column<import("../lib/wire.js").Framework>[]} */
 const columns = [
-  { name: "Framework", kind: "name", cell: ({ id, name }) => [name, id !== name && h("small", {}, id)] },
+  { name: "Framework", kind: "name", cell: ({ id, name, user }) => [name, id !== name && h("small", {}, id), user && h("small", {}, user)] },
   { name: "Roles", cell: ({ roles }) => roles.slice(0, mostRoles).join(", ") + (roles.length > mostRoles ? ` and ${number(roles.length - mostRoles)} more` : "") },
   { name: "State", cell: (f) => tags(f.active ? tag("Active", "good") : tag("Inactive", "warn"), f.suppressed_roles.length > 0 && tag("Suppressed")) },
   { name: "In use", kind: "amounts", cell: (f) => [bundle(f.allocated) || "–", bundle(f.offered) && h("small", {}, `offered ${bundle(f.offered)}`)] },
@@ -24,7 +24,7 @@ const columns = [
 export async function frameworks() {
   const [all, why] = await Promise.all([list("frameworks"), readWhy()]);
   return () => [
-    heading("Frameworks", `${count(all.items.length, "client")} of this cluster.`, search("Search names and roles")),
-    h("section.card", {}, paged(matching(all.items, (f) => [f.id, f.name, ...f.roles]), { columns, key: ({ id }) => id, below: ({ id }) => why(id) }, caveat(all))),
+    heading("Frameworks", `${count(all.items.length, "client")} of this cluster.`, search("Search names, users and roles")),
+    h("section.card", {}, paged(matching(all.items, (f) => [f.id, f.name, f.user, ...f.roles]), { columns, key: ({ id }) => id, below: ({ id }) => why(id) }, caveat(all))),
   ];
 }

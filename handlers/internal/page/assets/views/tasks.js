@@ -18,9 +18,13 @@ const tones = {
 /** @param {Task} task */
 const key = (task) => `${task.framework_id}/${task.id}`;
 
+/** @param {Task} task */
+const about = ({ framework_id, user, gang_id, gang_rank, gang_size, labels }) =>
+  [framework_id, user, gang_id && `gang ${gang_id}, rank ${gang_rank} of ${gang_size}`, ...pairs(labels)].filter(Boolean);
+
 /** @type {import("../parts/layout.js").Column<Task>[]} */
 const columns = [
-  { name: "Task", kind: "name", cell: (task) => [task.id, h("small", {}, [task.framework_id, ...pairs(task.labels)].join(" · "))] },
+  { name: "Task", kind: "name", cell: (task) => [task.id, h("small", {}, about(task).join(" · "))] },
   { name: "Role", cell: (task) => task.role },
   { name: "State", cell: (task) => tags(tag(words(task.state), tones[task.state]), task.reason && tag(words(task.reason)), task.preemptible && tag("Preemptible")) },
   { name: "Since", kind: "number", cell: (task) => since(task.ended_at ?? task.placed_at ?? task.submitted_at) },
@@ -43,9 +47,9 @@ export async function tasks(cluster) {
   const [all, why] = await Promise.all([list("tasks", { state, active: state ? "" : "true", role, agent, framework }), readWhy()]);
   const scope = (framework && ` of ${framework}`) + (agent && ` on ${agent}`);
   return () => {
-    const shown = matching(all.items, (task) => [task.id, task.framework_id, task.role, task.hostname, ...pairs(task.labels)]);
+    const shown = matching(all.items, (task) => [task.id, task.role, task.hostname, ...about(task)]);
     return [
-      heading("Tasks", [`${count(shown.length, "task")}${scope}. `, scope && link("Show all", "tasks")], search("Search ids, agents and labels"),
+      heading("Tasks", [`${count(shown.length, "task")}${scope}. `, scope && link("Show all", "tasks")], search("Search ids, users, agents and labels"),
         roleChoice(cluster.roles), choice("state", "State", [["", "Not ended"], ...Object.keys(tones).map((name) => [name, words(name)])])),
       h("section.card", {}, paged(shown, { columns, key, below: (task) => why(key(task)) }, caveat(all))),
     ];

@@ -11,9 +11,10 @@ import { readWhy, whyButton } from "../parts/why.js";
 const columns = [
   { name: "Task", kind: "name", cell: ({ first, tasks }) => [first.id, tasks.length > 1 && h("small", {}, `and ${number(tasks.length - 1)} more like it`)] },
   { name: "Role", cell: ({ first }) => first.role },
-  { name: "Framework", cell: ({ first }) => link(first.framework_id, "frameworks", { q: first.framework_id }) },
+  { name: "Framework", cell: ({ first }) => [link(first.framework_id, "frameworks", { q: first.framework_id }), first.user && h("small", {}, first.user)] },
   { name: "Each asks for", kind: "amounts", cell: ({ first, holds }) => [bundle(first.resources), tags(
-    first.gang && tag("Gang"), first.preemptible && tag("Preemptible"),
+    first.gang_size && tag(`Gang of ${number(first.gang_size)}`), first.same && tag(`Same ${first.same.join(", ")}`),
+    first.preemptible && tag("Preemptible"),
     holds.length > 0 && tag(`Holds ${holds.length > 1 ? count(holds.length, "agent") : holds[0]}`, "warn"))] },
   { name: "Waiting for", kind: "number", cell: ({ first }) => h("time", { title: new Date(first.submitted_at).toLocaleString() }, since(first.submitted_at)) },
   { name: "", kind: "number", cell: ({ subject }) => whyButton(subject, "Why?") },
@@ -26,7 +27,7 @@ export async function waiting(cluster) {
   return () => [
     heading("Waiting", `${count(cluster.waiting, "task")}, longest wait first.`, search("Search waiting tasks"), roleChoice(cluster.roles)),
     h("section.card", {}, cluster.waiting === 0 ? nothing("Nobody is waiting", "Every submitted task is placed.") : paged(
-      matching(groups, ({ first, tasks }) => [first.role, first.framework_id, ...tasks.map(({ id }) => id)]),
+      matching(groups, ({ first, tasks }) => [first.role, first.framework_id, first.user, ...tasks.map(({ id }) => id)]),
       { columns, key: ({ subject }) => subject, below: ({ subject }) => why(subject) }, caveat(pending))),
   ];
 }
