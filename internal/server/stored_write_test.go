@@ -25,14 +25,18 @@ var storedSteps = []struct {
 	after      time.Duration
 	call, body string
 }{
-	{0, "POST /v1/agents", `[{"id": "gpu-1", "resources": "cpus:8;cpus(eng):2;mem:8192;gpus:4;fpga:2;ports:[31000-31009]", "attributes": {"rack": "r1"}},
+	{0, "POST /v1/agents", `[{"id": "gpu-1", "resources": "cpus:8;cpus(eng):2;mem:8192;gpus:4;fpga:2;ports:[31000-31009]",
+		"attributes": {"rack": "r1", "gpu_model": "Tesla T4"}},
 		{"id": "cpu-1", "resources": "cpus:4;mem:4096"}]`},
-	{0, "POST /v1/quotas", `{"role": "eng", "guarantees": "cpus:2", "limits": "gpus:4"}`},
+	{0, "POST /v1/quotas", `{"role": "eng", "guarantees": "cpus:2", "limits": "gpus:4;gpus@Tesla T4:3"}`},
+	{0, "POST /v1/rules", `{"role": "lab", "default_time_limit_seconds": 600, "max_time_limit_seconds": 3600,
+		"limits_per_user": "cpus:2;gpus@Tesla T4:1", "max_waiting_tasks_per_user": 10}`},
 	{0, "POST /v1/weights", `{"role": "eng", "weight": 2}`},
-	{0, "POST /v1/frameworks", `{"id": "train", "name": "train", "roles": ["eng/ml"], "mode": "tasks"}`},
-	{0, "POST /v1/frameworks", `{"id": "gone", "name": "gone", "roles": ["ops"], "mode": "tasks"}`},
+	{0, "POST /v1/frameworks", `{"id": "train", "name": "train", "user": "Ann Lee", "roles": ["eng/ml"], "mode": "tasks"}`},
+	{0, "POST /v1/frameworks", `{"id": "gone", "name": "gone", "user": "bob", "roles": ["ops"], "mode": "tasks"}`},
 	{0, "POST /v1/frameworks/gone/tasks", `{"id": "once", "resources": "cpus:4"}`},
-	{0, "POST /v1/frameworks/train/tasks", `{"id": "gang", "count": 2, "gang": true, "resources": "gpus:1;fpga:1", "time_limit_seconds": 3600}`},
+	{0, "POST /v1/frameworks/train/tasks", `{"id": "gang", "count": 2, "gang": true, "same": ["rack"], "end_together": true,
+		"resources": "gpus:1;fpga:1", "time_limit_seconds": 3600}`},
 	{0, "POST /v1/frameworks/train/tasks", `{"tasks": [
 		{"id": "long", "resources": "cpus:1;gpus:0.5;ports:2", "time_limit_seconds": 604800, "labels": {"team": "vision"}},
 		{"id": "service", "resources": "cpus:1;mem:512", "preemptible": true, "priority": 5},
@@ -45,6 +49,12 @@ var storedSteps = []struct {
 	{0, "PUT /v1/agents/cpu-1/maintenance", `{"start": "2027-02-01T00:00:00Z", "duration_seconds": 3600}`},
 	{0, "POST /v1/frameworks/train/tasks", `{"id": "next", "resources": "gpus:4", "time_limit_seconds": 600, "lease_seconds": 60,
 		"constraints": [{"attribute": "rack", "op": "exists"}]}`},
+	{0, "POST /v1/frameworks", `{"id": "study", "name": "study", "roles": ["lab"], "mode": "tasks"}`},
+	{0, "POST /v1/frameworks/study/tasks", `{"id": "ruled", "resources": "cpus:1"}`},
+	{0, "PATCH /v1/frameworks/study/tasks/ruled", `{"priority": 3}`},
+	{0, "PATCH /v1/frameworks/study", `{"user": "cy"}`},
+	// The task "long" is on one of these.
+	{0, "PATCH /v1/agents/gpu-1", `{"disabled_gpus": [2, 3], "reason": "ECC errors"}`},
 }
 
 // storedQuestions are asked of the server that wrote the data, and must get the same answers from any that loads it.
@@ -52,10 +62,14 @@ var storedQuestions = []storedCall{
 	{Call: "GET /v1/agents"},
 	{Call: "GET /v1/quotas"},
 	{Call: "GET /v1/weights"},
+	{Call: "GET /v1/rules"},
 	{Call: "GET /v1/frameworks"},
 	{Call: "GET /v1/frameworks?completed=true"},
 	{Call: "GET /v1/tasks"},
-	{Call: "GET /v1/usage/history?from=2027-01-10&to=2027-01-11&group_by=day,role,framework,type"},
+	{Call: "GET /v1/usage/history?from=2027-01-10&to=2027-01-11&group_by=day,role,framework,user,gpu_model,type"},
+	// Retries from before a user, a rule's limit and another priority were given.
+	{Call: "POST /v1/frameworks", Body: jsontext.Value(`{"id": "study", "name": "study", "user": "", "roles": ["lab"], "mode": "tasks"}`)},
+	{Call: "POST /v1/frameworks/study/tasks", Body: jsontext.Value(`{"id": "ruled", "resources": "cpus:1"}`)},
 	// A retry with the limit that was first submitted.
 	{
 		Call: "POST /v1/frameworks/train/tasks",
