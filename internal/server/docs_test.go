@@ -31,7 +31,7 @@ var (
 func TestExamples(t *testing.T) {
 	t.Parallel()
 	needPrograms(t, "bash", "curl", "jq")
-	for _, page := range []string{"README.md", "docs/tutorial.md", "docs/frameworks.md"} {
+	for _, page := range []string{"README.md", "docs/tutorial.md", "docs/frameworks.md", "docs/lab.md"} {
 		t.Run(page, func(t *testing.T) {
 			address := strings.TrimPrefix(startInProcess(t).url, "http://")
 			var commands, printed []string
