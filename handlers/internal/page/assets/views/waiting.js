@@ -13,7 +13,7 @@ const columns = [
   { name: "Role", cell: ({ first }) => first.role },
   { name: "Framework", cell: ({ first }) => [link(first.framework_id, "frameworks", { q: first.framework_id }), first.user && h("small", {}, first.user)] },
   { name: "Each asks for", kind: "amounts", cell: ({ first, holds }) => [bundle(first.resources), tags(
-    first.gang_size && tag(`Gang of ${number(first.gang_size)}`), first.same && tag(`Same ${first.same.join(", ")}`),
+    first.gang_size !== undefined && tag(`Gang of ${number(first.gang_size)}`), first.same && tag(`Same ${first.same.join(", ")}`),
     first.preemptible && tag("Preemptible"),
     holds.length > 0 && tag(`Holds ${holds.length > 1 ? count(holds.length, "agent") : holds[0]}`, "warn"))] },
   { name: "Waiting for", kind: "number", cell: ({ first }) => h("time", { title: new Date(first.submitted_at).toLocaleString() }, since(first.submitted_at)) },
