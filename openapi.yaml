@@ -2507,6 +2507,7 @@ components:
             - cluster_full
             - quota_limit
             - user_limit
+            - kept_for_gpus
             - guarantee_headroom
             - reserved_for_other_role
             - constraint

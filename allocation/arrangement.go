@@ -106,5 +106,5 @@ func (ar *arrangement) putInOneGroup() bool {
 // leavesRoom reports whether as much as the unit asks for is free in all, where it might go.
 func (ar *arrangement) leavesRoom() bool {
 	m := ar.c.mirror
-	return ar.c.holds.LeavesRoom(&ar.Asker, new(ar.Unit.Ask.Standard()), m.Total.Minus(m.Roles[store.RootSlot].Held))
+	return ar.c.holds.LeavesRoom(&ar.Asker, new(ar.Unit.Ask.Standard()), m.Total.Plus(ar.c.quota.Claimed()).Minus(m.Roles[store.RootSlot].Held))
 }

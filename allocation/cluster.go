@@ -50,7 +50,7 @@ func newCluster(m *store.Mirror, options *Options, exhaustive bool) *cluster {
 		Exhaustive: exhaustive,
 	})
 	c.waiting = queue.NewBacklog(func(slot int) *fit.Terms { return &c.member(slot).terms })
-	c.ends = ends.NewTimeline(m)
+	c.ends = ends.NewTimeline(m, !options.KeepPerFreeGPU.IsZero())
 	c.holds = holds.NewTable(holds.Parts{
 		Mirror: m, Index: c.index, Ends: c.ends, Shares: &c.shares, Quota: &c.quota, Waiting: c.waiting,
 		OverdueAfter: options.OverdueAfter, Changed: c.holdChanged,

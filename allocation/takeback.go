@@ -17,6 +17,8 @@ type takeback struct {
 	// victims is nil until it is needed.
 	victims  *victims
 	evicting bool
+	// gone has the tasks that this run has evicted, which the mirror still shows as running.
+	gone map[*store.TaskBooks]bool
 	// noRoom has the demands for which this pass has found that nothing makes room, whoever asks.
 	noRoom map[*fit.Demand]bool
 	// prospects is the scratch space of clearAgent, by slot.
@@ -34,7 +36,7 @@ func (tb *takeback) startEvicting(forShares bool) {
 		for i := range a.Yielding {
 			t := &a.Yielding[i]
 			b := &booking{agent: a, member: t.Member, grant: &t.Record.Grant, preemptible: t.Record.Preemptible, task: t}
-			if t.Record.State == store.TaskKilling && !t.Record.KillAt.After(soon) {
+			if tb.gone[t] || t.Record.State == store.TaskKilling && !t.Record.KillAt.After(soon) {
 				c.try(b, give)
 			} else if b.preemptible {
 				preemptible = append(preemptible, b)
@@ -62,7 +64,13 @@ func (tb *takeback) rescinded(b *booking) {
 }
 
 // evicted follows the plan's eviction of a task that is already given back on trial.
-func (tb *takeback) evicted(b *booking) { trim(tb.victims.tasks, tb.c.borrowers, b.member) }
+func (tb *takeback) evicted(b *booking) {
+	if tb.gone == nil {
+		tb.gone = map[*store.TaskBooks]bool{}
+	}
+	tb.gone[b.task] = true
+	trim(tb.victims.tasks, tb.c.borrowers, b.member)
+}
 
 // prepare lists the victims, if that is still to do, and reports whether there may be any. Nothing may be booked on trial.
 func (tb *takeback) prepare() bool {

@@ -72,7 +72,8 @@ func TestTasksWithLimitsNeverDelayAHold(t *testing.T) {
 	passed := 0
 	rapid.Check(t, func(t *rapid.T) {
 		w := newEmptyWorld(t, false)
-		w.planner.options.OverdueAfter, w.planner.options.KeepPerFreeGPU = 5*time.Second, resources.Scalars{}
+		options := &w.planner.options
+		options.OverdueAfter, options.KeepPerFreeGPU, options.PreemptFor = 5*time.Second, resources.Scalars{}, ForGuarantees
 		passed += w.checkHoldIsOnTime()
 	})
 	if passed < 20 {

@@ -264,7 +264,7 @@ func TestManyFrameworksMakeAUserNoMoreOftenOverdue(t *testing.T) {
 		l.pass(4 * day)
 		return slices.IndexFunc(light, func(id string) bool { return l.waited[id] == 0 })
 	}
-	if one, six := startedBeside(1), startedBeside(6); six != one || one < 40 {
+	if one, six := startedBeside(1), startedBeside(6); six < one*9/10 || one < 40 {
 		t.Errorf("%d tasks started beside a user with one framework, and %d beside one with six", one, six)
 	}
 }

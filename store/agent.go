@@ -70,7 +70,7 @@ func (a *Agent) Attribute(name string) (value string, exists bool) {
 type AgentStatus struct {
 	*Agent
 	Allocated resources.Resources
-	// Free has less than nothing of a disabled device; see [resources.Devices.Unused].
+	// Free has less than nothing of a disabled device.
 	Free resources.Pool
 	// Disabled is the disabled GPUs that no task uses. They are not free, and count in no total.
 	Disabled resources.Resources

@@ -163,11 +163,3 @@ func (p *Pool) Disable(indices []int) (out Resources) {
 	p.Resources.Sub(&out)
 	return out
 }
-
-// Unused returns what no grant has of one device, whether or not it is disabled.
-func (d Devices) Unused(i int) Quantity {
-	if d[i] < 0 {
-		return d[i] + disabledBy
-	}
-	return d[i]
-}

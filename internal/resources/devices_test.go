@@ -28,8 +28,8 @@ func TestDisableTakesOutWhatIsWhollyFree(t *testing.T) {
 		if got := fmt.Sprintf("%v leave %v, next %v", out, pool.Resources, pool.Devices.Pick(100)); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
-		if pool.Devices.Unused(0) != One-c.used || shared[0] != One-c.used {
-			t.Errorf("%+v: %v of device 0 is unused, and %v in an earlier copy", c, pool.Devices.Unused(0), shared[0])
+		if shared[0] != One-c.used {
+			t.Errorf("%+v: an earlier copy has %v of device 0", c, shared[0])
 		}
 		pool.Return(&task)
 		if pool.Devices.Has(c.disabled[:1], 1) {

@@ -14,6 +14,8 @@ type Line struct {
 	Releases []Release
 	// Steps has what is free now, and then after each time at which tasks end.
 	Steps []Step
+	// uneven says that a task may fit at one step and not at the next, where more is kept for free GPUs.
+	uneven bool
 }
 
 // Step is what is free on an agent from some time on.
@@ -49,6 +51,11 @@ func (l *Line) stepAt(t time.Time) int {
 // When returns the first time at which enough is expected to be free, or [Never] if that is later than by.
 func (l *Line) When(enough func(*resources.Pool) bool, by time.Time) time.Time {
 	last := l.stepAt(by)
+	for i := 0; l.uneven && i < last; i++ {
+		if enough(&l.Steps[i].Free) {
+			return l.Steps[i].At
+		}
+	}
 	if !enough(&l.Steps[last].Free) {
 		return Never
 	}

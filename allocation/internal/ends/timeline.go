@@ -9,6 +9,7 @@ import (
 // Timeline has the [Line] of each agent of a mirror. It works a line out when that is asked for, and logs which have changed.
 type Timeline struct {
 	mirror *store.Mirror
+	keeps  bool
 	agents []agent // by slot
 	// expires is a time before which no line that has been worked out changes by itself.
 	expires time.Time
@@ -28,8 +29,10 @@ type agent struct {
 	changed int
 }
 
-// NewTimeline returns a timeline that has not seen the mirror's agents yet.
-func NewTimeline(m *store.Mirror) *Timeline { return &Timeline{mirror: m, expires: Never} }
+// NewTimeline returns a timeline that has not seen the mirror's agents yet. keeps says that something is kept for free GPUs.
+func NewTimeline(m *store.Mirror, keeps bool) *Timeline {
+	return &Timeline{mirror: m, keeps: keeps, expires: Never}
+}
 
 // Sync takes in the agents that the last sync copied, and the time that has passed.
 func (tl *Timeline) Sync() {
@@ -126,6 +129,6 @@ func (tl *Timeline) workOut(a *agent, slot int) {
 	for _, o := range books.Offers {
 		free.Return(&o.Grant)
 	}
-	a.line.Releases = releases
+	a.line.Releases, a.line.uneven = releases, tl.keeps && len(free.Devices) > 0
 	a.line.fill(free)
 }

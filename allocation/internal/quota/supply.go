@@ -106,6 +106,9 @@ func (l *Ledger) ChargeClaim(member int, ask *resources.Resources, model string,
 	sign.Apply(&l.claimed, new(ask.Unreserved.Scalars.OnModel(model)))
 }
 
+// Claimed returns what is charged for claims.
+func (l *Ledger) Claimed() resources.Scalars { return l.claimed }
+
 // AgentChanged follows a change in what is free on an agent. If a hold leaves only beside to others, the rest is no headroom.
 func (l *Ledger) AgentChanged(slot int, beside *resources.Pool) {
 	a, books := &l.agents[slot], &l.mirror.Agents[slot]

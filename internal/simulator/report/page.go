@@ -69,6 +69,7 @@ var remedies = map[string]string{
 	"cluster_full":            "Add agents, or use weights and guarantees to choose who waits.",
 	"fragmented":              "Enough was free, but not on one agent or GPU. Smaller tasks fit sooner.",
 	"quota_limit":             "Raise the role's limit.",
+	"kept_for_gpus":           "What was free had to stay beside idle GPUs. See keep_per_free_gpu.",
 	"user_limit":              "The user had all that a rule allows. See limits_per_user.",
 	"max_waiting_tasks":       "The task was held back until its user had room in the queue. See max_waiting_tasks_per_user.",
 	"guarantee_headroom":      "Idle room was kept for another role. Preemptible tasks may borrow it.",

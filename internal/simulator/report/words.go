@@ -111,6 +111,7 @@ var reasonWords = map[string]string{
 	"cluster_full":            "Cluster full",
 	"fragmented":              "Room only in pieces",
 	"quota_limit":             "Role at its limit",
+	"kept_for_gpus":           "Kept for free GPUs",
 	"user_limit":              "User at their limit",
 	"max_waiting_tasks":       "Too many waiting tasks",
 	"max_time_limit":          "Time limit above the maximum",
