@@ -2,6 +2,7 @@ package allocation
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -75,13 +76,17 @@ func (ar *arrangement) putAll() (placed int) {
 	start := ar.c.mark()
 	placed = fit.PlaceGang(len(ar.Unit.Tasks), ar)
 	if placed < len(ar.Unit.Tasks) {
-		ar.c.undo(start)
-		ar.tasks, ar.takenBack, ar.Booked = ar.tasks[:0], nil, resources.Scalars{}
+		ar.undo(start)
 	}
 	return placed
 }
 
-// putInOneGroup books a gang with "same" in the tightest group that has room, or else in the one where least is to be taken back.
+func (ar *arrangement) undo(start mark) {
+	ar.c.undo(start)
+	ar.tasks, ar.takenBack, ar.Booked = ar.tasks[:0], nil, resources.Scalars{}
+}
+
+// putInOneGroup books a gang with "same" in the tightest group that has room, or else in one where few grants are to be taken back.
 func (ar *arrangement) putInOneGroup() bool {
 	c, u, takeback := ar.c, ar.Unit, ar.takeback
 	var quotaInTheWay verdict.Obstacle
@@ -98,10 +103,27 @@ func (ar *arrangement) putInOneGroup() bool {
 		return true
 	}
 	ar.takeback = takeback
-	return takeback != nil && takeback.prepare() && slices.ContainsFunc(slices.Concat(roomy, others), func(g *fit.Group) bool {
-		return c.index.CouldFitGang(u.Demands(), g) && fits(g)
-	})
+	if takeback == nil || !takeback.prepare() {
+		return false
+	}
+	var best *fit.Group
+	fewest, compared := math.MaxInt, 0
+	for _, g := range slices.Concat(roomy, others) {
+		start := c.mark()
+		if compared == maxCompared || !c.index.CouldFitGang(u.Demands(), g) || !fits(g) {
+			continue
+		}
+		compared++
+		if len(ar.takenBack) < fewest {
+			best, fewest = g, len(ar.takenBack)
+		}
+		ar.undo(start)
+	}
+	return best != nil && fits(best)
 }
+
+// maxCompared bounds the groups that are tried out for one gang's evictions.
+const maxCompared = 8
 
 // leavesRoom reports whether as much as the unit asks for is free in all, where it might go.
 func (ar *arrangement) leavesRoom() bool {

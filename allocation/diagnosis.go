@@ -24,6 +24,7 @@ const (
 	caseBeforeWindow   verdict.Code = "maintenance, where there is room until then"
 	caseAlwaysReserved verdict.Code = "reserved_for_other_role, even when empty"
 	caseUnreachable    verdict.Code = "inactive, for missed heartbeats"
+	caseDisabled       verdict.Code = "inactive, for disabled GPUs"
 	// caseOtherGroup is not reported.
 	caseOtherGroup verdict.Code = "outside the gang's group"
 )
@@ -32,7 +33,7 @@ const (
 var nearestFirst = []verdict.Code{
 	verdict.Behind, verdict.Declined, verdict.QuotaLimit, verdict.UserLimit, verdict.Headroom, caseOnOffer, verdict.Held, caseBeforeWindow,
 	verdict.KeptForGPUs, verdict.BelowMinimum, verdict.Reserved, verdict.Fragmented, verdict.ClusterFull, verdict.Maintenance, verdict.Whitelist,
-	verdict.Inactive, caseUnreachable, caseAlwaysReserved, verdict.GPUFilter, verdict.Region, verdict.Constraint, verdict.TooLarge,
+	verdict.Inactive, caseUnreachable, caseDisabled, caseAlwaysReserved, verdict.GPUFilter, verdict.Region, verdict.Constraint, verdict.TooLarge,
 	verdict.Suppressed,
 }
 
@@ -87,6 +88,8 @@ func (d *diagnosis) describe(r *ruling, m *member, constraints store.Constraints
 		return explain.Reserved(r.agents, m.record.Role)
 	case verdict.Held:
 		return explain.Held(r.agents, holderOf(d.c.holds.On(r.first)))
+	case caseDisabled:
+		return explain.Disabled(r.agents)
 	case caseUnreachable:
 		return explain.Unreachable(r.agents)
 	}

@@ -150,8 +150,10 @@ func (d *diagnosis) obstacleOn(a *fit.Agent, t *queue.Task, ar *arrangement) ver
 		return cmp.Or(why, verdict.Obstacle{Code: verdict.Behind})
 	}
 	switch empty := a.Empty(); {
-	case !demand.FitsUnreserved(empty):
+	case !demand.FitsUnreserved(resources.NewPool(a.Record.Resources)):
 		return verdict.Obstacle{Code: verdict.TooLarge}
+	case why.Code == verdict.ClusterFull && !demand.FitsUnreserved(empty):
+		return verdict.Obstacle{Code: caseDisabled}
 	case why.Code == verdict.Maintenance && a.Open && demand.Fits(&a.Free):
 		return verdict.Obstacle{Code: caseBeforeWindow}
 	case why.Code != verdict.ClusterFull:
@@ -199,7 +201,7 @@ func (d *diagnosis) describeForTask(r *ruling, t *queue.Task, ar *arrangement) e
 	case verdict.ClusterFull:
 		return explain.Full(r.agents, ask, d.freeFor(t, ar, ask)).WithDisabledGPUs(r.agents)
 	case verdict.TooLarge:
-		return explain.TooLarge(r.agents, ask).WithDisabledGPUs(r.agents)
+		return explain.TooLarge(r.agents, ask)
 	case verdict.KeptForGPUs:
 		return explain.KeptForGPUs(r.agents, c.options.KeepPerFreeGPU.Only(demand.Size))
 	}

@@ -196,7 +196,7 @@ func (tb *takeback) clearAgent(t *queue.Task, ar *arrangement, within quota.Boun
 			*p = prospect{seen: true, usable: tb.mayClear(t, ar, a), pool: a.Free, victims: p.victims[:0]}
 			seen = append(seen, p)
 		}
-		if !p.usable {
+		if !p.usable || b.task != nil && !tb.victims.mayTake(b, ar, p.victims...) {
 			continue
 		}
 		p.pool.Return(b.grant)

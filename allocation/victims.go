@@ -126,13 +126,12 @@ func trim(lists map[int][]*booking, order *fair.Order, member int) {
 	}
 }
 
-// mayTake reports whether an offer or a task may be taken back for a unit.
-func (v *victims) mayTake(b *booking, ar *arrangement) bool {
+// mayTake reports whether an offer or a task may be taken back for a unit, if some others that still stand are too.
+func (v *victims) mayTake(b *booking, ar *arrangement, others ...*booking) bool {
 	if b.offer != nil {
 		return v.mayRescind(b, ar)
 	}
-	own := ar.Unit.Tasks[0].Record
-	if !v.forShares || b.task.Record.FrameworkID == own.FrameworkID && b.task.Record.Priority < own.Priority {
+	if !v.forShares || ar.isOwn(b.member) && b.task.Record.Priority < ar.Unit.Tasks[0].Record.Priority {
 		return true
 	}
 	var lost resources.Scalars
@@ -141,13 +140,24 @@ func (v *victims) mayTake(b *booking, ar *arrangement) bool {
 			lost.Add(new(mate.grant.Resources.Scalars()))
 		}
 	}
+	for _, other := range others {
+		if other.task != nil && other.task.Record.Role == b.task.Record.Role && !slices.Contains(b.gang, other) {
+			lost.Add(new(other.grant.Resources.Scalars()))
+		}
+	}
 	return ar.leavesAsMuch(b.member, lost)
+}
+
+// isOwn reports whether a member is of the unit's framework.
+func (ar *arrangement) isOwn(member int) bool {
+	return ar.c.member(member).record.Framework == ar.c.member(ar.Member).record.Framework
 }
 
 // leavesAsMuch reports whether another member, after a loss, would still have no lower a share than the unit's member with the whole unit.
 func (ar *arrangement) leavesAsMuch(member int, lost resources.Scalars) bool {
 	evictor := fair.Supposed{Member: ar.Member, More: ar.Unit.Size().Minus(ar.Booked)}
-	return member != ar.Member && !ar.c.shares.HasLess(&fair.Supposed{Member: member, Less: lost}, &evictor)
+	sameTurn := member == ar.Member || slices.Contains(ar.c.shares.OfSameUser(ar.Member), member)
+	return !sameTurn && !ar.c.shares.HasLess(&fair.Supposed{Member: member, Less: lost}, &evictor)
 }
 
 // mayRescind reports whether an offer may be taken back for a unit: its holder is
@@ -204,8 +214,7 @@ func (v *victims) mayHaveOffersFor(ar *arrangement, member int) bool {
 }
 
 func (v *victims) mayHaveTasksFor(ar *arrangement, member int) bool {
-	own := v.c.member(member).record.Framework == v.c.member(ar.Member).record.Framework
-	return v.note(!v.forShares || own || ar.leavesAsMuch(member, resources.Scalars{}))
+	return v.note(!v.forShares || ar.isOwn(member) || ar.leavesAsMuch(member, resources.Scalars{}))
 }
 
 // note counts a member that is no candidate as passed over.

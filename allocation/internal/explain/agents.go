@@ -76,6 +76,12 @@ func (agents Agents) reason() string {
 	return ""
 }
 
+// Disabled is for agents that would be large enough but for their disabled GPUs.
+func Disabled(agents Agents) Finding {
+	return found(verdict.Inactive, len(agents), "GPUs are disabled on the agents that could serve it",
+		"It needs more GPUs than are left in service.").about("", resources.GPUs).WithDisabledGPUs(agents)
+}
+
 // WithDisabledGPUs adds to a finding about GPUs which of the agents have disabled ones.
 func (f Finding) WithDisabledGPUs(agents Agents) Finding {
 	agents = slices.DeleteFunc(slices.Clone(agents), func(a *store.AgentBooks) bool { return len(a.Record.DisabledGPUs) == 0 })

@@ -68,10 +68,14 @@ func TooLarge(agents Agents, ask resources.Bundle) Finding {
 	const brief, advice = "no agent is large enough for it", "Ask for less, or add a larger agent."
 	var most resources.Scalars
 	for _, a := range agents {
-		most = most.Max(new(a.Record.Pool()).Resources.Whole().Counts())
+		most = most.Max(a.Record.Resources.Whole().Counts())
 	}
 	want := ask.Counts()
-	switch name := FirstName(want.Minus(most)); {
+	name := FirstName(want.Minus(most))
+	switch model, isModel := resources.ModelOf(name); {
+	case isModel && most.Get(name) == 0:
+		return found(verdict.TooLarge, len(agents), "no agent has any "+name, fmt.Sprintf(
+			"Only quotas use names such as %s. Ask for gpus, with the constraint that %s is %q.", name, resources.ModelAttribute, model)).about("", name)
 	case name == "":
 		return found(verdict.TooLarge, len(agents), brief, fmt.Sprintf("It needs %v, and no agent has all of that, even when empty. %s", ask, advice))
 	case most.Get(name) == 0:

@@ -94,4 +94,4 @@ func OutOfProportion(guaranteed resources.Scalars) string {
 }
 
 // NoEvictionForShares is added for a task that preempt_for=shares has not helped.
-const NoEvictionForShares = " No eviction has made room for it without leaving the other role with the lower share."
+const NoEvictionForShares = " No eviction has made room for it without leaving those who lose with the lower share."

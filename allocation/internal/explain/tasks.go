@@ -69,7 +69,7 @@ func NoGroup(tasks int, ask resources.Scalars, same []string, groups, agents int
 			"Its gang must be on agents that agree in %q, and no agent has all of those attributes. Check the spelling, or give agents the attributes.", same))
 	}
 	return found(verdict.TooLarge, agents, brief, fmt.Sprintf(
-		`Its gang of %s needs %v in all, on agents that agree in %q. The agents in service form %s, and none could fit it even when empty. Make the gang smaller, or name less in "same".`,
+		`Its gang of %s needs %v in all, on agents that agree in %q. The agents form %s, and none could fit it even when empty. Make the gang smaller, or name less in "same".`,
 		count(tasks, "task"), ask, same, count(groups, "such group")))
 }
 
@@ -78,7 +78,7 @@ func NoGroup(tasks int, ask resources.Scalars, same []string, groups, agents int
 func Gang(tasks, placed int, next, group string, couldFit bool, obstacles []Finding) []Finding {
 	advice := "It starts when there is room for all."
 	if !couldFit {
-		advice = "They would not all fit even if the agents were empty: make the gang smaller, or add agents."
+		advice = "They would not all fit even if the agents in service were empty: make the gang smaller, or add agents."
 	}
 	if group != "" {
 		group = ", on agents that are alike, and those with " + group + " come nearest"

@@ -23,7 +23,7 @@ func (tb *Table) quotaAsk(u *queue.Unit) resources.Scalars {
 	if slices.ContainsFunc(u.Tasks, func(t *queue.Task) bool { return t.Demand.DrawsOnReservations() }) {
 		ask = tb.quotaOf(u).LessReservations(ask)
 	}
-	return ask.OnModel(tb.OnlyModel(u))
+	return ask.OnModel(tb.heldModel(u))
 }
 
 // boundsTo returns the bounds of a unit up to a scope, or nil if it has no such bound.
@@ -118,7 +118,7 @@ func (tb *Table) keepQuota(h *Hold) {
 // leftFor returns what each bound of a hold leaves its unit, and the least of those.
 func (tb *Table) leftFor(h *Hold) (each map[quota.Bound]resources.Limits, least resources.Limits) {
 	u, role := h.Unit, tb.quotaOf(h.Unit)
-	al := tb.Quota.Allowance(role, u.Kind, tb.OnlyModel(u), tb.Quota.Withheld())
+	al := tb.Quota.Allowance(role, u.Kind, tb.heldModel(u), tb.Quota.Withheld())
 	each = make(map[quota.Bound]resources.Limits, len(h.kept))
 	for bound := range h.kept {
 		left := role.LeftBy(bound, u.Kind, &al)

@@ -36,7 +36,7 @@ func (k *Keeper) Seek(u *queue.Unit, why verdict.Obstacle) (decided bool) {
 		return false
 	case limited:
 		return k.seekQuota(u, limiter)
-	case tb.Quota.IsModel(why.Resource) && tb.OnlyModel(u) == "":
+	case tb.Quota.IsModel(why.Resource) && tb.heldModel(u) != why.Resource:
 		// Agents of another model would do.
 	case why.Code == verdict.Headroom:
 		return k.seekQuota(u, tb.Quota.Root())

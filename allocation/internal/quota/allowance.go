@@ -85,15 +85,19 @@ func (l *Ledger) setHeadroom(al *Allowance, kind Kind, ownKept resources.Scalars
 	}
 	most = l.takeable(&withFractions, kind, al.Entitled, ownKept)
 	al.Fractions = most.GPUs()
+	if owed.Get(al.model) > 0 {
+		al.Fractions = min(al.Fractions, most.Get(al.model))
+	}
+	payable := l.payable(*owed, &whole.reclaimable)
 	mayPin := func(name string) bool {
-		return owed.Get(name) == 0 || al.Entitled.Get(name)+max(whole.reclaimable.Get(name)-owed.Get(name), 0) >= resources.One
+		return payable.Get(name) == 0 || al.Entitled.Get(name)+max(whole.reclaimable.Get(name)-payable.Get(name), 0) >= resources.One
 	}
 	al.mayPin = kind == Preemptible || mayPin(resources.GPUs) && mayPin(al.model)
 }
 
 // takeable returns the most of a supply that a grant can take, leaving enough for the guarantees of others.
 func (l *Ledger) takeable(s *supply, kind Kind, entitled, ownKept resources.Scalars) resources.Scalars {
-	owed, kept := l.root.childOwed, l.root.childKept
+	owed, kept := l.payable(l.root.childOwed, &s.reclaimable), l.payable(l.root.childKept, &s.free)
 	surplus := s.free.Minus(kept)
 	if kind == Preemptible {
 		return surplus
@@ -143,8 +147,8 @@ func (al *Allowance) Check(grant *resources.Resources, use DeviceUse) verdict.Ob
 		unreserved.SetGPUs(0)
 	case gpus > 0:
 		unreserved = unreserved.With(resources.GPUs, al.spoiled(resources.GPUs, gpus))
-		if al.model != "" {
-			unreserved = unreserved.With(al.model, al.spoiled(al.model, gpus))
+		if most, _ := al.Headroom.Get(al.model); al.spoiled(al.model, gpus) > most {
+			return verdict.Obstacle{Code: verdict.Headroom, Resource: al.model}
 		}
 	}
 	if name, over := al.Headroom.Exceeded(&unreserved); over {

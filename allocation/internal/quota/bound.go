@@ -141,7 +141,8 @@ func (l *Ledger) CouldAllow(m Member, kind Kind, ask *resources.Scalars) bool {
 	for n := r; n.UnderQuota && kind != Preemptible; n = n.parent {
 		entitled = entitled.Plus(n.promised).Minus(n.childPromised)
 	}
-	most := l.total().Minus(owed).Plus(entitled)
+	open := l.total().Minus(l.closed.reclaimable)
+	most := open.Minus(l.payable(owed, &open)).Plus(entitled)
 	return new(resources.LimitsOn(&owed, &most)).Allows(ask)
 }
 

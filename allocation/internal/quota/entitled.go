@@ -29,12 +29,26 @@ func (l *Ledger) EntitledOn(model string, r *Role, ask *resources.Scalars) bool 
 
 // InProportion reports whether an ask is more than a lever, by which a small guarantee would take much of other resources.
 func (l *Ledger) InProportion(r *Role, ask *resources.Scalars) bool {
-	part := func(s resources.Scalars) float64 {
-		part, whole := s.Dominant(&l.mirror.Total)
+	part := func(s resources.Scalars, of *resources.Scalars) float64 {
+		part, whole := s.Dominant(of)
 		return float64(part) / float64(whole)
 	}
-	guaranteed := r.Guaranteed(ask)
-	// A GPU is of no use without the rest of what its task needs, and an agent bounds that.
-	return guaranteed.GPUs() >= resources.One || part(*ask) <= maxLeverage*part(guaranteed) ||
-		part(r.Consumed.Minus(r.Lent).Plus(*ask)) <= part(r.guaranteed)
+	guaranteed, total := r.Guaranteed(ask), &l.mirror.Total
+	return part(*ask, total) <= maxLeverage*part(guaranteed, total) ||
+		part(r.Consumed.Minus(r.Lent).Plus(*ask), total) <= part(r.guaranteed, total) ||
+		// A GPU is of no use without the rest of what its task needs, which may be a whole agent.
+		guaranteed.GPUs() > 0 && part(*ask, l.largestAgent()) <= float64(guaranteed.GPUs())/float64(resources.One)
+}
+
+// largestAgent returns the most that any agent has of each resource.
+func (l *Ledger) largestAgent() *resources.Scalars {
+	if l.largest == nil {
+		l.largest = &resources.Scalars{}
+		for i := range l.mirror.Agents {
+			if a := l.mirror.Agents[i].Record; a != nil {
+				*l.largest = l.largest.Max(a.Resources.Scalars())
+			}
+		}
+	}
+	return l.largest
 }

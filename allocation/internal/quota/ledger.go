@@ -146,8 +146,7 @@ func (l *Ledger) updateDebts(r *Role) {
 			kept = kept.Plus(owed).Minus(r.childOwed)
 		}
 		if !r.takesGPUs {
-			kept = l.usableOn("", kept)
-			kept.SetGPUs(0)
+			kept = l.withoutGPUs(kept)
 		}
 		r.parent.childOwed = r.parent.childOwed.Plus(owed).Minus(r.owed)
 		r.parent.childKept = r.parent.childKept.Plus(kept).Minus(r.kept)

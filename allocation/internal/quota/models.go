@@ -34,6 +34,30 @@ func (l *Ledger) usableOn(model string, owed resources.Scalars) resources.Scalar
 	return owed
 }
 
+// payable returns debts without the GPUs that are owed of a model beyond its supply. No other GPU is kept for those.
+func (l *Ledger) payable(owed resources.Scalars, supply *resources.Scalars) resources.Scalars {
+	for _, model := range l.mirror.Models {
+		owed.SetGPUs(owed.GPUs() - min(max(owed.Get(model)-supply.Get(model), 0), owed.GPUs()))
+	}
+	return owed
+}
+
+// withoutGPUs returns s with no GPUs of any model.
+func (l *Ledger) withoutGPUs(s resources.Scalars) resources.Scalars {
+	return l.usableOn("", s).With(resources.GPUs, 0)
+}
+
+// LimitsModel reports whether any limit on a member names a model.
+func (m Member) LimitsModel(model string) bool {
+	for b := range m.Bounds() {
+		limits, _ := b.Limits()
+		if _, limited := limits.Get(model); limited {
+			return true
+		}
+	}
+	return false
+}
+
 // LeavesModel reports whether the quotas on a model would leave a member so many of its GPUs, if nobody else's tasks were in the way.
 // With ownLent, the preemptible tasks under its limits are supposed to go too.
 func (l *Ledger) LeavesModel(m Member, kind Kind, model string, gpus resources.Quantity, ownLent bool) bool {

@@ -1,6 +1,9 @@
 package quota
 
-import "github.com/allot/allot/internal/resources"
+import (
+	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/store"
+)
 
 // supply is the unreserved scalars that are free, and those that would be without preemptible tasks.
 type supply struct{ free, reclaimable resources.Scalars }
@@ -17,10 +20,14 @@ type agentSums struct {
 	wholeGPUs, closedGPUs, closed supply
 	// withheld is what is idle on held agents, and claimed what claims wait for. Neither is headroom.
 	withheld, claimed resources.Scalars
+	// largest is the answer of [Ledger.largestAgent], or nil.
+	largest *resources.Scalars
 }
 
 // agent is one agent's part of those sums. Most agents have none.
 type agent struct {
+	// record is as of the last sync.
+	record   *store.Agent
 	gpus     *agentGPUs
 	closed   *closedAgent
 	withheld *resources.Scalars
@@ -53,6 +60,9 @@ func (l *Ledger) SyncAgents() {
 	l.agents = append(l.agents, make([]agent, len(l.mirror.Agents)-len(l.agents))...)
 	for _, slot := range l.mirror.ChangedAgents {
 		a, books := &l.agents[slot], &l.mirror.Agents[slot]
+		if a.record != books.Record {
+			a.record, l.largest = books.Record, nil
+		}
 		l.countClosed(a.closed, resources.Leave)
 		a.closed = nil
 		// An unreachable agent is in no total to begin with.
