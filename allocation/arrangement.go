@@ -71,6 +71,18 @@ func (ar *arrangement) assign(t *queue.Task, at *spot) {
 	ar.c.try(&booking{agent: at.agent, member: ar.Member, grant: kept, preemptible: t.Record.Preemptible}, take)
 }
 
+// put books the unit's tasks, or none. It returns the least number of them that is known not to fit, which is above all if they do.
+func (ar *arrangement) put() (failsAt int) {
+	u := ar.Unit
+	if len(u.Same()) == 0 || ar.c.holds.HasClaim(u) {
+		return ar.putAll() + 1
+	}
+	if ar.putInOneGroup() {
+		return len(u.Tasks) + 1
+	}
+	return len(u.Tasks)
+}
+
 // putAll books the unit's tasks, and returns how many found room. Unless that is all, it undoes them.
 func (ar *arrangement) putAll() (placed int) {
 	start := ar.c.mark()

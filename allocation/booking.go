@@ -31,6 +31,10 @@ func offerBooking(a *fit.Agent, o *store.Offer) *booking {
 	return &booking{agent: a, member: o.Member.Slot(), grant: &o.Grant, offer: o}
 }
 
+func taskBooking(a *fit.Agent, t *store.TaskBooks) booking {
+	return booking{agent: a, member: t.Member, grant: &t.Record.Grant, preemptible: t.Record.Preemptible, task: t}
+}
+
 // book enters a grant in the mirror and in every part, or takes it out.
 func (c *cluster) book(b *booking, sign resources.Sign) {
 	b.givenBack = sign == give

@@ -148,8 +148,6 @@ func (cl *claims) claim(u *queue.Unit) bool {
 			cl.placer.takeback.evicted(b)
 		}
 	}
-	// An eviction frees more than its task needs, so what did not fit may now.
-	cl.placer.forget()
 	return true
 }
 

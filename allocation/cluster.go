@@ -103,8 +103,7 @@ func (c *cluster) syncTasks(termsChanged bool) {
 		}
 	}
 	c.mirror.ChangedTasks = nil
-	if termsChanged {
-		c.waiting.TermsChanged()
+	if termsChanged && c.waiting.TermsChanged() {
 		c.holds.TermsChanged()
 	}
 	slices.SortFunc(pending, func(a, b store.TaskBooks) int { return cmp.Compare(a.Record.Seq, b.Record.Seq) })

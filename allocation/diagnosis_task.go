@@ -54,10 +54,7 @@ func (d *diagnosis) limitToStart(u *queue.Unit) time.Duration {
 		defer c.undo(c.mark())
 		ar := c.newArrangement(u)
 		ar.longest = limit
-		if len(u.Same()) > 0 {
-			return ar.putInOneGroup()
-		}
-		return ar.putAll() == len(u.Tasks)
+		return ar.put() > len(u.Tasks)
 	}
 	slices.Sort(limits)
 	limits = slices.Compact(limits)

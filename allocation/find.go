@@ -41,7 +41,7 @@ func (c *cluster) rulesOut(who *holds.Asker, d *fit.Demand, a *fit.Agent) verdic
 	switch code := d.RulesOut(a); {
 	case code != "":
 		return code
-	case !who.MayUse(a):
+	case !who.Has(a):
 		return verdict.Constraint
 	case c.holds.Closes(a, time.Time{}, who.Limit):
 		return verdict.Maintenance
@@ -89,7 +89,10 @@ func (ar *arrangement) find(t *queue.Task) (found spot) {
 	if ar.settlesOn(c.holds.AgentOf(t), t, &found) || c.holds.HasClaim(t.Unit) {
 		return found
 	}
-	best := ar.best(d)
+	if ar.isOverLimit(d) {
+		return found
+	}
+	best := c.index.Best(d, ar.Choice)
 	if ar.settlesOn(best, t, &found) {
 		return found
 	}
@@ -105,13 +108,12 @@ func (ar *arrangement) find(t *queue.Task) (found spot) {
 	return found
 }
 
-// best returns the best of the open agents that the unit may use, whatever quota says, or nil.
-func (ar *arrangement) best(d *fit.Demand) *fit.Agent {
-	a := ar.c.index.Best(d, ar.Group)
-	if a != nil && !ar.MayUse(a) {
-		return ar.c.index.BestWhere(d, ar.Group, new(ar.Asker).MayUse)
+// isOverLimit reports whether a task is over a limit on whichever agent, which saves the search for one.
+func (ar *arrangement) isOverLimit(d *fit.Demand) bool {
+	if !ar.c.quota.InUse() || d.Terms.ReservedTo != "" || ar.c.exhaustive {
+		return false
 	}
-	return a
+	return !new(ar.c.quota.Member(ar.Member).Unused()).Allows(d.Unreserved())
 }
 
 // settlesOn notes an agent in found if a task can be placed there, and reports whether to look no further.
@@ -149,20 +151,17 @@ func (ar *arrangement) findCheaper(d *fit.Demand) *fit.Agent {
 	models := c.modelsWhere(func(model string) bool {
 		return d.Terms.ReservedTo != "" || !new(c.allowance(&who, model)).Check(&d.Shape.Request.Resources, cheapest).Blocks()
 	})
-	permit := func(a *fit.Agent) bool {
-		if !slices.Contains(models, a.Model) {
+	choice := fit.Choice{Group: who.Group, Models: models, Permit: func(a *fit.Agent) bool {
+		if !byModel && len(a.Free.Resources.Reserved) == 0 && a.Free.Devices.Remainder() == 0 {
 			return false
 		}
 		_, why := c.checkTask(&who, d, a)
 		return !why.Blocks()
-	}
-	switch {
-	case len(models) == 0:
+	}}
+	if len(models) == 0 {
 		return nil
-	case byModel:
-		return c.index.BestWhere(d, who.Group, permit)
 	}
-	return c.index.BestDiscounted(d, who.Group, permit)
+	return c.index.Best(d, choice)
 }
 
 // modelsWhere returns those that pass a test, of the models that quotas name and the empty one, which is all others. It is never nil.

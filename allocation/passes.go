@@ -1,11 +1,6 @@
 package allocation
 
 import (
-	"slices"
-
-	"github.com/allot/allot/allocation/internal/verdict"
-
-	"github.com/allot/allot/allocation/internal/fit"
 	"github.com/allot/allot/allocation/internal/holds"
 	"github.com/allot/allot/allocation/internal/queue"
 )
@@ -29,8 +24,6 @@ type passes struct {
 	steps, ended int
 	// restarts counts the passes of this run that began again.
 	restarts int
-	// placeable is the demands that have not been found to fit nowhere in this pass, once that is asked.
-	placeable []*fit.Demand
 	// entitledWaits says that an entitled unit has found no room.
 	entitledWaits bool
 }
@@ -55,7 +48,7 @@ func (p *passes) start(stage stage) {
 // startWith lines up the members that have waiting tasks. In the stage of guarantees, only entitled units are served.
 func (p *passes) startWith(stage stage, serve func(*queue.Unit) bool) {
 	c := p.c
-	p.stage, p.serve, p.placeable = stage, serve, nil
+	p.stage, p.serve = stage, serve
 	p.skipped, p.ended = false, p.holds.Ended
 	p.placer.stage = stage
 	p.placer.forget()
@@ -125,22 +118,20 @@ func (p *passes) serveQueue(q *queue.Queue) bool {
 		}
 		q.Skip(u)
 		p.skipped = true
-		if p.isHopeless(q) {
-			break
-		}
+		p.skipHopeless(q)
 	}
 	return false
 }
 
 func (p *passes) placeEntitled(u *queue.Unit) bool {
-	placed, _ := p.place(u)
+	placed, _ := p.placer.place(u)
 	p.entitledWaits = p.entitledWaits || !placed
 	return placed
 }
 
 func (p *passes) placeOrHold(u *queue.Unit) (placed bool) {
 	if p.holdDecided[u.Member()] {
-		placed, _ = p.place(u)
+		placed, _ = p.placer.place(u)
 	} else {
 		placed, p.holdDecided[u.Member()] = p.placeOrSeek(u)
 	}
@@ -149,55 +140,33 @@ func (p *passes) placeOrHold(u *queue.Unit) (placed bool) {
 
 // placeOrSeek places a unit, or lets it seek a hold. It also reports whether that has decided the hold of its queue.
 func (p *passes) placeOrSeek(u *queue.Unit) (placed, decided bool) {
-	placed, why := p.place(u)
+	placed, why := p.placer.place(u)
 	if placed {
 		return true, false
 	}
 	steps, ended := len(p.placer.plan.Steps), p.holds.Ended
 	decided = p.holds.Seek(u, why)
 	if p.holds.Ended > ended {
-		p.placeable = nil
 		p.placer.forget()
 	}
 	// The agents that it has come to hold may have the room already.
 	if len(p.placer.plan.Steps) > steps && p.c.holds.Of(u) != nil {
-		placed, _ = p.place(u)
+		placed, _ = p.placer.place(u)
 	}
 	return placed, decided && !placed
 }
 
-func (p *passes) place(u *queue.Unit) (bool, verdict.Obstacle) {
-	freed, ended := p.placer.freed, p.holds.Ended
-	placed, why := p.placer.place(u)
-	if p.placer.freed > freed || p.holds.Ended > ended {
-		p.placeable = nil
+// skipHopeless passes over the next units of a queue that have no chance of room, and none of a hold.
+func (p *passes) skipHopeless(q *queue.Queue) {
+	next := q.Next()
+	if next == nil || p.c.exhaustive || p.stage == stageRest && !p.holdDecided[q.Member] {
+		return
 	}
-	return placed, why
-}
-
-// isHopeless reports whether the rest of a queue can be passed over. On a full
-// cluster that makes a pass cost the number of shapes, not of shapes times members.
-func (p *passes) isHopeless(q *queue.Queue) bool {
-	return p.stage == stageRest && p.holdDecided[q.Member] && !p.mayPlace()
-}
-
-// mayPlace reports whether any waiting task might yet be placed.
-func (p *passes) mayPlace() bool {
-	c := p.c
-	if c.exhaustive || c.mirror.OpenOffers > 0 {
-		return c.waiting.Len() > 0
+	q.SkipUntil(p.placer.ceilings.chances(next))
+	if p.stage == stageGuarantees && q.Next() != next {
+		// One of them may be entitled.
+		p.entitledWaits = true
 	}
-	if p.placeable == nil {
-		p.placeable = slices.Clone(c.waiting.Demands())
-	}
-	for last := len(p.placeable) - 1; last >= 0; last-- {
-		d := p.placeable[last]
-		if d.Waits() && (c.index.Best(d, nil) != nil || slices.ContainsFunc(c.holds.Agents(), func(a *fit.Agent) bool { return d.Fits(&a.Free) })) {
-			return true
-		}
-		p.placeable = p.placeable[:last]
-	}
-	return false
 }
 
 // settle makes further passes for as long as the last one changed what those that it skipped could have:

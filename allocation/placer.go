@@ -20,6 +20,7 @@ type placer struct {
 	plan     *store.Plan
 	holds    *holds.Keeper
 	takeback *takeback
+	ceilings ceilings
 
 	// attempt is the latest try at placing a unit. Most fail, and should cost no memory.
 	attempt arrangement
@@ -40,13 +41,15 @@ type gangKind struct {
 }
 
 func newPlacer(c *cluster, plan *store.Plan, keeper *holds.Keeper) *placer {
-	return &placer{c: c, plan: plan, holds: keeper, takeback: &takeback{c: c}, tooMany: map[gangKind]int{}}
+	p := &placer{c: c, plan: plan, holds: keeper, takeback: &takeback{c: c}, tooMany: map[gangKind]int{}}
+	p.ceilings = ceilings{c: c, takeback: p.takeback, byScope: map[*fit.Scope]*ceiling{}}
+	return p
 }
 
 // forget drops what is known not to fit.
 func (p *placer) forget() {
 	clear(p.tooMany)
-	p.takeback.forget()
+	clear(p.ceilings.byScope)
 }
 
 // arrange books all the tasks of a unit on trial, or none and returns nil. The result is good until the next call.
@@ -56,31 +59,30 @@ func (p *placer) arrange(u *queue.Unit) *arrangement {
 	p.attempt.takeback, p.attempt.Claiming = p.takeback, p.takeback.evicting || c.holds.HasClaim(u)
 	p.attempt.turnTo(u.Tasks[0])
 	p.attempt.Models = p.modelsFor(u)
-	// Where only room counts, most units that cannot be placed are known without a trial.
-	plain := u.Alike && !c.exhaustive && !c.quota.InUse() && c.mirror.OpenOffers == 0 && !p.attempt.Claiming
-	if plain && !p.attempt.leavesRoom() {
+	if !c.holds.HasClaim(u) && !p.mayFit(u) {
 		return nil
 	}
+	// Where only room counts, most gangs that cannot be placed are known without a trial.
+	onlyRoom := len(u.Tasks) > 1 && u.Alike && !c.exhaustive && !c.quota.InUse() && c.mirror.OpenOffers == 0 && !p.attempt.Claiming
 	// Without a hold of its own, a gang fails wherever a smaller one of its kind has.
-	ofAKind := plain && len(u.Tasks) > 1 && c.holds.Of(u) == nil
-	if ofAKind && len(u.Tasks) >= cmp.Or(p.tooMany[p.kindOf(u)], math.MaxInt) {
+	ofAKind := onlyRoom && c.holds.Of(u) == nil
+	if onlyRoom && !p.attempt.leavesRoom() || ofAKind && len(u.Tasks) >= cmp.Or(p.tooMany[p.kindOf(u)], math.MaxInt) {
 		return nil
 	}
-	if u.Gang {
-		p.takeback.prepare()
-	}
-	failsAt := len(u.Tasks)
-	if len(u.Same()) > 0 && !c.holds.HasClaim(u) {
-		if p.attempt.putInOneGroup() {
-			return &p.attempt
-		}
-	} else if failsAt = p.attempt.putAll() + 1; failsAt > len(u.Tasks) {
+	failsAt := p.attempt.put()
+	if failsAt > len(u.Tasks) {
 		return &p.attempt
 	}
 	if ofAKind {
 		p.tooMany[p.kindOf(u)] = failsAt
 	}
+	p.ceilings.missed(u.Tasks[0].Demand)
 	return nil
+}
+
+// mayFit reports whether a unit is worth a search.
+func (p *placer) mayFit(u *queue.Unit) bool {
+	return p.ceilings.admit(u.Tasks[0].Demand) && (len(u.Tasks) == 1 || !u.Alike || p.c.holds.CouldFit(u))
 }
 
 // modelsFor returns the models that a unit may use in this pass, or nil for any. Nothing may
@@ -131,6 +133,10 @@ func (p *placer) commit(ar *arrangement, start mark) {
 	p.plan.Steps = append(p.plan.Steps, step)
 	for i := range ar.tasks {
 		c.ends.Placed(&ar.tasks[i])
+	}
+	if c.holds.Of(u) != nil {
+		// The hold may have kept more than the unit has taken.
+		p.forget()
 	}
 	p.holds.Placed(u)
 	for len(u.Tasks) > 0 {

@@ -111,6 +111,7 @@ func (p *reference) path(member int) (roles []int) {
 func (p *reference) grant(to string, member int, a *fit.Agent, g resources.Grant) {
 	p.lines = append(p.lines, describeGrant(to, a.Record, g))
 	a.Free.Take(&g)
+	p.index.Changed(a)
 	// The checks ask the ledger which devices are in use.
 	p.mirror.ChangedAgents = []int{a.Slot}
 	p.quota.SyncAgents()
@@ -195,11 +196,15 @@ func (p *reference) placeOne(stage stage, m int) bool {
 		if t.Member != m || stage == stageGuarantees && (wanted.IsZero() || !al.Entitled.Contains(&wanted) || !p.quota.InProportion(p.roleOf(m), d.Unreserved())) {
 			continue
 		}
-		p.index.Among = func(a *fit.Agent) bool {
-			grant, fits := d.Grant(&a.Free)
-			return fits && !al.Check(&grant.Resources, p.quota.UseOf(a.Slot, grant.GPUIndices)).Blocks()
+		allowed := func(a *fit.Agent) bool {
+			grant, _ := d.Grant(&a.Free)
+			return !al.Check(&grant.Resources, p.quota.UseOf(a.Slot, grant.GPUIndices)).Blocks()
 		}
-		if a := p.index.Best(d, nil); a != nil {
+		a := p.index.Best(d, fit.Choice{})
+		if a != nil && !allowed(a) {
+			a = p.index.Best(d, fit.Choice{Permit: allowed})
+		}
+		if a != nil {
 			grant, _ := d.Grant(&a.Free)
 			p.grant(t.Record.ID, m, a, grant)
 			p.pending = slices.Delete(p.pending, i, i+1)

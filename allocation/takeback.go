@@ -1,11 +1,11 @@
 package allocation
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/allot/allot/allocation/internal/fit"
 	"github.com/allot/allot/allocation/internal/queue"
-	"github.com/allot/allot/allocation/internal/quota"
 	"github.com/allot/allot/allocation/internal/verdict"
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
@@ -15,41 +15,59 @@ import (
 type takeback struct {
 	c *cluster
 	// victims is nil until it is needed.
-	victims  *victims
-	evicting bool
+	victims *victims
+	// evicting says that tasks may go too, and forShares that they may only where that is fair to their owners.
+	evicting, forShares bool
 	// gone has the tasks that this run has evicted, which the mirror still shows as running.
 	gone map[*store.TaskBooks]bool
-	// noRoom has the demands for which this pass has found that nothing makes room, whoever asks.
-	noRoom map[*fit.Demand]bool
 	// prospects is the scratch space of clearAgent, by slot.
 	prospects []prospect
 }
 
-func (tb *takeback) forget() { clear(tb.noRoom) }
-
-// startEvicting lists the preemptible tasks. Those that will be gone within the grace period anyway are given back on trial.
+// startEvicting gives back on trial the tasks that will be gone within the grace period anyway.
 func (tb *takeback) startEvicting(forShares bool) {
 	c := tb.c
-	soon := c.mirror.Now.Add(c.options.PreemptionGrace)
-	var preemptible []*booking
+	tb.dropLists()
+	tb.evicting, tb.forShares = true, forShares
 	for _, a := range c.index.Agents() {
 		for i := range a.Yielding {
-			t := &a.Yielding[i]
-			b := &booking{agent: a, member: t.Member, grant: &t.Record.Grant, preemptible: t.Record.Preemptible, task: t}
-			if tb.gone[t] || t.Record.State == store.TaskKilling && !t.Record.KillAt.After(soon) {
-				c.try(b, give)
-			} else if b.preemptible {
-				preemptible = append(preemptible, b)
+			if t := &a.Yielding[i]; tb.isGoing(t) {
+				c.try(new(taskBooking(a, t)), give)
 			}
 		}
 	}
-	tb.victims, tb.evicting = listVictims(c, preemptible), true
-	tb.victims.forShares = forShares
+}
+
+func (tb *takeback) isGoing(t *store.TaskBooks) bool {
+	killing := t.Record.State == store.TaskKilling
+	return tb.gone[t] || killing && !t.Record.KillAt.After(tb.c.mirror.Now.Add(tb.c.options.PreemptionGrace))
+}
+
+// evictable yields the tasks on an agent that could be evicted now.
+func (tb *takeback) evictable(a *fit.Agent) iter.Seq[*store.TaskBooks] {
+	return func(yield func(*store.TaskBooks) bool) {
+		for i := 0; tb.evicting && i < len(a.Yielding); i++ {
+			if t := &a.Yielding[i]; t.Record.Preemptible && !tb.isGoing(t) && !yield(t) {
+				return
+			}
+		}
+	}
+}
+
+// mostOn returns the most that could be taken back on an agent.
+func (tb *takeback) mostOn(a *fit.Agent) (most resources.Vector) {
+	for _, o := range a.Offers {
+		most.Add(new(o.Resources.Scalars()).Vector())
+	}
+	for t := range tb.evictable(a) {
+		most.Add(new(t.Record.Grant.Resources.Scalars()).Vector())
+	}
+	return most
 }
 
 // dropLists ends the evicting, if any.
 func (tb *takeback) dropLists() {
-	tb.victims, tb.evicting = nil, false
+	tb.victims, tb.evicting, tb.forShares = nil, false, false
 	tb.c.borrowers.Clear()
 	tb.c.offerHolders.Clear()
 }
@@ -72,17 +90,17 @@ func (tb *takeback) evicted(b *booking) {
 	trim(tb.victims.tasks, tb.c.borrowers, b.member)
 }
 
-// prepare lists the victims, if that is still to do, and reports whether there may be any. Nothing may be booked on trial.
+// prepare lists the victims, if that is still to do, and reports whether there may be any.
 func (tb *takeback) prepare() bool {
 	c := tb.c
 	if c.mirror.OpenOffers == 0 && !tb.evicting {
 		return false
 	}
 	if tb.victims == nil {
-		tb.victims = listVictims(c, nil)
+		tb.victims = listVictims(tb)
 	}
-	if tb.noRoom == nil {
-		tb.noRoom, tb.prospects = map[*fit.Demand]bool{}, make([]prospect, len(c.mirror.Agents))
+	if tb.prospects == nil {
+		tb.prospects = make([]prospect, len(c.mirror.Agents))
 	}
 	return true
 }
@@ -112,100 +130,6 @@ func (tb *takeback) makeRoom(t *queue.Task, ar *arrangement) spot {
 	ar.takenBack = taken
 	grant, _ := ar.check(t, chosen.agent)
 	return spot{chosen.agent, grant}
-}
-
-// isTypical reports whether a failed search for this task would fail for any other with its demand.
-// A gang has already booked part of its room, and a task with a hold may use an agent that others may not.
-func (tb *takeback) isTypical(t *queue.Task, ar *arrangement) bool {
-	return len(t.Unit.Tasks) == 1 && t.Hold == nil && ar.Group == nil && ar.Models == nil && !tb.c.exhaustive
-}
-
-// clearing is an agent to put a task on, and what on it has to go, all from under one bound.
-type clearing struct {
-	agent   *fit.Agent
-	victims []*booking
-	within  quota.Bound
-}
-
-func (tb *takeback) choose(t *queue.Task, ar *arrangement) clearing {
-	c, u, d := tb.c, t.Unit, t.Demand
-	// Over a limit, something under it has to go anyway, and that may be enough.
-	if over := new(c.allowance(&ar.Asker, c.holds.OnlyModel(u))).OverLimit(d.Size, *d.Unreserved()); over.Blocks() {
-		limiter, _ := c.quota.Member(u.Member()).Tightest(u.Kind, over)
-		if tb.victims.firstWith(over.Resource, ar, limiter) == nil && !d.MayCostLess() {
-			return clearing{}
-		}
-		if found := tb.clearAgent(t, ar, limiter); found.agent != nil {
-			return found
-		}
-	}
-	if a := c.holds.AgentOf(t); a != nil && d.Fits(&a.Free) {
-		return clearing{agent: a}
-	}
-	if a := ar.best(d); a != nil && !c.holds.HasClaim(u) && c.rulesOut(&ar.Asker, d, a) == "" {
-		return clearing{agent: a}
-	}
-	if tb.isTypical(t, ar) && tb.noRoom[d] {
-		return clearing{}
-	}
-	passedOver := tb.victims.passedOver
-	found := tb.clearAgent(t, ar, c.quota.Root())
-	if tb.isTypical(t, ar) && found.agent == nil && tb.victims.passedOver == passedOver {
-		tb.noRoom[d] = true
-	}
-	return found
-}
-
-// mayClear reports whether a task may make room on an agent.
-func (tb *takeback) mayClear(t *queue.Task, ar *arrangement, a *fit.Agent) bool {
-	c := tb.c
-	if !c.holds.Open(a) || a.Record.Maintenance != nil {
-		tb.victims.passedOver++
-	}
-	if c.rulesOut(&ar.Asker, t.Demand, a) != "" {
-		return false
-	}
-	if c.holds.HasClaim(t.Unit) {
-		return a == c.holds.AgentOf(t)
-	}
-	return !tb.victims.forShares || c.holds.MayClaim(t.Unit, a)
-}
-
-// prospect is an agent during one search for victims: the candidates on it so far, and what would be free without them.
-type prospect struct {
-	seen, usable bool
-	pool         resources.Pool
-	victims      []*booking
-}
-
-// clearAgent takes the candidates in order, and stops at the first agent on which those so far make
-// room for a task. So no other agent could be cleared without going further down the order.
-func (tb *takeback) clearAgent(t *queue.Task, ar *arrangement, within quota.Bound) clearing {
-	if !tb.victims.couldMakeRoom(t.Demand) {
-		return clearing{}
-	}
-	var seen []*prospect
-	defer func() {
-		for _, p := range seen {
-			p.seen = false
-		}
-	}()
-	for b := range tb.victims.candidates(ar, within) {
-		a, p := b.agent, &tb.prospects[b.agent.Slot]
-		if !p.seen {
-			*p = prospect{seen: true, usable: tb.mayClear(t, ar, a), pool: a.Free, victims: p.victims[:0]}
-			seen = append(seen, p)
-		}
-		if !p.usable || b.task != nil && !tb.victims.mayTake(b, ar, p.victims...) {
-			continue
-		}
-		p.pool.Return(b.grant)
-		p.victims = append(p.victims, b)
-		if t.Demand.Fits(tb.c.holds.Room(&ar.Asker, a, &p.pool)) {
-			return clearing{a, p.victims, within}
-		}
-	}
-	return clearing{}
 }
 
 // takeEnough clears the chosen agent, and then takes back more for as long as quota blocks the task.

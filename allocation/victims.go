@@ -16,42 +16,58 @@ import (
 // victims lists what a run could take back, and says in which order. Victims are taken from the end of a list.
 type victims struct {
 	c *cluster
-	// offers has the offers from earlier runs, and tasks the preemptible tasks, by member.
-	offers, tasks map[int][]*booking
-	// tasksOn has the same tasks by agent.
-	tasksOn map[*fit.Agent][]*booking
-	// mostFree has what would be free on each agent in those lists if all of it were taken back, without repeats.
-	mostFree []resources.Scalars
-	// passedOver counts the times that an offer or an agent was no candidate, or might not have been, because of who was asking.
-	passedOver int
 	// forShares says that a task may go only if that is fair to its owner. Otherwise any may.
 	forShares bool
+	// offers has the offers from earlier runs, and tasks the preemptible tasks, by member.
+	offers, tasks map[int][]*booking
+	// tasksOn has the same tasks by the slot of their agent.
+	tasksOn [][]booking
 }
 
-// listVictims lists the offers that earlier runs made, and the given preemptible tasks.
-func listVictims(c *cluster, preemptible []*booking) *victims {
-	v := &victims{c: c, offers: map[int][]*booking{}, tasks: map[int][]*booking{}, tasksOn: map[*fit.Agent][]*booking{}}
-	v.listTasks(preemptible)
-	if c.mirror.OpenOffers > 0 || len(preemptible) > 0 {
-		v.listOffers()
+// listVictims lists the offers that earlier runs made, and the tasks that could be evicted.
+func listVictims(tb *takeback) *victims {
+	c := tb.c
+	v := &victims{c: c, forShares: tb.forShares, offers: map[int][]*booking{}, tasks: map[int][]*booking{}, tasksOn: make([][]booking, len(c.mirror.Agents))}
+	for _, a := range c.index.Agents() {
+		for _, o := range c.offered.earlier(a) {
+			v.offers[o.Member.Slot()] = append(v.offers[o.Member.Slot()], offerBooking(a, o))
+		}
+		for t := range tb.evictable(a) {
+			if v.tasksOn[a.Slot] == nil {
+				v.tasksOn[a.Slot] = make([]booking, 0, len(a.Yielding))
+			}
+			v.tasksOn[a.Slot] = append(v.tasksOn[a.Slot], taskBooking(a, t))
+		}
 	}
+	for _, list := range v.offers {
+		slices.Reverse(list)
+	}
+	v.sortTasks()
 	c.borrowers.Fill(maps.Keys(v.tasks))
 	c.offerHolders.Fill(maps.Keys(v.offers))
 	return v
 }
 
-func (v *victims) listTasks(preemptible []*booking) {
-	slices.SortFunc(preemptible, compareVictims)
+func (v *victims) sortTasks() {
 	gangs := map[uint64][]*booking{}
-	for _, b := range preemptible {
-		v.tasks[b.member] = append(v.tasks[b.member], b)
-		v.tasksOn[b.agent] = append(v.tasksOn[b.agent], b)
-		if gang := b.task.Record.Gang; gang != 0 {
-			gangs[gang] = append(gangs[gang], b)
+	for _, on := range v.tasksOn {
+		slices.SortFunc(on, func(a, b booking) int { return compareVictims(&a, &b) })
+		for i := range on {
+			b := &on[i]
+			v.tasks[b.member] = append(v.tasks[b.member], b)
+			if gang := b.task.Record.Gang; gang != 0 {
+				gangs[gang] = append(gangs[gang], b)
+			}
 		}
 	}
-	for _, b := range preemptible {
-		b.gang = gangs[b.task.Record.Gang]
+	for _, list := range v.tasks {
+		slices.SortFunc(list, compareVictims)
+	}
+	for _, mates := range gangs {
+		slices.SortFunc(mates, compareVictims)
+		for _, b := range mates {
+			b.gang = mates
+		}
 	}
 }
 
@@ -76,42 +92,6 @@ func falseFirst(a, b bool) int {
 		return -1
 	}
 	return 1
-}
-
-func (v *victims) listOffers() {
-	seen := map[resources.Vector]bool{}
-	for _, a := range v.c.index.Agents() {
-		earlier := v.c.offered.earlier(a)
-		for _, o := range earlier {
-			v.offers[o.Member.Slot()] = append(v.offers[o.Member.Slot()], offerBooking(a, o))
-		}
-		if len(earlier)+len(v.tasksOn[a]) == 0 {
-			continue
-		}
-		if most := v.mostFreeOn(a); !seen[most.Vector()] {
-			seen[most.Vector()] = true
-			v.mostFree = append(v.mostFree, most)
-		}
-	}
-	for _, list := range v.offers {
-		slices.Reverse(list)
-	}
-}
-
-func (v *victims) mostFreeOn(a *fit.Agent) resources.Scalars {
-	most := a.Free.Resources.Scalars()
-	for _, o := range a.Offers {
-		most = most.Plus(o.Resources.Scalars())
-	}
-	for _, b := range v.tasksOn[a] {
-		most = most.Plus(b.grant.Resources.Scalars())
-	}
-	return most
-}
-
-// couldMakeRoom turns away a task that is too large for all that could be freed, without a walk through the lists.
-func (v *victims) couldMakeRoom(d *fit.Demand) bool {
-	return v.c.exhaustive || slices.ContainsFunc(v.mostFree, func(most resources.Scalars) bool { return most.Contains(&d.Standard) })
 }
 
 // trim drops what has been given back from the end of a member's list, so that searches need not step over it.
@@ -185,11 +165,7 @@ func (v *victims) candidates(ar *arrangement, within quota.Bound) iter.Seq[*book
 	c := v.c
 	return func(yield func(*booking) bool) {
 		visit := func(b *booking) bool {
-			if v.mayTake(b, ar) {
-				return yield(b)
-			}
-			v.passedOver++
-			return true
+			return !v.mayTake(b, ar) || yield(b)
 		}
 		// A walk through the members that have offers or tasks, and that are worth a look.
 		walk := func(order *fair.Order, lists map[int][]*booking, worth func(member int) bool) bool {
@@ -210,19 +186,11 @@ func (v *victims) candidates(ar *arrangement, within quota.Bound) iter.Seq[*book
 }
 
 func (v *victims) mayHaveOffersFor(ar *arrangement, member int) bool {
-	return v.note(v.c.holds.HasClaim(ar.Unit) || ar.hasLessThan(&fair.Supposed{Member: member}))
+	return v.c.holds.HasClaim(ar.Unit) || ar.hasLessThan(&fair.Supposed{Member: member})
 }
 
 func (v *victims) mayHaveTasksFor(ar *arrangement, member int) bool {
-	return v.note(!v.forShares || ar.isOwn(member) || ar.leavesAsMuch(member, resources.Scalars{}))
-}
-
-// note counts a member that is no candidate as passed over.
-func (v *victims) note(candidate bool) bool {
-	if !candidate {
-		v.passedOver++
-	}
-	return candidate
+	return !v.forShares || ar.isOwn(member) || ar.leavesAsMuch(member, resources.Scalars{})
 }
 
 // eachStanding visits the bookings that are not given back, from the end, for as long as visit returns true.
@@ -245,13 +213,22 @@ func (v *victims) firstWith(name string, ar *arrangement, within quota.Bound) *b
 	return nil
 }
 
+// standingOn yields the tasks on an agent that are under a bound and are not given back, each member's first victim first.
+func (v *victims) standingOn(a *fit.Agent, within quota.Bound) iter.Seq[*booking] {
+	return func(yield func(*booking) bool) {
+		on := v.tasksOn[a.Slot]
+		for i := len(on) - 1; i >= 0; i-- {
+			if b := &on[i]; !b.givenBack && within.Covers(v.c.quota.Member(b.member)) && !yield(b) {
+				return
+			}
+		}
+	}
+}
+
 // nextOn returns the task to evict next from an agent, as the shares stand now, or nil.
 func (v *victims) nextOn(a *fit.Agent, ar *arrangement, within quota.Bound) (next *booking) {
-	for _, b := range slices.Backward(v.tasksOn[a]) {
-		if b.givenBack || !within.Covers(v.c.quota.Member(b.member)) || !v.mayTake(b, ar) {
-			continue
-		}
-		if next == nil || b.member != next.member && v.c.shares.Compare(b.member, next.member) > 0 {
+	for b := range v.standingOn(a, within) {
+		if (next == nil || b.member != next.member && v.c.shares.Compare(b.member, next.member) > 0) && v.mayTake(b, ar) {
 			next = b
 		}
 	}

@@ -117,6 +117,14 @@ func (l *Limits) Cut(s *Scalars) {
 	}
 }
 
+// Vector returns the limits on the standard resources.
+func (l *Limits) Vector() (v Vector) {
+	for i, slack := range &l.slack {
+		v[i] = unlimited - slack
+	}
+	return v
+}
+
 // Exceeded names a resource of which s has more than its limit.
 func (l *Limits) Exceeded(s *Scalars) (name string, found bool) {
 	for i, slack := range &l.slack {

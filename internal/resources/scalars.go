@@ -313,17 +313,6 @@ func (s Scalars) String() string { return Bundle{Scalars: s}.String() }
 // Standard returns s without its custom resources.
 func (s *Scalars) Standard() Scalars { return Scalars{standard: s.standard} }
 
-// Vector is the standard amounts alone, for a search that goes through thousands.
-type Vector [standardCount]Quantity
-
-// Vector returns the standard amounts of s.
-func (s *Scalars) Vector() Vector { return s.standard }
-
-// Contains reports whether v has at least o of each resource. It has no branch to mispredict.
-func (v *Vector) Contains(o *Vector) bool {
-	return (v[0]-o[0])|(v[1]-o[1])|(v[2]-o[2])|(v[3]-o[3]) >= 0
-}
-
 // Sign says whether an amount enters a running sum or leaves it, so that one piece of code can do both.
 type Sign int
 

@@ -16,12 +16,19 @@ type Agent struct {
 
 	// synced is the record as of the last sync.
 	synced *store.Agent
-	// class is nil unless the agent is in the index. version rises each time that it is indexed anew.
-	class   *class
-	version uint64
-	stale   bool
-	// indexedAs is its id in its class, which outlasts the record when the agent is removed.
+	// listed is nil unless the agent is in the index, and the rest is as of when it was sorted in.
+	listed *sorted
+	stale  bool
+	kind   kind
+	entry  entry
+	// indexedAs is its id, which outlasts the record when the agent is removed.
 	indexedAs string
+	total     resources.Scalars
+	// resourceCount counts the resources in total, and is at least 1.
+	resourceCount float64
+	// waste is what [typical.waste] gave for it when the mix of tasks was wasteMix.
+	waste    float64
+	wasteMix *store.Mix
 }
 
 // Empty returns what would be free on the agent with nothing granted there.
@@ -72,17 +79,18 @@ func (ix *Index) Sync() {
 		a.synced = a.Record
 		clear(ix.directory)
 		clear(ix.groups)
+		ix.era++
 	}
 }
 
 // CouldFit reports whether a task of the demand could run on some agent with nothing else there.
 func (ix *Index) CouldFit(d *Demand) bool {
-	return slices.ContainsFunc(ix.agents, func(a *Agent) bool { return a.Record != nil && d.CouldFit(a) })
+	return slices.ContainsFunc(ix.within(d.Scope), func(a *Agent) bool { return a.Record != nil && d.CouldFit(a) })
 }
 
 // ModelsFor returns the models of the agents on which a task of the demand could run, with nothing else there.
 func (ix *Index) ModelsFor(d *Demand) (models []string) {
-	for _, a := range ix.agents {
+	for _, a := range ix.within(d.Scope) {
 		if a.Record != nil && !slices.Contains(models, a.Model) && d.CouldFit(a) {
 			models = append(models, a.Model)
 		}

@@ -3,7 +3,9 @@
 package fit
 
 import (
+	"cmp"
 	"maps"
+	"slices"
 
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
@@ -14,6 +16,7 @@ import (
 type Demand struct {
 	Shape *store.Shape
 	Terms Terms
+	Scope *Scope
 	// Size is all the scalars asked for, and Standard those that no range or set could stand for.
 	Size, Standard resources.Scalars
 
@@ -22,16 +25,13 @@ type Demand struct {
 	// keep is what a task has to leave for each free GPU, of the resources that it asks for.
 	keep resources.Scalars
 
-	tasks    int
-	position int // in Demands.active
-	// fitting ranks the agents that the tasks fit now.
-	fitting ranking
+	tasks int
 }
 
 // NewDemand returns a demand that is shared with no other task.
 func NewDemand(shape *store.Shape, terms Terms) *Demand {
 	d := &Demand{Shape: shape, Terms: terms, Size: shape.Request.Resources.Scalars()}
-	d.Standard = d.Size.Standard()
+	d.Standard, d.Scope = d.Size.Standard(), &Scope{constraints: slices.Concat(shape.Constraints, terms.Constraints)}
 	asked := &shape.Request.Resources
 	if d.Size.GPUs() == 0 {
 		d.keep = terms.KeepPerFreeGPU.Only(d.Size)
@@ -39,9 +39,6 @@ func NewDemand(shape *store.Shape, terms Terms) *Demand {
 	}
 	return d
 }
-
-// Waits reports whether any waiting task has the demand.
-func (d *Demand) Waits() bool { return d.tasks > 0 }
 
 // Unreserved returns the most that a task takes of unreserved scalars.
 func (d *Demand) Unreserved() *resources.Scalars {
@@ -59,13 +56,15 @@ func (d *Demand) DrawsOnReservations() bool {
 	return d.Terms.ReservedTo != "" && !d.Shape.Request.Exact
 }
 
-// maxUnusedDemands bounds the demands that are kept, with their rankings, for tasks yet to come.
+// maxUnusedDemands bounds the demands that are kept for tasks yet to come.
 const maxUnusedDemands = 1024
 
-// Demands lets equal tasks share one [Demand]. The zero value is empty.
+// Demands lets equal tasks share one [Demand], and demands with equal constraints and terms one [Scope]. The zero value is empty.
 type Demands struct {
 	byKey  map[demandKey]*Demand
-	active []*Demand
+	scopes map[string]*Scope
+	// active counts the demands that have tasks.
+	active int
 }
 
 type demandKey struct {
@@ -73,40 +72,42 @@ type demandKey struct {
 	terms string
 }
 
-// Active returns the demands that have tasks, in no order.
-func (ds *Demands) Active() []*Demand { return ds.active }
-
 // Acquire returns the demand of one more task. termsKey is the [Terms.Key] of terms.
 func (ds *Demands) Acquire(shape *store.Shape, terms *Terms, termsKey string) *Demand {
 	key := demandKey{shape, termsKey}
 	d := ds.byKey[key]
 	if d == nil {
 		if ds.byKey == nil {
-			ds.byKey = map[demandKey]*Demand{}
+			ds.byKey, ds.scopes = map[demandKey]*Demand{}, map[string]*Scope{}
 		}
-		if len(ds.byKey) > 2*len(ds.active)+maxUnusedDemands {
-			maps.DeleteFunc(ds.byKey, func(_ demandKey, d *Demand) bool { return d.tasks == 0 })
+		if len(ds.byKey) > 2*ds.active+maxUnusedDemands {
+			ds.sweep()
 		}
 		d = NewDemand(shape, *terms)
-		ds.byKey[key] = d
+		scopeKey := termsKey + string(shape.Constraints.AppendKey(nil))
+		d.Scope = cmp.Or(ds.scopes[scopeKey], d.Scope)
+		ds.byKey[key], ds.scopes[scopeKey] = d, d.Scope
 	}
 	if d.tasks == 0 {
-		d.position = len(ds.active)
-		ds.active = append(ds.active, d)
+		ds.active++
 	}
 	d.tasks++
 	return d
 }
 
+func (ds *Demands) sweep() {
+	maps.DeleteFunc(ds.byKey, func(_ demandKey, d *Demand) bool { return d.tasks == 0 })
+	used := map[*Scope]bool{}
+	for _, d := range ds.byKey {
+		used[d.Scope] = true
+	}
+	maps.DeleteFunc(ds.scopes, func(_ string, s *Scope) bool { return !used[s] })
+}
+
 // Release notes that a task no longer has a demand.
 func (ds *Demands) Release(d *Demand) {
 	d.tasks--
-	if d.tasks > 0 {
-		return
+	if d.tasks == 0 {
+		ds.active--
 	}
-	last := len(ds.active) - 1
-	ds.active[d.position] = ds.active[last]
-	ds.active[d.position].position = d.position
-	ds.active[last] = nil
-	ds.active = ds.active[:last]
 }

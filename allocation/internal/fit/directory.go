@@ -1,9 +1,14 @@
 package fit
 
-import "github.com/allot/allot/store"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/allot/allot/store"
+)
 
 const (
-	// maxNamed is the most agents that are quicker to rate one by one than class by class.
+	// maxNamed is the most agents that are quicker to search one by one than through the index.
 	maxNamed = 64
 	// maxAttributes bounds the memory of a directory, since clients choose the attributes.
 	maxAttributes = 8
@@ -12,6 +17,32 @@ const (
 // directory finds agents by an attribute and its value. With it, a task for each
 // of many hosts does not cost a search of all of them. It is filled as it is used.
 type directory map[string]map[string][]*Agent
+
+// Scope is what the demands have in common that admit the same agents.
+type Scope struct {
+	constraints store.Constraints
+	// named and few are the answer of [Index.Named] in one era of the index.
+	named []*Agent
+	few   bool
+	era   int
+}
+
+// Named returns the only agents that a scope could admit, if its constraints name a few.
+func (ix *Index) Named(s *Scope) (named []*Agent, few bool) {
+	if s.era != ix.era {
+		s.named, s.few = ix.namedBy(s.constraints)
+		s.era = ix.era
+	}
+	return s.named, s.few && !ix.Exhaustive
+}
+
+// within returns agents that include all which a scope admits, in order of slot.
+func (ix *Index) within(s *Scope) []*Agent {
+	if named, few := ix.Named(s); few {
+		return named
+	}
+	return ix.agents
+}
 
 // namedBy returns the only agents that could meet some constraints, if those name a few.
 func (ix *Index) namedBy(constraints store.Constraints) (named []*Agent, ok bool) {
@@ -26,6 +57,7 @@ func (ix *Index) namedBy(constraints store.Constraints) (named []*Agent, ok bool
 			named = append(named, byValue[value][:min(len(byValue[value]), maxNamed+1)]...)
 		}
 		if byValue != nil && len(named) <= maxNamed {
+			slices.SortFunc(named, func(a, b *Agent) int { return cmp.Compare(a.Slot, b.Slot) })
 			return named, true
 		}
 	}

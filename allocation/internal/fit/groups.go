@@ -13,10 +13,6 @@ type Group struct {
 	// Name is the attributes and their values, in words.
 	Name   string
 	agents []*Agent // in order of slot
-
-	// fitting ranks its agents for the demand that asked last.
-	demand  *Demand
-	fitting ranking
 }
 
 // Has reports whether an agent is in the group.
@@ -109,8 +105,12 @@ const maxCopies = 1 << 20
 
 // CouldFitGang reports whether tasks with the given demands would all fit a group with nothing else there.
 func (ix *Index) CouldFitGang(demands []*Demand, g *Group) bool {
+	agents := ix.In(g)
+	if g == nil && !slices.ContainsFunc(demands, func(d *Demand) bool { return d.Scope != demands[0].Scope }) {
+		agents = ix.within(demands[0].Scope)
+	}
 	var options []Option
-	for _, a := range ix.In(g) {
+	for _, a := range agents {
 		if a.Open {
 			options = append(options, Option{Agent: a, Free: new(a.Empty())})
 		}

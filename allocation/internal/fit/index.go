@@ -3,32 +3,30 @@ package fit
 import (
 	"cmp"
 	"encoding/binary"
+	"hash/crc32"
+	"math"
 	"slices"
 
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
 
-// Index searches the agents that tasks may be placed on. It sorts them into classes,
-// and logs each arrival in one. It is brought up to date only when a task needs
-// it, so a cluster of offer frameworks never pays for it.
+// Index has the agents that tasks may be placed on, sorted by kind and by how full they are.
+// It is brought up to date only when a task needs it, so a cluster of offer frameworks never pays for it.
 type Index struct {
 	Options
-	mirror    *store.Mirror
-	agents    []*Agent // by slot
-	count     int
+	mirror *store.Mirror
+	agents []*Agent // by slot
+	count  int
+	// directory and groups follow the agents' records, and era counts the changes in those.
 	directory directory
-	// groups has the answers of [Index.Groups].
-	groups map[string][]*Group
+	groups    map[string][]*Group
+	era       int
 
-	byKey   map[string]*class
-	classes []*class
-	// free has all that is free in each class, side by side, so that a search need not fetch those that are too full.
-	free  []resources.Vector
+	// lists is sorted by kind.
+	lists []*sorted
 	stale []*Agent
-	// log has the latest arrivals, and logStart counts those before it.
-	log      []arrival
-	logStart int
+	mix   typical
 
 	// key and devices are scratch space.
 	key     []byte
@@ -41,50 +39,94 @@ type Options struct {
 	Among func(*Agent) bool
 	// Spread prefers the emptiest agent to the one that is left with the least.
 	Spread bool
-	// Exhaustive has each search rate every agent afresh, for tests.
+	// Exhaustive has each search sort every agent afresh, for tests.
 	Exhaustive bool
 }
 
 // NewIndex returns an index that has not seen the mirror's agents yet.
 func NewIndex(m *store.Mirror, options Options) *Index {
-	return &Index{Options: options, mirror: m, directory: directory{}, groups: map[string][]*Group{}, byKey: map[string]*class{}}
+	return &Index{Options: options, mirror: m, directory: directory{}, groups: map[string][]*Group{}, era: 1}
 }
 
-// class is the agents with the same scalars in all and free, and the same window, which therefore score alike.
-type class struct {
-	key      string
-	position int
-	// free is that of any of the agents, but with its devices sorted. Its ranges and sets say nothing.
-	free  resources.Pool
-	total resources.Scalars
-	// kinds counts the resources in total, and is at least 1.
-	kinds  float64
+// kind is what the agents have in common of which a search rates only the first few.
+type kind struct {
 	closes int64
-	// agents is sorted by falling id, because the lowest comes and goes most.
-	agents []*Agent
-	ids    []string
-
-	// waste is what [waste] gave for one of the agents when the mix of tasks was mix.
-	waste float64
-	mix   *store.Mix
+	// wholeGPUs is what is free of those, or -1 on an agent without GPUs.
+	wholeGPUs resources.Quantity
+	model     string
+	reserves  bool
 }
 
-func newClass(a *Agent) *class {
-	c := &class{free: a.Free, total: a.Record.Resources.Scalars(), closes: a.closes()}
-	c.free.Devices = slices.Clone(a.Free.Devices)
-	slices.Sort(c.free.Devices)
-	c.kinds = max(c.total.Fraction(&c.total), 1)
-	return c
+func (a *kind) compare(b *kind) int {
+	if *a == *b {
+		return 0
+	}
+	if order := cmp.Or(cmp.Compare(b.closes, a.closes), cmp.Compare(a.wholeGPUs, b.wholeGPUs), cmp.Compare(a.model, b.model)); order != 0 || a.reserves {
+		return cmp.Or(order, -1)
+	}
+	return 1
 }
 
-// arrival is an agent as it was when it entered a class.
-type arrival struct {
-	agent   *Agent
-	version uint64
+// entry is an agent, and where it stands among those of its kind.
+type entry struct {
+	// level is lower for an agent that is to be tried earlier.
+	level float64
+	free  resources.Vector
+	// digest is equal for agents that have the same in all and free, and so score alike.
+	digest uint32
+	agent  *Agent
 }
 
-// current reports whether the agent has not changed since.
-func (e arrival) current() bool { return e.agent.version == e.version }
+func (a *entry) isLike(b *entry) bool { return a.digest == b.digest && a.level == b.level }
+
+func (a *entry) compare(b *entry) int {
+	switch {
+	case a.level != b.level:
+		return cmp.Compare(a.level, b.level)
+	case a.digest != b.digest:
+		return cmp.Compare(a.digest, b.digest)
+	}
+	return cmp.Compare(a.agent.indexedAs, b.agent.indexedAs)
+}
+
+// FreeVector returns the most of each standard resource that one task could have of a pool.
+func FreeVector(pool *resources.Pool) resources.Vector {
+	free := pool.Resources.Scalars()
+	free.SetGPUs(min(free.GPUs(), max(pool.Devices.Whole(), pool.Devices.Remainder())))
+	return free.Vector()
+}
+
+// describe works out what an agent is sorted and scored by.
+func (ix *Index) describe(a *Agent) {
+	free := &a.Free.Resources
+	a.indexedAs, a.total, a.wasteMix = a.Record.ID, a.Record.Resources.Scalars(), nil
+	a.resourceCount = max(a.total.Fraction(&a.total), 1)
+	a.kind = kind{closes: a.closes(), wholeGPUs: -1, model: a.Model, reserves: len(free.Reserved) > 0}
+	if len(a.Free.Devices) > 0 {
+		a.kind.wholeGPUs = a.Free.Devices.Whole()
+	}
+
+	ix.devices = append(ix.devices[:0], a.Free.Devices...)
+	slices.Sort(ix.devices)
+	ix.key = free.Unreserved.Scalars.AppendKey(a.total.AppendKey(ix.key[:0]))
+	for _, left := range ix.devices {
+		ix.key = binary.AppendVarint(ix.key, int64(left))
+	}
+	for i := range free.Reserved {
+		ix.key = free.Reserved[i].Bundle.Scalars.AppendKey(resources.AppendText(ix.key, free.Reserved[i].Role))
+	}
+
+	// Of agents that are equally full, the smallest is the tightest.
+	const sizeWeight = 1e-12
+	all := free.Scalars()
+	level := all.Fraction(&a.total)/a.resourceCount + sizeWeight*math.Log1p(float64(all.CPUs())*float64(all.Mem()+1))
+	if ix.Spread {
+		level = -level
+	}
+	a.entry = entry{level: level, free: FreeVector(&a.Free), digest: crc32.Checksum(ix.key, castagnoli), agent: a}
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // Changed notes that what is free on an agent has changed, or whether it is to be searched.
 func (ix *Index) Changed(a *Agent) {
@@ -94,88 +136,39 @@ func (ix *Index) Changed(a *Agent) {
 	}
 }
 
-// update moves the agents that have changed to their classes.
+// update sorts in the agents that have changed.
 func (ix *Index) update() {
-	if len(ix.stale) == 0 {
-		return
-	}
-	if len(ix.log) > 4096+4*len(ix.classes) {
-		ix.logStart += len(ix.log)
-		ix.log = ix.log[:0]
-	}
-	arrived := ix.stale[:0]
 	for _, a := range ix.stale {
 		a.stale = false
-		a.version++
-		if a.class != nil {
-			ix.leave(a)
+		if a.listed != nil {
+			ix.unlist(a)
 		}
 		if a.Open && ix.Among(a) {
-			arrived = append(arrived, a)
+			ix.describe(a)
+			a.listed = ix.listOf(&a.kind)
+			a.listed.insert(&a.entry)
 		}
-	}
-	// In this order, filling a new class only ever appends to it.
-	slices.SortFunc(arrived, func(a, b *Agent) int { return cmp.Compare(b.Record.ID, a.Record.ID) })
-	for _, a := range arrived {
-		ix.enter(a)
 	}
 	ix.stale = ix.stale[:0]
 }
 
-func (c *class) search(id string) int {
-	if last := len(c.ids) - 1; last < 0 || c.ids[last] > id {
-		return last + 1
-	}
-	i, _ := slices.BinarySearchFunc(c.ids, id, func(other, id string) int { return cmp.Compare(id, other) })
-	return i
+func (ix *Index) position(k *kind) (int, bool) {
+	return slices.BinarySearchFunc(ix.lists, k, func(s *sorted, k *kind) int { return s.kind.compare(k) })
 }
 
-func (ix *Index) leave(a *Agent) {
-	c := a.class
-	a.class = nil
-	i := c.search(a.indexedAs)
-	c.agents = slices.Delete(c.agents, i, i+1)
-	c.ids = slices.Delete(c.ids, i, i+1)
-	if len(c.agents) > 0 {
-		return
+func (ix *Index) listOf(k *kind) *sorted {
+	i, found := ix.position(k)
+	if !found {
+		ix.lists = slices.Insert(ix.lists, i, &sorted{kind: *k})
 	}
-	last := len(ix.classes) - 1
-	ix.classes[c.position], ix.free[c.position] = ix.classes[last], ix.free[last]
-	ix.classes[c.position].position = c.position
-	ix.classes[last] = nil
-	ix.classes, ix.free = ix.classes[:last], ix.free[:last]
-	delete(ix.byKey, c.key)
+	return ix.lists[i]
 }
 
-func (ix *Index) enter(a *Agent) {
-	c := ix.classOf(a)
-	a.class, a.indexedAs = c, a.Record.ID
-	i := c.search(a.indexedAs)
-	c.agents = slices.Insert(c.agents, i, a)
-	c.ids = slices.Insert(c.ids, i, a.indexedAs)
-	ix.log = append(ix.log, arrival{a, a.version})
-}
-
-func (ix *Index) classOf(a *Agent) *class {
-	free, total := &a.Free.Resources, a.Record.Resources.Scalars()
-	ix.devices = append(ix.devices[:0], a.Free.Devices...)
-	slices.Sort(ix.devices)
-	key := free.Unreserved.Scalars.AppendKey(total.AppendKey(ix.key[:0]))
-	key = binary.AppendVarint(key, a.closes())
-	for _, left := range ix.devices {
-		key = binary.AppendUvarint(key, uint64(left))
+func (ix *Index) unlist(a *Agent) {
+	a.listed.remove(&a.entry)
+	if len(a.listed.blocks) == 0 {
+		i, _ := ix.position(&a.kind)
+		ix.lists = slices.Delete(ix.lists, i, i+1)
 	}
-	for i := range free.Reserved {
-		key = free.Reserved[i].Bundle.Scalars.AppendKey(resources.AppendText(key, free.Reserved[i].Role))
-	}
-	ix.key = key
-	c := ix.byKey[string(key)]
-	if c == nil {
-		c = newClass(a)
-		c.key, c.position = string(key), len(ix.classes)
-		ix.byKey[c.key] = c
-		ix.classes = append(ix.classes, c)
-		ix.free = append(ix.free, new(free.Scalars()).Vector())
-	}
-	return c
+	a.listed = nil
 }

@@ -32,7 +32,7 @@ func TestBestPacksAmongTheGivenAgents(t *testing.T) {
 	ix := indexOf(Options{Among: func(a *Agent) bool { return a.Record.ID != "m3" }}, 8, 2, 4, 3)
 	d := NewDemand(&store.Shape{Request: resources.Request{Resources: cpus(3)}}, Terms{})
 	var got []string
-	for a := ix.Best(d, nil); a != nil; a = ix.Best(d, nil) {
+	for a := ix.Best(d, Choice{}); a != nil; a = ix.Best(d, Choice{}) {
 		grant, _ := d.Grant(&a.Free)
 		a.Free.Take(&grant)
 		ix.Changed(a)

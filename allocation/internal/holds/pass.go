@@ -24,9 +24,8 @@ type Asker struct {
 	Booked resources.Scalars
 	// Claiming says that the unit looks for room to claim, or has a claim. That goes before any hold on an agent.
 	Claiming bool
-	// Group has the agents that the unit may use, and Models, unless it is nil, their models.
-	Group  *fit.Group
-	Models []string
+	// Choice has the agents that the unit may use.
+	fit.Choice
 	// displacing says that the unit would only hold in another's place.
 	displacing bool
 }
@@ -37,11 +36,6 @@ func (who *Asker) Kind() quota.Kind {
 		return quota.Offer
 	}
 	return who.Unit.Kind
-}
-
-// MayUse reports whether an agent is in the asker's group, and of one of its models.
-func (who *Asker) MayUse(a *fit.Agent) bool {
-	return who.Group.Has(a) && (who.Models == nil || slices.Contains(who.Models, a.Model))
 }
 
 // passes reports whether an asker may have what one part of a hold has set aside.
@@ -112,6 +106,12 @@ func (tb *Table) outranks(who *Asker, h *Hold, part *forecast) bool {
 		return false
 	}
 	return tb.Shares.HasLess(&asker, &fair.Supposed{Member: holder.Member(), Submits: true})
+}
+
+// MayOutrank reports whether a unit could have what a hold has set aside other than by ending in time. If not, none after it in its queue could.
+func (tb *Table) MayOutrank(u *queue.Unit) bool {
+	own := tb.byQueue[u.Queue]
+	return len(tb.all) > 0 && (tb.leads(u) || own != nil && !own.Unit.Before(u.Turn))
 }
 
 // MayClaim reports whether a unit that is owed nothing may claim an agent, which ends any hold there.

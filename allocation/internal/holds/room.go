@@ -117,6 +117,15 @@ func (tb *Table) Room(who *Asker, a *fit.Agent, pool *resources.Pool) *resources
 	}
 }
 
+// Beside returns what the hold on one of [Table.Agents] leaves to all, and how long a task may be expected to run that has the rest.
+func (tb *Table) Beside(a *fit.Agent) (*resources.Pool, time.Duration) {
+	beside := &resources.Pool{}
+	if s := tb.agents[a.Slot].aside; s != nil {
+		beside = &s.beside
+	}
+	return beside, ends.Later(tb.On(a).From(), tb.Mirror.Now).Sub(tb.Mirror.Now)
+}
+
 // WithheldFor returns what an asker may count as headroom of all that is withheld, whichever agent it goes to.
 func (tb *Table) WithheldFor(who *Asker) (own resources.Scalars) {
 	if who.Claiming {

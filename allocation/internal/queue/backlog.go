@@ -46,9 +46,6 @@ func (b *Backlog) Unit(seq uint64) *Unit {
 // Tasks yields the waiting tasks, in no order.
 func (b *Backlog) Tasks() iter.Seq[*Task] { return maps.Values(b.tasks) }
 
-// Demands returns the demands of the waiting tasks, in no order.
-func (b *Backlog) Demands() []*fit.Demand { return b.demands.Active() }
-
 // Of returns the queue of a member, or nil if it has no waiting task.
 func (b *Backlog) Of(member int) *Queue {
 	if member >= len(b.queues) {
@@ -67,21 +64,26 @@ func (b *Backlog) Queues() []*Queue {
 // is in much the same order as the last, so that leaves the next little to sort.
 func (b *Backlog) Reorder(queues []*Queue) { copy(b.lineUp, queues) }
 
-// TermsChanged follows a change in the terms of any members.
-func (b *Backlog) TermsChanged() {
-	changed := false
+// TermsChanged follows a change in the terms of any members, and reports whether that has changed any demand.
+func (b *Backlog) TermsChanged() (changed bool) {
 	for _, q := range b.Queues() {
 		key := b.termsOf(q.Member).Key()
 		changed = changed || key != q.termsKey
 		q.termsKey = key
 	}
 	if !changed {
-		return
+		return false
 	}
 	for _, t := range b.tasks {
 		b.demands.Release(t.Demand)
 		t.Demand = b.demandOf(t.Record, t.Unit.Queue)
 	}
+	for _, q := range b.Queues() {
+		for _, g := range q.groups {
+			q.setHead(g.units[0])
+		}
+	}
+	return true
 }
 
 func (b *Backlog) demandOf(t *store.Task, q *Queue) *fit.Demand {
@@ -119,16 +121,19 @@ func (b *Backlog) Add(tasks []store.TaskBooks) {
 func (b *Backlog) add(books *store.TaskBooks) *Unit {
 	record, q := books.Record, b.queueOf(books.Member)
 	u := b.gangs[record.Gang]
-	if u == nil {
+	isNew := u == nil
+	if isNew {
 		u = &Unit{Turn: Turn{record.Priority, cmp.Or(record.Gang, record.Seq)}, Queue: q, Kind: quota.KindOf(record), Gang: record.Gang != 0}
 		u.key = groupKey{shape: record.Shape, priority: u.priority, limit: record.TimeLimit, kind: u.Kind}
 		if u.Gang {
 			u.key.gang = u.seq
 			b.gangs[record.Gang] = u
 		}
-		u.Resume()
 	}
 	b.tasks[record.Seq] = u.add(books, b.demandOf(record, q))
+	if isNew {
+		u.Resume()
+	}
 	q.tasks++
 	return u
 }

@@ -2,8 +2,12 @@ package queue
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
+
+	"github.com/allot/allot/allocation/internal/fit"
+	"github.com/allot/allot/internal/resources"
 
 	"github.com/tidwall/btree"
 
@@ -22,6 +26,8 @@ type Queue struct {
 	// heads has the first unit of each group, and first is the first of those, which is all that most passes look at.
 	heads *btree.BTreeG[head]
 	first *Unit
+	// least is no more than the need of any of them.
+	least Need
 	// cursor is the first turn that the pass has not skipped, if skipped is set.
 	cursor  Turn
 	skipped bool
@@ -46,6 +52,56 @@ type groupKey struct {
 type head struct {
 	Turn
 	unit *Unit
+	need Need
+}
+
+// Need is enough about a unit to tell that it has no chance, without fetching it. That of a gang is empty.
+type Need struct {
+	Size  resources.Vector
+	Limit time.Duration
+	Scope *fit.Scope
+	// IsLeast marks the least of several needs. There a limit of zero may stand for short ones too.
+	IsLeast bool
+}
+
+func (q *Queue) setHead(u *Unit) {
+	h := head{Turn: u.Turn, unit: u}
+	if t := u.Tasks[0]; !u.Gang {
+		h.need = Need{Size: t.Demand.Size.Vector(), Limit: t.Record.TimeLimit, Scope: t.Demand.Scope}
+	}
+	q.heads.Set(h)
+	if q.heads.Len() == 1 {
+		q.least = h.need
+	}
+	q.least.lower(&h.need)
+}
+
+// lower makes a need no more than another. One without a scope has a chance anywhere.
+func (n *Need) lower(to *Need) {
+	n.Size.Lower(&to.Size)
+	n.Limit, n.IsLeast = min(n.Limit, to.Limit), true
+	if n.Scope != to.Scope {
+		n.Scope = nil
+	}
+}
+
+// SkipUntil follows [Queue.Skip]. It moves the cursor on to the next unit that has a chance, or to the end. If a need has one, any lower must.
+func (q *Queue) SkipUntil(hasChance func(*Need) bool) {
+	from := q.cursor
+	q.cursor, q.skipped = Turn{priority: math.MinInt, seq: math.MaxUint64}, true
+	if !hasChance(&q.least) {
+		return
+	}
+	// A variable of the callback's own would be allocated for each unit.
+	var need Need
+	q.heads.Ascend(head{Turn: from}, func(h head) bool {
+		need = h.need
+		if hasChance(&need) {
+			q.cursor = h.Turn
+			return false
+		}
+		return true
+	})
 }
 
 func newQueue(member int, termsKey string) *Queue {
@@ -71,9 +127,6 @@ func (q *Queue) Next() (u *Unit) {
 // Skip moves the cursor past a unit that is blocked, and past all that are like it.
 func (q *Queue) Skip(u *Unit) { q.cursor, q.skipped = Turn{u.priority, u.seq + 1}, true }
 
-// Skipped reports whether the cursor is past a unit.
-func (q *Queue) Skipped(u *Unit) bool { return q.skipped && u.Before(q.cursor) }
-
 // Resume has a suspended unit take its turn again.
 func (u *Unit) Resume() {
 	q := u.Queue
@@ -90,7 +143,7 @@ func (u *Unit) Resume() {
 		if g.live > 0 {
 			q.heads.Delete(head{Turn: g.units[0].Turn})
 		}
-		q.heads.Set(head{u.Turn, u})
+		q.setHead(u)
 		q.noteFirst()
 	}
 	if unswept {
@@ -122,7 +175,7 @@ func (u *Unit) Suspend() {
 	if g.live == 0 {
 		delete(q.groups, u.key)
 	} else {
-		q.heads.Set(head{g.units[0].Turn, g.units[0]})
+		q.setHead(g.units[0])
 	}
 	q.noteFirst()
 }

@@ -60,6 +60,16 @@ func (m Member) Bounds() iter.Seq[Bound] {
 	}
 }
 
+// Unused returns what the limits on a member have left, whoever that is kept for.
+func (m Member) Unused() (unused resources.Limits) {
+	for b := range m.Bounds() {
+		left, used := b.Limits()
+		left.Sub(&used)
+		unused.Tighten(&left)
+	}
+	return unused
+}
+
 // within reports whether r is another role or is below it.
 func (r *Role) within(other *Role) bool {
 	for r != nil && r != other {

@@ -1,11 +1,14 @@
 package bench
 
 import (
+	"context"
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
 	"runtime"
+	"runtime/pprof"
 	"slices"
 	"strings"
 	"testing"
@@ -43,13 +46,28 @@ var workloads = []workload{
 	{"Submissions", submitFromMany},
 	{"Start", start},
 	{"WhatIf", whatIf},
+	{"V1", messyCase(v1).run},
+	{"V2", messyCase(v2).run},
+	{"V3", messyCase(v3).run},
+	{"V4", v4(0).run},
+	{"V4different", v4(1).run},
+	{"V5", messyCase(v5).run},
+	{"V6", messyCase(v6).run},
+	{"V7", v7(10)},
+	{"V7different", v7(20_000)},
+	{"V1small", messyCase(v1).smallTask},
+	{"V2small", messyCase(v2).smallTask},
+	{"V3small", messyCase(v3).smallTask},
+	{"V4small", v4(1).smallTask},
 }
+
+var shrinkFlag = flag.Int("shrink", 1, "do the work at one part in so many of its size")
 
 func Benchmark(b *testing.B) {
 	for _, w := range workloads {
 		b.Run(w.name, func(b *testing.B) {
 			for b.Loop() {
-				for unit, value := range w.run(b, 1) {
+				for unit, value := range w.run(b, *shrinkFlag) {
 					b.ReportMetric(value, unit)
 				}
 			}
@@ -89,7 +107,8 @@ func calibrate(_ testing.TB, shrink int) figures {
 
 func timed(f func()) time.Duration {
 	started := time.Now()
-	f()
+	// The label lets a profile leave the set-up out: go tool pprof -tagfocus timed=yes.
+	pprof.Do(context.Background(), pprof.Labels("timed", "yes"), func(context.Context) { f() })
 	return time.Since(started)
 }
 

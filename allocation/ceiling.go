@@ -1,0 +1,170 @@
+package allocation
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/allot/allot/allocation/internal/ends"
+
+	"github.com/allot/allot/allocation/internal/fit"
+	"github.com/allot/allot/allocation/internal/queue"
+	"github.com/allot/allot/internal/resources"
+)
+
+// ceilings turns away, without a search, the tasks that are larger than any room in their scope.
+// Room only shrinks until a hold ends or the pass does, so a ceiling that is out of date is merely too high.
+type ceilings struct {
+	c        *cluster
+	takeback *takeback
+	byScope  map[*fit.Scope]*ceiling
+}
+
+// ceiling is the largest rooms on the agents of one scope: none of them is contained in another.
+type ceiling struct {
+	rooms []room
+	known bool
+	// misses counts the searches that have failed since it was measured, which was at a version of the shares.
+	misses  int
+	version uint64
+}
+
+// room is the most that a task could have on some agent, if it is expected to end within so long.
+type room struct {
+	size   resources.Vector
+	within time.Duration
+}
+
+const (
+	forever = time.Duration(math.MaxInt64)
+	// maxRooms bounds a ceiling. Further rooms are merged into the last.
+	maxRooms = 32
+	// agentsPerMiss is about how many agents can be measured in the time that a failed search takes.
+	agentsPerMiss = 256
+)
+
+func (cl *ceiling) has(size *resources.Vector, runTime time.Duration) bool {
+	for i := range cl.rooms {
+		if r := &cl.rooms[i]; r.size.Contains(size) && runTime <= r.within {
+			return true
+		}
+	}
+	return !cl.known
+}
+
+func (cl *ceiling) add(next room) {
+	if cl.has(&next.size, next.within) {
+		return
+	}
+	cl.rooms = slices.DeleteFunc(cl.rooms, func(r room) bool { return next.size.Contains(&r.size) && r.within <= next.within })
+	if last := len(cl.rooms) - 1; last == maxRooms {
+		cl.rooms[last].size.Raise(&next.size)
+		cl.rooms[last].within = max(cl.rooms[last].within, next.within)
+		return
+	}
+	cl.rooms = append(cl.rooms, next)
+}
+
+func (cs *ceilings) of(scope *fit.Scope) *ceiling {
+	if cs.byScope[scope] == nil {
+		cs.byScope[scope] = &ceiling{}
+	}
+	return cs.byScope[scope]
+}
+
+// admit reports whether a task may have room somewhere, whatever holds say. Nothing may be booked on trial for its unit.
+func (cs *ceilings) admit(d *fit.Demand) bool {
+	if cs.c.exhaustive {
+		return true
+	}
+	cl := cs.of(d.Scope)
+	// Victims cost more to list than a ceiling does to measure.
+	if !cl.known && cs.takeback.evicting {
+		cs.measure(cl, d)
+	}
+	return cl.has(new(d.Size.Vector()), 0)
+}
+
+// missed notes that a task has not been placed, and measures its scope when that has become worth it.
+func (cs *ceilings) missed(d *fit.Demand) {
+	cl, agents := cs.of(d.Scope), cs.c.index.Count()
+	if named, few := cs.c.index.Named(d.Scope); few {
+		agents = len(named)
+	}
+	cl.misses++
+	if cl.misses > agents/agentsPerMiss && (!cl.known || cl.version != cs.c.shares.Version()) && !cs.c.exhaustive {
+		cs.measure(cl, d)
+	}
+}
+
+func (cs *ceilings) measure(cl *ceiling, d *fit.Demand) {
+	c := cs.c
+	*cl = ceiling{rooms: cl.rooms[:0], known: true, version: c.shares.Version()}
+	agents, few := c.index.Named(d.Scope)
+	if !few && (c.mirror.OpenOffers > 0 || cs.takeback.evicting) {
+		agents = c.index.Agents()
+	} else if !few {
+		agents = c.holds.Agents()
+		c.index.EachFree(func(free *resources.Vector) bool { return !cl.has(free, forever) }, func(a *fit.Agent, free *resources.Vector) {
+			if d.Admits(a) {
+				cl.add(room{*free, forever})
+			}
+		})
+	}
+	for _, a := range agents {
+		if a.Open && d.Admits(a) {
+			cs.measureAgent(cl, a)
+		}
+	}
+}
+
+func (cs *ceilings) measureAgent(cl *ceiling, a *fit.Agent) {
+	roomIn := func(pool *resources.Pool, within time.Duration) room {
+		r := room{new(pool.Resources.Scalars()).Vector(), within}
+		r.size.Add(cs.takeback.mostOn(a))
+		return r
+	}
+	switch h := cs.c.holds.On(a); {
+	case h == nil || cs.takeback.evicting:
+		cl.add(roomIn(&a.Free, forever))
+	case !h.Claim:
+		beside, within := cs.c.holds.Beside(a)
+		cl.add(roomIn(beside, forever))
+		cl.add(roomIn(&a.Free, within))
+	}
+}
+
+// chances returns a test for the units of a queue from u on. One that fails it cannot be served in this pass.
+func (cs *ceilings) chances(u *queue.Unit) func(*queue.Need) bool {
+	c := cs.c
+	most, outranks := cs.mostAllowed(u.Member()), c.holds.MayOutrank(u)
+	guess := forever
+	if end, basis := ends.IfStarted(c.mirror, u.Member(), 0); basis != ends.None {
+		guess = end.Sub(c.mirror.Now)
+	}
+	var scope *fit.Scope
+	cl := &ceiling{}
+	return func(n *queue.Need) bool {
+		if n.Scope != scope {
+			scope, cl = n.Scope, cs.of(n.Scope)
+		}
+		runTime := n.Limit
+		if outranks {
+			runTime = 0
+		} else if n.Limit == 0 && !n.IsLeast {
+			runTime = guess
+		}
+		return most.Contains(&n.Size) && cl.has(&n.Size, runTime)
+	}
+}
+
+// mostAllowed returns a size that no task of a member can be placed beyond, for the limits on it.
+func (cs *ceilings) mostAllowed(member int) resources.Vector {
+	c := cs.c
+	var limits resources.Limits
+	if c.quota.InUse() && c.mirror.OpenOffers == 0 && !cs.takeback.evicting && c.member(member).terms.ReservedTo == "" {
+		m := c.quota.Member(member)
+		limits = m.Unused()
+	}
+	return limits.Vector()
+}
