@@ -1,6 +1,7 @@
 package allocation
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -23,6 +24,8 @@ type ceilings struct {
 // ceiling is the largest rooms on the agents of one scope: none of them is contained in another.
 type ceiling struct {
 	rooms []room
+	// least is a size below which a room is of no use to any task.
+	least resources.Vector
 	known bool
 	// misses counts the searches that have failed since it was measured, which was at a version of the shares.
 	misses  int
@@ -52,8 +55,13 @@ func (cl *ceiling) has(size *resources.Vector, runTime time.Duration) bool {
 	return !cl.known
 }
 
+// lacks reports whether a room would add to the ceiling.
+func (cl *ceiling) lacks(size *resources.Vector, within time.Duration) bool {
+	return size.Contains(&cl.least) && !cl.has(size, within)
+}
+
 func (cl *ceiling) add(next room) {
-	if cl.has(&next.size, next.within) {
+	if !cl.lacks(&next.size, next.within) {
 		return
 	}
 	cl.rooms = slices.DeleteFunc(cl.rooms, func(r room) bool { return next.size.Contains(&r.size) && r.within <= next.within })
@@ -99,13 +107,13 @@ func (cs *ceilings) missed(d *fit.Demand) {
 
 func (cs *ceilings) measure(cl *ceiling, d *fit.Demand) {
 	c := cs.c
-	*cl = ceiling{rooms: cl.rooms[:0], known: true, version: c.shares.Version()}
+	*cl = ceiling{rooms: cl.rooms[:0], least: *c.waiting.Least(), known: true, version: c.shares.Version()}
 	agents, few := c.index.Named(d.Scope)
 	if !few && (c.mirror.OpenOffers > 0 || cs.takeback.evicting) {
 		agents = c.index.Agents()
 	} else if !few {
 		agents = c.holds.Agents()
-		c.index.EachFree(func(free *resources.Vector) bool { return !cl.has(free, forever) }, func(a *fit.Agent, free *resources.Vector) {
+		c.index.EachFree(func(free *resources.Vector) bool { return cl.lacks(free, forever) }, func(a *fit.Agent, free *resources.Vector) {
 			if d.Admits(a) {
 				cl.add(room{*free, forever})
 			}
@@ -134,37 +142,26 @@ func (cs *ceilings) measureAgent(cl *ceiling, a *fit.Agent) {
 	}
 }
 
-// chances returns a test for the units of a queue from u on. One that fails it cannot be served in this pass.
-func (cs *ceilings) chances(u *queue.Unit) func(*queue.Need) bool {
-	c := cs.c
-	most, outranks := cs.mostAllowed(u.Member()), c.holds.MayOutrank(u)
-	guess := forever
-	if end, basis := ends.IfStarted(c.mirror, u.Member(), 0); basis != ends.None {
-		guess = end.Sub(c.mirror.Now)
+// skipAfter moves the cursor of a queue, from a unit that has been skipped, past those that cannot be served in this pass.
+func (cs *ceilings) skipAfter(u *queue.Unit) {
+	c, member := cs.c, u.Member()
+	most, outranks, guess := new(resources.Limits).Vector(), c.holds.MayOutrankAfter(u), ends.Guessed(c.mirror, member)
+	if c.quota.InUse() && c.mirror.OpenOffers == 0 && !cs.takeback.evicting && c.member(member).terms.ReservedTo == "" {
+		most = c.quota.Member(member).Unused()
 	}
 	var scope *fit.Scope
 	cl := &ceiling{}
-	return func(n *queue.Need) bool {
+	u.Queue.SkipUntil(func(n queue.Need) bool {
 		if n.Scope != scope {
 			scope, cl = n.Scope, cs.of(n.Scope)
 		}
-		runTime := n.Limit
-		if outranks {
+		runTime := cmp.Or(guess, forever)
+		switch {
+		case outranks || n.Limit == 0 && n.IsLeast:
 			runTime = 0
-		} else if n.Limit == 0 && !n.IsLeast {
-			runTime = guess
+		case n.Limit > 0:
+			runTime = min(n.Limit, forever-c.mirror.Grace) + c.mirror.Grace
 		}
 		return most.Contains(&n.Size) && cl.has(&n.Size, runTime)
-	}
-}
-
-// mostAllowed returns a size that no task of a member can be placed beyond, for the limits on it.
-func (cs *ceilings) mostAllowed(member int) resources.Vector {
-	c := cs.c
-	var limits resources.Limits
-	if c.quota.InUse() && c.mirror.OpenOffers == 0 && !cs.takeback.evicting && c.member(member).terms.ReservedTo == "" {
-		m := c.quota.Member(member)
-		limits = m.Unused()
-	}
-	return limits.Vector()
+	})
 }

@@ -68,7 +68,7 @@ func (cl *claims) book(sign resources.Sign) {
 // evictForGuarantees checks the claims that stand, and makes new ones for the entitled units that found no room.
 func (cl *claims) evictForGuarantees() {
 	c := cl.c
-	if len(c.holds.Claims()) > 0 || cl.passes.entitledWaits && (len(c.holds.All()) > 0 || c.anyYields()) {
+	if len(c.holds.Claims()) > 0 || cl.passes.owedWaits && (len(c.holds.All()) > 0 || c.anyYields()) {
 		cl.evict(stageGuarantees)
 	}
 }
@@ -81,6 +81,9 @@ func (cl *claims) evictForShares() {
 }
 
 func (cl *claims) evict(stage stage) {
+	if cl.passes.over {
+		return
+	}
 	c := cl.c
 	cl.uncharge()
 	present := c.mark()

@@ -62,19 +62,23 @@ func (t *Ticker) ExplainFramework(ctx context.Context, id string) (Explanation, 
 
 // explain calls find and syncs the view under one lock, so that ask sees the cluster that find saw.
 func (t *Ticker) explain(ctx context.Context, find func(*store.State) error, ask func(*diagnosis) Explanation) (Explanation, error) {
+	select {
+	case t.explaining <- struct{}{}:
+	case <-ctx.Done():
+		return Explanation{}, ctx.Err()
+	}
 	var err error
 	result := func() Explanation {
-		t.mu.Lock()
-		defer t.mu.Unlock()
+		defer func() { <-t.explaining }()
 		t.store.Peek(func(s *store.State) {
-			s.Sync(t.planner.begin())
+			s.Sync(t.explainer.begin())
 			err = find(s)
 		})
 		if err != nil {
 			// The view must take in what the sync copied all the same.
 			ask = func(*diagnosis) Explanation { return Explanation{} }
 		}
-		return t.planner.diagnose(ask)
+		return t.explainer.diagnose(ask)
 	}()
 	return result, t.store.View(ctx, func(*store.State) error { return err })
 }

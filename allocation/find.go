@@ -99,8 +99,8 @@ func (ar *arrangement) find(t *queue.Task) (found spot) {
 	if best != nil && found.agent == nil && ar.settlesOn(ar.findCheaper(d), t, &found) || ar.Claiming {
 		return found
 	}
-	held := c.holds.Agents()
-	for i := ar.nextHeld; i < len(held) && !ar.settlesOn(held[i], t, &found); i++ {
+	held, size := c.holds.Agents(), d.Size.Vector()
+	for i := c.holds.NextWith(&size, ar.nextHeld); i < len(held) && !ar.settlesOn(held[i], t, &found); i = c.holds.NextWith(&size, i+1) {
 		if found.agent == nil && !c.exhaustive {
 			ar.nextHeld = i + 1
 		}
@@ -113,7 +113,7 @@ func (ar *arrangement) isOverLimit(d *fit.Demand) bool {
 	if !ar.c.quota.InUse() || d.Terms.ReservedTo != "" || ar.c.exhaustive {
 		return false
 	}
-	return !new(ar.c.quota.Member(ar.Member).Unused()).Allows(d.Unreserved())
+	return !new(ar.c.quota.Member(ar.Member).Unused()).Contains(new(d.Unreserved().Vector()))
 }
 
 // settlesOn notes an agent in found if a task can be placed there, and reports whether to look no further.

@@ -73,7 +73,7 @@ func (o *offerer) lineUp(stage stage, offerTo func(member int) bool) {
 // offerable reports whether anyone could be offered some of an agent in this stage.
 func (o *offerer) offerable(stage stage, a *fit.Agent) bool {
 	c, free := o.c, &a.Free.Resources
-	if free.IsZero() || !a.Open || stage == stageGuarantees && !free.Unreserved.Scalars.Overlaps(c.quota.Owed()) {
+	if o.passes.over || free.IsZero() || !a.Open || stage == stageGuarantees && !free.Unreserved.Scalars.Overlaps(c.quota.Owed()) {
 		return false
 	}
 	return c.exhaustive || c.members.floor.MetBy(free)
@@ -88,6 +88,9 @@ func (o *offerer) tryOffer(stage stage, member int, a *fit.Agent) bool {
 	}
 	steps := len(o.plan.Steps)
 	o.passes.serveBefore(member)
+	if o.passes.over {
+		return true
+	}
 	if len(o.plan.Steps) > steps && (!o.offerable(stage, a) || !o.draft(stage, member, a, &grant)) {
 		return true
 	}
@@ -137,7 +140,7 @@ func (o *offerer) endRun() {
 		return
 	}
 	clear(memo.made)
-	if memo.loosened || c.exhaustive || c.holds.HoldsQuota() {
+	if memo.loosened || o.passes.over || c.exhaustive || c.holds.HoldsQuota() {
 		return
 	}
 	for _, a := range c.index.Agents() {

@@ -8,10 +8,15 @@ import (
 // passes gives the waiting tasks their turns. In one pass, the member that is first in the fair order
 // has its first unit served that can be. A member leaves the pass when none of its units can.
 type passes struct {
-	c         *cluster
-	placer    *placer
-	holds     *holds.Keeper
-	abandoned func() bool
+	c      *cluster
+	placer *placer
+	holds  *holds.Keeper
+	// enough is [Planner.enough], and decided its argument. stopped says that it has cut some pass short.
+	enough  func(decided int) bool
+	decided int
+	stopped bool
+	// over says that it has cut short a pass that places units. Nothing more is granted, or it would be out of turn.
+	over bool
 
 	stage stage
 	// serve is what this pass does with a unit. It reports whether the unit has left the line.
@@ -24,8 +29,8 @@ type passes struct {
 	steps, ended int
 	// restarts counts the passes of this run that began again.
 	restarts int
-	// entitledWaits says that an entitled unit has found no room.
-	entitledWaits bool
+	// owedWaits says that a role which is owed something has a unit left waiting.
+	owedWaits bool
 }
 
 // maxRestarts bounds how often a run begins a pass again, and also how many it adds at its end.
@@ -33,6 +38,9 @@ const maxRestarts = 16
 
 // start begins a pass that places units.
 func (p *passes) start(stage stage) {
+	if p.over {
+		return
+	}
 	if stage == stageGuarantees {
 		p.startWith(stage, p.placeEntitled)
 		return
@@ -53,7 +61,7 @@ func (p *passes) startWith(stage stage, serve func(*queue.Unit) bool) {
 	p.placer.stage = stage
 	p.placer.forget()
 	c.submitters.Clear()
-	if c.waiting.Len() == 0 || stage == stageGuarantees && c.quota.Owed().IsZero() {
+	if p.over || c.waiting.Len() == 0 || stage == stageGuarantees && c.quota.Owed().IsZero() {
 		return
 	}
 	p.holdDecided = make([]bool, len(c.mirror.Members))
@@ -87,15 +95,27 @@ func (p *passes) serveBefore(rival int) {
 func (p *passes) serveWhile(due func(member int) bool) {
 	order := p.c.submitters
 	for member, ok := order.First(); ok && due(member); member, ok = order.First() {
+		if p.enough != nil && p.enough(p.decided) {
+			p.stop()
+			return
+		}
 		q := p.c.waiting.Of(member)
 		skippedEarlier := p.skipped
-		if q == nil || p.abandoned != nil && p.abandoned() || !p.serveQueue(q) {
+		if q != nil && p.serveQueue(q) {
+			p.decided++
+		} else {
 			order.Drop(member)
 		}
 		if p.holds.Ended > p.ended && p.stage == stageRest {
 			p.followEndedHolds(skippedEarlier)
 		}
 	}
+}
+
+// stop cuts the pass short. After evictions the run goes on, so that a long series of them keeps nobody else waiting.
+func (p *passes) stop() {
+	p.c.submitters.Clear()
+	p.decided, p.stopped, p.over = 0, true, !p.placer.takeback.evicting
 }
 
 // followEndedHolds lets what holds had set aside go by the fair order, and not to whoever is next.
@@ -117,15 +137,17 @@ func (p *passes) serveQueue(q *queue.Queue) bool {
 			return true
 		}
 		q.Skip(u)
-		p.skipped = true
-		p.skipHopeless(q)
+		p.skipped, p.owedWaits = true, p.owedWaits || p.stage == stageGuarantees
+		// The units that follow need a look only if they have a chance of room, or of a hold.
+		if !p.c.exhaustive && (p.stage != stageRest || p.holdDecided[q.Member]) {
+			p.placer.ceilings.skipAfter(u)
+		}
 	}
 	return false
 }
 
 func (p *passes) placeEntitled(u *queue.Unit) bool {
 	placed, _ := p.placer.place(u)
-	p.entitledWaits = p.entitledWaits || !placed
 	return placed
 }
 
@@ -156,25 +178,12 @@ func (p *passes) placeOrSeek(u *queue.Unit) (placed, decided bool) {
 	return placed, decided && !placed
 }
 
-// skipHopeless passes over the next units of a queue that have no chance of room, and none of a hold.
-func (p *passes) skipHopeless(q *queue.Queue) {
-	next := q.Next()
-	if next == nil || p.c.exhaustive || p.stage == stageRest && !p.holdDecided[q.Member] {
-		return
-	}
-	q.SkipUntil(p.placer.ceilings.chances(next))
-	if p.stage == stageGuarantees && q.Next() != next {
-		// One of them may be entitled.
-		p.entitledWaits = true
-	}
-}
-
 // settle makes further passes for as long as the last one changed what those that it skipped could have:
 // by freeing something, or by any step where there are holds, since those depend on ends and shares.
 func (p *passes) settle() {
 	for range maxRestarts {
 		holding := len(p.c.holds.All()) > 0 || p.holds.Ended > 0
-		if p.placer.freed == 0 && (!holding || len(p.placer.plan.Steps) == p.steps) {
+		if p.over || p.placer.freed == 0 && (!holding || len(p.placer.plan.Steps) == p.steps) {
 			return
 		}
 		p.placer.freed = 0

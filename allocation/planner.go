@@ -15,8 +15,8 @@ type Planner struct {
 	cluster *cluster
 	// busy is set while the view is in use. If it is still set at the next use, a panic has left the view half booked.
 	busy bool
-	// abandoned, if set, says that nobody wants the plan any more.
-	abandoned func() bool
+	// enough, if set, is asked before each turn whether to stop, with the grants and claims made since the run began or last stopped.
+	enough func(decided int) bool
 	// withoutOffers is for a future in which nobody would accept one.
 	withoutOffers bool
 	// exhaustive turns every shortcut off. Tests compare the plans that are made with and without.
@@ -25,6 +25,11 @@ type Planner struct {
 
 // NewPlanner returns a planner that has not seen a cluster yet.
 func NewPlanner(options Options) *Planner { return &Planner{options: options} }
+
+// newExplainer returns a planner that only explains. A state can follow it beside the one that runs.
+func newExplainer(options Options) *Planner {
+	return &Planner{options: options, mirror: store.Mirror{ReadOnly: true}}
+}
 
 // Result is what a run did.
 type Result struct {
@@ -46,7 +51,7 @@ func (p *Planner) Run(s *store.State) Result {
 // begin starts a use of the view, and returns the mirror for the caller to sync.
 func (p *Planner) begin() *store.Mirror {
 	if p.busy {
-		p.mirror = store.Mirror{}
+		p.mirror = store.Mirror{ReadOnly: p.mirror.ReadOnly}
 	}
 	p.busy = true
 	return &p.mirror
@@ -66,8 +71,11 @@ func (p *Planner) view() *cluster {
 
 // plan makes the plan of one run after a sync. It also returns [Result.Again].
 func (p *Planner) plan() (*store.Plan, time.Time) {
-	r := newRun(p.view(), p.abandoned)
+	r := newRun(p.view(), p.enough)
 	r.offers.off = p.withoutOffers
 	r.decide()
+	if r.passes.stopped {
+		return r.plan, p.mirror.Now
+	}
 	return r.plan, r.holds.Again
 }

@@ -2,6 +2,9 @@ package allocation
 
 import (
 	"testing"
+	"time"
+
+	"github.com/allot/allot/internal/storage"
 
 	"github.com/allot/allot/store"
 )
@@ -34,7 +37,7 @@ func TestTheRunAfterAPanicStartsAfresh(t *testing.T) {
 	w := oneAgent(t)
 	w.queue("a", "cpus:1", 2, false)
 	turns := 0
-	w.planner.abandoned = func() bool {
+	w.planner.enough = func(int) bool {
 		turns++
 		if turns == 2 {
 			panic("one task is booked in the mirror, and the plan is lost")
@@ -51,5 +54,36 @@ func TestTheRunAfterAPanicStartsAfresh(t *testing.T) {
 	}()
 	if result := w.planner.Run(w.state); result.Placed != 2 {
 		t.Errorf("the next run placed %d tasks, want 2", result.Placed)
+	}
+}
+
+type unobserved struct{}
+
+func (unobserved) Ran(_, _ time.Duration)         {}
+func (unobserved) Placed([]time.Duration)         {}
+func (unobserved) Committed(time.Duration, error) {}
+
+func TestAnExplanationDoesNotWaitForARun(t *testing.T) {
+	file, err := storage.OpenBolt(t.TempDir())
+	c := &harness{t: t}
+	c.must(err)
+	books, err := store.Open(t.Context(), file, store.Options{}, unobserved{})
+	c.must(err)
+	defer func() { c.must(books.Close()) }()
+	c.must(books.Update(t.Context(), func(s *store.State) error {
+		c.state = s
+		(&world{harness: c}).queue("a", "cpus:1", 1, false)
+		return nil
+	}))
+	ticker := NewTicker(books, defaultOptions(), unobserved{})
+	var e Explanation
+	_, err = ticker.run(func(int) bool {
+		e, err = ticker.ExplainTask(t.Context(), "a", "t1")
+		c.must(err)
+		return false
+	})
+	c.must(err)
+	if len(e.Reasons) != 1 || e.Reasons[0].Code != "no_agents" {
+		t.Errorf("in the middle of a run, the explanation was %+v", e)
 	}
 }

@@ -52,7 +52,7 @@ func playForward(s *store.State, options Options, stop func() bool) *Queue {
 		waiting: map[uint64]*store.Task{}, running: map[uint64]end{}, basis: BasisLimits, guessedOn: map[string]bool{},
 		ending: btree.NewBTreeGOptions(end.before, btree.Options{NoLocks: true}),
 	}
-	p.planner.abandoned, p.planner.withoutOffers = stop, true
+	p.planner.enough, p.planner.withoutOffers = func(int) bool { return stop() }, true
 	for t := range p.sync().waiting.Tasks() {
 		p.waiting[t.Record.Seq] = t.Record
 	}

@@ -28,11 +28,11 @@ type run struct {
 	offers *offerer
 }
 
-func newRun(c *cluster, abandoned func() bool) *run {
+func newRun(c *cluster, enough func(decided int) bool) *run {
 	r := &run{cluster: c, plan: c.mirror.NewPlan()}
 	r.holds = &holds.Keeper{Table: c.holds, Plan: r.plan, After: c.options.HoldAfter, Timeout: c.options.HoldTimeout}
 	r.placer = newPlacer(c, r.plan, r.holds)
-	r.passes = &passes{c: c, placer: r.placer, holds: r.holds, abandoned: abandoned}
+	r.passes = &passes{c: c, placer: r.placer, holds: r.holds, enough: enough}
 	r.claims = &claims{c: c, placer: r.placer, passes: r.passes, holds: r.holds}
 	r.offers = newOfferer(c, r.plan, r.passes)
 	return r

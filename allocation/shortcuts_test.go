@@ -44,13 +44,18 @@ func (seen *coverage) add(plan *store.Plan, holds int) {
 }
 
 func (w *world) compareWithExhaustive(seen *coverage) {
+	explainer := newExplainer(w.planner.options)
 	w.rt.Repeat(map[string]func(*rapid.T){"": func(*rapid.T) { w.must(w.state.Check()) }, "step": func(t *rapid.T) {
 		w.change()
 		if w.oneIn(3) {
 			return
 		}
 		if w.oneIn(4) {
-			withOne(w, w.tasks(store.TaskFilter{Active: true}), func(task store.TaskStatus) { w.explain(task.Task) })
+			withOne(w, w.tasks(store.TaskFilter{Active: true}), func(task store.TaskStatus) {
+				if got, want := explainer.Explain(w.state, task.Task), w.explain(task.Task); !cmp.Equal(got, want) {
+					t.Fatalf("a view of its own explains otherwise:\n%s", cmp.Diff(want, got))
+				}
+			})
 		}
 		exhaustive := NewPlanner(w.planner.options)
 		exhaustive.exhaustive = true

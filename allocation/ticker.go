@@ -24,9 +24,12 @@ type Ticker struct {
 	store    *store.Store
 	observer Observer
 
-	// mu lets one run or explanation at a time use the planner.
+	// mu lets one run at a time use the planner.
 	mu      sync.Mutex
 	planner *Planner
+	// Explanations have a view of their own, so that they and runs never wait for each other. explaining is full while it is in use.
+	explaining chan struct{}
+	explainer  *Planner
 
 	queue  shared[Queue]
 	shares shared[Shares]
@@ -34,17 +37,37 @@ type Ticker struct {
 
 // NewTicker returns a ticker that does nothing until it is told to.
 func NewTicker(s *store.Store, options Options, observer Observer) *Ticker {
-	return &Ticker{store: s, observer: observer, planner: NewPlanner(options), queue: newShared[Queue](), shares: newShared[Shares]()}
+	return &Ticker{
+		store: s, observer: observer, planner: NewPlanner(options), queue: newShared[Queue](), shares: newShared[Shares](),
+		explaining: make(chan struct{}, 1), explainer: newExplainer(options),
+	}
 }
 
 // Options returns the settings of the policy.
 func (t *Ticker) Options() *Options { return &t.planner.options }
 
 // Run makes one run, and returns when its result is applied. It does not wait for the commit.
-func (t *Ticker) Run() (Result, error) {
+func (t *Ticker) Run() (Result, error) { return t.run(nil) }
+
+// handOverAfter is how long the loop's runs go on deciding before they hand that over, and take in what is new.
+const handOverAfter = 30 * time.Millisecond
+
+// timeSlice returns a [Planner.enough] that stops a while after the first decision, so that each run gets somewhere.
+func timeSlice() func(decided int) bool {
+	var since time.Time
+	return func(decided int) bool {
+		if decided == 0 {
+			since = time.Now()
+		}
+		return decided > 0 && time.Since(since) > handOverAfter
+	}
+}
+
+func (t *Ticker) run(enough func(decided int) bool) (Result, error) {
 	asked := time.Now()
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.planner.enough = enough
 	started := time.Now()
 	// With no ticking, changes ask for no run, so nothing has been waiting for this one.
 	if wakeups := t.store.TakeWakeups(); wakeups.Count > 0 && wakeups.Since.Before(asked) && t.Options().Interval > 0 {
@@ -92,7 +115,7 @@ func (t *Ticker) Loop(ctx context.Context) {
 		}
 		last = time.Now()
 		// A run fails only while storage does, which the store reports. Its recovery wakes the ticker.
-		result, _ := t.Run()
+		result, _ := t.run(timeSlice())
 		due = earliest(time.Now().Add(interval), result.Again)
 		timer.Reset(time.Until(due))
 	}

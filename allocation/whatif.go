@@ -83,7 +83,7 @@ func standingsAfterRun(ctx context.Context, s *store.State, options Options) (ma
 		return nil, err
 	}
 	p := NewPlanner(options)
-	p.abandoned = func() bool { return ctx.Err() != nil }
+	p.enough = func(int) bool { return ctx.Err() != nil }
 	p.Run(s)
 	return standings(s, &options), ctx.Err()
 }

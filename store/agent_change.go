@@ -153,6 +153,7 @@ func (s *State) RemoveAgent(id string) error {
 	}
 	s.countAgent(a.record, a.model, remove)
 	s.uncountCapacity(a)
+	s.changes.tighten()
 	s.counters.AgentRemovals++
 	s.disarm(&a.heartbeatTimer)
 	s.disarm(&a.windowTimer)

@@ -20,7 +20,7 @@ func TestWritersReadersAndARunShareAStore(t *testing.T) {
 		func(int) error { return s.Sync(&mirror) },
 		func(int) error { return s.View(t.Context(), (*State).Check) },
 		func(int) error {
-			s.Peek(func(st *State) { st.fill(&Mirror{}, true) })
+			s.Peek(func(st *State) { st.fill(&Mirror{}, asking, true) })
 			return nil
 		},
 	} {

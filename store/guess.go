@@ -45,6 +45,9 @@ func (s *State) learn(t *task, state TaskState, reason Reason) {
 	for _, other := range m.role.unguessed {
 		if other.agent != nil {
 			other.guess, other.noHoldUntil = other.member.guess(), time.Time{}
+		}
+		// A run looks at the guess only where there is no limit.
+		if other.agent != nil && other.record.TimeLimit == 0 {
 			s.changes.agents.touch(other.agent.record.slot)
 		}
 	}

@@ -53,7 +53,7 @@ func (s *State) setUnreachable(a *agent, unreachable bool) {
 		s.emit(t.framework, Event{Kind: EventUpdate, Task: s.status(t)})
 	}
 	// A plan in flight counted on the agent's resources as headroom.
-	s.changes.rules++
+	s.changes.tighten()
 	s.changes.agents.touch(a.record.slot)
 	s.wake()
 }

@@ -88,7 +88,7 @@ func submitGang(s *State, frameworkID string, spec TaskSpec, size int) error {
 // planOffer returns a plan that offers part of the agent "a" to the framework "f".
 func planOffer(s *State, role, text string) (*Plan, *Offer) {
 	var m Mirror
-	s.fill(&m, true)
+	s.fill(&m, asking, true)
 	a, grant := must(s.agent("a")), resources.Grant{Resources: amount(text)}
 	grant.GPUIndices = a.free.Devices.Pick(grant.Resources.GPUs())
 	o := &Offer{Agent: a.record, Member: must(s.framework("f")).members[role].record, Grant: grant}

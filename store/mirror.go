@@ -1,7 +1,6 @@
 package store
 
 import (
-	"slices"
 	"time"
 
 	"github.com/allot/allot/internal/resources"
@@ -16,6 +15,9 @@ const RootSlot = 0
 // Its owner books each offer that it plans. The state books the same when it
 // opens the offer, or else has the next sync copy those slots again.
 type Mirror struct {
+	// ReadOnly says that no plan is made on it. A state follows one such beside one that plans.
+	ReadOnly bool
+
 	Agents  []AgentBooks
 	Roles   []RoleBooks
 	Members []MemberBooks
@@ -122,122 +124,37 @@ type TaskBooks struct {
 	entry *task
 }
 
-// table gives each entry a slot, and remembers which slots have changed.
-type table[E agent | role | member | user] struct {
-	entries []*E
-	vacant  []int
-	changed []int
-	marked  []bool
-}
-
-func (t *table[E]) add(entry *E) (slot int) {
-	if last := len(t.vacant) - 1; last >= 0 {
-		slot, t.vacant = t.vacant[last], t.vacant[:last]
-	} else {
-		slot, t.entries, t.marked = len(t.entries), append(t.entries, nil), append(t.marked, false)
-	}
-	t.entries[slot] = entry
-	t.touch(slot)
-	return slot
-}
-
-func (t *table[E]) remove(slot int) {
-	t.entries[slot] = nil
-	t.vacant = append(t.vacant, slot)
-	t.touch(slot)
-}
-
-func (t *table[E]) touch(slot int) {
-	if !t.marked[slot] {
-		t.marked[slot] = true
-		t.changed = append(t.changed, slot)
-	}
-}
-
-func (t *table[E]) forgetChanges() {
-	for _, slot := range t.changed {
-		t.marked[slot] = false
-	}
-	t.changed = t.changed[:0]
-}
-
-// mirrorTable copies the changed slots of a table, or all of them, and returns which those were.
-func mirrorTable[E agent | role | member | user, B AgentBooks | RoleBooks | MemberBooks | UserBooks](
-	t *table[E], all bool, into *[]B, slots []int, copyBooks func(*E, *B),
-) []int {
-	*into = append(*into, make([]B, len(t.entries)-len(*into))...)
-	if all {
-		slots = slices.Grow(slots[:0], len(t.entries))
-		for slot := range t.entries {
-			slots = append(slots, slot)
-		}
-	} else {
-		slots = append(slots[:0], t.changed...)
-	}
-	for _, slot := range slots {
-		if entry := t.entries[slot]; entry != nil {
-			copyBooks(entry, &(*into)[slot])
-		} else {
-			clear((*into)[slot : slot+1])
-		}
-	}
-	return slots
-}
-
-// changes is what has happened since the last sync.
-type changes struct {
-	// follower is the mirror that was synced last. Any other has missed some changes.
-	follower *Mirror
-	agents   table[agent]
-	roles    table[role]
-	members  table[member]
-	users    table[user]
-	// tasks has those that joined or left the queue, or whose hold changed.
-	tasks map[*task]struct{}
-	// rules rises when a quota, a weight or a reservation changes, which voids any plan in flight.
-	rules              uint64
-	loosened, released uint64
-	plans              uint64
-}
-
-func (c *changes) touchTask(t *task) {
-	if c.tasks == nil {
-		c.tasks = map[*task]struct{}{}
-	}
-	c.tasks[t] = struct{}{}
-}
-
-// Sync brings a mirror up to date. That is quick for the one that was synced last, and copies everything for another.
+// Sync brings a mirror up to date. That is quick for the one of its kind that was synced last, and copies everything for another.
 // It writes only what no reader looks at, so a read lock is enough for it. It is for package allocation only.
 func (s *State) Sync(m *Mirror) {
-	s.fill(m, m.source != s || s.changes.follower != m)
-	s.changes.follower = m
-	for _, t := range m.ChangedTasks {
+	c, f := &s.changes, planning
+	if m.ReadOnly {
+		f = asking
+	}
+	s.fill(m, f, m.source != s || c.mirrors[f] != m)
+	c.mirrors[f], c.tasks[f] = m, nil
+	for i := 0; f == planning && i < len(m.ChangedTasks); i++ {
+		t := &m.ChangedTasks[i]
 		t.entry.mirrored = t.Record.State == TaskPending
 	}
-	s.changes.agents.forgetChanges()
-	s.changes.roles.forgetChanges()
-	s.changes.members.forgetChanges()
-	s.changes.users.forgetChanges()
-	s.changes.tasks = nil
 }
 
-func (s *State) fill(m *Mirror, all bool) {
+func (s *State) fill(m *Mirror, f follower, all bool) {
 	if all {
-		*m = Mirror{source: s}
+		*m = Mirror{source: s, ReadOnly: m.ReadOnly}
 	}
 	c := &s.changes
 	m.Reset, m.Now, m.Total, m.Mix, m.Offers = all, s.now, s.total, s.shapes.mix.sizes, s.offerSeq
 	m.OpenOffers, m.Loosened, m.Released, m.rules = s.offers, c.loosened, c.released, c.rules
 	m.Models, m.ModelTotal = s.models.counted, s.models.total
 	m.HalfLife, m.Grace = s.options.UsageHalfLife, s.options.TimeLimitGrace
-	m.ChangedAgents = mirrorTable(&c.agents, all, &m.Agents, m.ChangedAgents, (*agent).copyBooks)
-	m.ChangedRoles = mirrorTable(&c.roles, all, &m.Roles, m.ChangedRoles, (*role).copyBooks)
-	m.ChangedMembers = mirrorTable(&c.members, all, &m.Members, m.ChangedMembers, (*member).copyBooks)
-	m.ChangedUsers = mirrorTable(&c.users, all, &m.Users, m.ChangedUsers, (*user).copyBooks)
+	m.ChangedAgents = mirrorTable(&c.agents, f, all, &m.Agents, m.ChangedAgents, (*agent).copyBooks)
+	m.ChangedRoles = mirrorTable(&c.roles, f, all, &m.Roles, m.ChangedRoles, (*role).copyBooks)
+	m.ChangedMembers = mirrorTable(&c.members, f, all, &m.Members, m.ChangedMembers, (*member).copyBooks)
+	m.ChangedUsers = mirrorTable(&c.users, f, all, &m.Users, m.ChangedUsers, (*user).copyBooks)
 	if !all {
-		m.ChangedTasks = make([]TaskBooks, 0, len(c.tasks))
-		for t := range c.tasks {
+		m.ChangedTasks = make([]TaskBooks, 0, len(c.tasks[f]))
+		for t := range c.tasks[f] {
 			m.ChangedTasks = append(m.ChangedTasks, t.books())
 		}
 	} else if s.root.PendingTasks > 0 {

@@ -97,7 +97,7 @@ func (s *State) followModel(a *agent) {
 	s.countAgent(a.record, old, remove)
 	s.countCapacity(a)
 	s.changes.agents.touch(a.record.slot)
-	s.changes.rules++
+	s.changes.bearOn(s.root)
 }
 
 // HasNone reports whether no agent has a resource, or GPUs of the model that its name stands for.

@@ -22,12 +22,17 @@ type Plan struct {
 	next   int
 	// number tells plans apart, once one is being applied.
 	number uint64
-	// void is set when the steps that are left can no longer be trusted.
-	void bool
+	// owed is what guarantees lacked after the change with the number owedAt.
+	owed   resources.Scalars
+	owedAt uint64
+	// uncleared has the slots of the agents on which an eviction has not come about. Later claims there may count on it.
+	uncleared map[int]bool
 }
 
 // NewPlan returns an empty plan that rests on the mirror as it is now.
-func (m *Mirror) NewPlan() *Plan { return &Plan{source: m.source, mirror: m, rules: m.rules} }
+func (m *Mirror) NewPlan() *Plan {
+	return &Plan{source: m.source, mirror: m, rules: m.rules, uncleared: map[int]bool{}}
+}
 
 // Step is an [*Offer], a [*Placement], a [*HoldChange] or a [*FirstChange].
 type Step interface {
@@ -41,15 +46,14 @@ func (s *State) Apply(p *Plan, budget int) (done bool) {
 	if p.source != s {
 		return true
 	}
-	if s.changes.follower != p.mirror {
+	if s.changes.mirrors[planning] != p.mirror {
 		// Offers are not marked as changes, since the mirror that planned them has them already.
-		s.changes.follower = nil
+		s.changes.mirrors[planning] = nil
 	}
 	if p.next == 0 {
 		s.changes.plans++
 		p.number = s.changes.plans
 	}
-	p.void = p.void || p.rules != s.changes.rules
 	for ; p.next < len(p.Steps) && budget > 0; p.next++ {
 		budget -= p.Steps[p.next].apply(s, p)
 	}
@@ -70,6 +74,28 @@ func (s *State) eligible(record *Member) bool {
 	return m != nil && m.record == record
 }
 
+// allows reports whether a member may still have the unreserved amount that was planned for it, whatever has changed in quotas since.
+func (p *Plan) allows(s *State, member int, amount func() resources.Scalars) bool {
+	if p.rules == s.changes.rules {
+		return true
+	}
+	for r := s.changes.members.entries[member].role; r != nil; r = r.parent {
+		if r.changedAt > p.rules {
+			return false
+		}
+	}
+	if s.changes.tightened <= p.rules {
+		return true
+	}
+	if p.owedAt != s.changes.rules {
+		p.owed, p.owedAt = s.owed(), s.changes.rules
+	}
+	// Whether the member is itself owed some of that is for the next run to work out.
+	taken := amount().Only(p.owed)
+	free := s.capacity().Minus(s.root.consumed()).Minus(s.root.unreservedOffered)
+	return free.Contains(new(p.owed.Only(taken).Plus(taken)))
+}
+
 // reject has the next sync undo what the mirror booked for a member, and asks for another run.
 func (s *State) reject(record *Member) {
 	s.changes.members.touch(record.slot)
@@ -87,8 +113,11 @@ func (s *State) reject(record *Member) {
 }
 
 func (o *Offer) apply(s *State, p *Plan) int {
-	if a := s.current(o.Agent); !p.void && a != nil && s.eligible(o.Member) && a.free.Has(&o.Grant) {
+	a := s.current(o.Agent)
+	cost := func() resources.Scalars { return o.Resources.Unreserved.Scalars.OnModel(a.model) }
+	if a != nil && s.eligible(o.Member) && a.free.Has(&o.Grant) && p.allows(s, o.Member.slot, cost) {
 		s.openOffer(o)
+		s.changes.showOffer(o, s.changes.members.entries[o.Member.slot])
 		p.Offers++
 		if f := s.changes.members.entries[o.Member.slot].framework; f.offeredBy != p.number {
 			f.offeredBy = p.number
@@ -118,7 +147,13 @@ type Assignment struct {
 func (b *TaskBooks) unchanged() bool { return b.entry.record == b.Record }
 
 func (pl *Placement) apply(s *State, p *Plan) int {
-	if !p.void && pl.possible(s) {
+	cost := func() (sum resources.Scalars) {
+		for _, as := range pl.Tasks {
+			sum = sum.Plus(as.Grant.Resources.Unreserved.Scalars.OnModel(s.current(as.Agent).model))
+		}
+		return sum
+	}
+	if pl.possible(s) && p.allows(s, pl.Member.slot, cost) {
 		s.rescindAll(pl.Rescind)
 		if len(pl.Rescind) > 0 {
 			s.wakeSoon()
@@ -133,9 +168,12 @@ func (pl *Placement) apply(s *State, p *Plan) int {
 		p.Placed += len(pl.Tasks)
 		return len(pl.Tasks)
 	}
-	// Later steps may count on the quota that these offers were to give back.
-	p.void = p.void || len(pl.Rescind) > 0
 	for _, o := range pl.Rescind {
+		// Later steps may count on the quota that it was to give back.
+		if r, exists := s.roles.Get(o.Member.Role); exists {
+			s.changes.bearOn(r)
+		}
+		s.changes.tighten()
 		s.changes.agents.touch(o.Agent.slot)
 		s.reject(o.Member)
 	}
@@ -200,11 +238,12 @@ type HoldChange struct {
 
 func (h *HoldChange) apply(s *State, p *Plan) int {
 	stale := func(b TaskBooks) bool {
-		return !b.unchanged() || b.Hold != nil && b.Hold.Agent != nil && s.current(b.Hold.Agent) == nil
+		return !b.unchanged() || b.Hold != nil && b.Hold.Agent != nil && (s.current(b.Hold.Agent) == nil || b.Hold.Claim && p.uncleared[b.Hold.Agent.slot])
 	}
 	// A victim that has ended meanwhile may have made room, so that fewer need to go.
 	ended := func(b *TaskBooks) bool { return !b.entry.record.HoldsResources() }
-	possible := !p.void && !slices.ContainsFunc(h.Tasks, stale) && !slices.ContainsFunc(h.Evict, ended)
+	possible := !slices.ContainsFunc(h.Tasks, stale) && !slices.ContainsFunc(h.Evict, ended) &&
+		(len(h.Evict) == 0 || p.allows(s, h.Tasks[0].Member, func() resources.Scalars { return resources.Scalars{} }))
 	for _, b := range h.Tasks {
 		s.changes.touchTask(b.entry)
 		if possible {
@@ -219,8 +258,11 @@ func (h *HoldChange) apply(s *State, p *Plan) int {
 		}
 	}
 	if !possible {
-		// Later claims may count on these evictions.
-		p.void = p.void || len(h.Evict) > 0
+		for _, victim := range h.Evict {
+			if a := victim.entry.agent; a != nil {
+				p.uncleared[a.record.slot] = true
+			}
+		}
 		s.wake()
 		return len(h.Tasks)
 	}

@@ -121,6 +121,20 @@ func (s *State) checkQuotaAmounts(q *RoleSettings, allGuarantees resources.Scala
 	return nil
 }
 
+// owed returns the sum of the guarantees that are unmet.
+func (s *State) owed() resources.Scalars {
+	below := map[*role]resources.Scalars{}
+	// In this order children come before their parents.
+	s.roles.Reverse(func(_ string, r *role) bool {
+		if r != s.root && !r.promised.IsZero() {
+			owed := r.settings.Guarantees.Plus(r.lent).Minus(r.consumed()).Max(below[r])
+			below[r.parent] = below[r.parent].Plus(owed.CoverModels(s.models.isModel))
+		}
+		return true
+	})
+	return below[s.root]
+}
+
 // checkWithin refuses guarantees, in force on trial, that have risen to more than the role top has to give.
 func (s *State) checkWithin(top string, before, after *RoleSettings) error {
 	r, ok := s.roles.Get(top)

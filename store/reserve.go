@@ -61,6 +61,7 @@ func (s *State) countReservation(part *resources.Reservation, model string, unre
 		}
 		s.changes.roles.touch(r.slot)
 	}
-	s.changes.rules++
+	s.changes.bearOn(owner)
+	s.changes.tighten()
 	s.prune(owner)
 }

@@ -68,6 +68,8 @@ type role struct {
 	children     int
 	reservations int
 	filters      int
+	// changedAt is the number of the last change that voids the planned steps in its subtree.
+	changedAt uint64
 	// promised is what its subtree is guaranteed: its own guarantee, or childGuarantees, its children's, where it has none.
 	promised, childGuarantees resources.Scalars
 
@@ -218,7 +220,10 @@ func (s *State) commitSettings(settings *RoleSettings) {
 		s.erase(settings)
 	}
 	s.followModels()
-	s.changes.rules++
+	if r, exists := s.roles.Get(settings.Role); exists {
+		s.changes.bearOn(r)
+	}
+	s.changes.tighten()
 	s.changes.loosened++
 	s.wake()
 }

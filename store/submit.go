@@ -100,6 +100,6 @@ func (s *State) dequeue(t *task) {
 	s.changes.roles.touch(t.member.role.slot)
 	s.setHold(t, nil)
 	if !t.mirrored {
-		delete(s.changes.tasks, t)
+		delete(s.changes.tasks[planning], t)
 	}
 }

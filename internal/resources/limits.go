@@ -125,6 +125,13 @@ func (l *Limits) Vector() (v Vector) {
 	return v
 }
 
+// LowerToUnused cuts each amount of v to what used leaves of its limit.
+func (l *Limits) LowerToUnused(v *Vector, used *Scalars) {
+	for i, slack := range &l.slack {
+		v[i] = min(v[i], minus(unlimited-slack, used.standard[i]))
+	}
+}
+
 // Exceeded names a resource of which s has more than its limit.
 func (l *Limits) Exceeded(s *Scalars) (name string, found bool) {
 	for i, slack := range &l.slack {

@@ -61,8 +61,13 @@ func Compare(a, b Release) int {
 
 // IfStarted returns when a task of a member would be expected to end if it started now. A limit of zero is none.
 func IfStarted(m *store.Mirror, member int, limit time.Duration) (time.Time, Basis) {
+	return expect(m, m.Now.UTC(), limit, Guessed(m, member))
+}
+
+// Guessed returns how long a task of a member is expected to run if it has no limit, or zero.
+func Guessed(m *store.Mirror, member int) time.Duration {
 	books := &m.Members[member]
-	return expect(m, m.Now.UTC(), limit, cmp.Or(books.Guess, m.Roles[books.Role].Guess))
+	return cmp.Or(books.Guess, m.Roles[books.Role].Guess)
 }
 
 // Of returns the expected end of a placed task.

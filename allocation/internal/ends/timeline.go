@@ -1,6 +1,7 @@
 package ends
 
 import (
+	"slices"
 	"time"
 
 	"github.com/allot/allot/store"
@@ -16,6 +17,7 @@ type Timeline struct {
 	// log has the slots of the latest changes, and logStart counts those before it.
 	log      []int
 	logStart int
+	order    order
 }
 
 type agent struct {
@@ -81,12 +83,18 @@ func (tl *Timeline) Changed(slot int) {
 // Version rises with each change to a line that has been read.
 func (tl *Timeline) Version() int { return tl.logStart + len(tl.log) }
 
-// Since returns the slots of the agents that have changed since a version, if those are still known.
-func (tl *Timeline) Since(version int) (slots []int, known bool) {
-	if version < tl.logStart {
-		return nil, false
+// CatchUp returns the slots of the agents that may have changed since a version, each once, and brings that version up to date.
+// The caller must read their lines, or it is not told of their next changes.
+func (tl *Timeline) CatchUp(version *int) (slots []int) {
+	since := *version
+	*version = tl.Version()
+	if since > tl.logStart {
+		return slices.Compact(slices.Sorted(slices.Values(tl.log[since-tl.logStart:])))
 	}
-	return tl.log[version-tl.logStart:], true
+	for slot := range tl.agents {
+		slots = append(slots, slot)
+	}
+	return slots
 }
 
 // HasChanged reports whether an agent's line has changed since it was read at a version.

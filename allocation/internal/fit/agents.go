@@ -17,13 +17,11 @@ type Agent struct {
 	// synced is the record as of the last sync.
 	synced *store.Agent
 	// listed is nil unless the agent is in the index, and the rest is as of when it was sorted in.
-	listed *sorted
+	listed *list
 	stale  bool
 	kind   kind
-	entry  entry
-	// indexedAs is its id, which outlasts the record when the agent is removed.
-	indexedAs string
-	total     resources.Scalars
+	entry  Entry
+	total  resources.Scalars
 	// resourceCount counts the resources in total, and is at least 1.
 	resourceCount float64
 	// waste is what [typical.waste] gave for it when the mix of tasks was wasteMix.

@@ -33,12 +33,12 @@ func (ix *Index) Named(s *Scope) (named []*Agent, few bool) {
 		s.named, s.few = ix.namedBy(s.constraints)
 		s.era = ix.era
 	}
-	return s.named, s.few && !ix.Exhaustive
+	return s.named, s.few
 }
 
 // within returns agents that include all which a scope admits, in order of slot.
 func (ix *Index) within(s *Scope) []*Agent {
-	if named, few := ix.Named(s); few {
+	if named, few := ix.Named(s); few && !ix.Exhaustive {
 		return named
 	}
 	return ix.agents
@@ -56,7 +56,7 @@ func (ix *Index) namedBy(constraints store.Constraints) (named []*Agent, ok bool
 		for _, value := range values {
 			named = append(named, byValue[value][:min(len(byValue[value]), maxNamed+1)]...)
 		}
-		if byValue != nil && len(named) <= maxNamed {
+		if len(named) <= maxNamed {
 			slices.SortFunc(named, func(a, b *Agent) int { return cmp.Compare(a.Slot, b.Slot) })
 			return named, true
 		}
@@ -64,10 +64,13 @@ func (ix *Index) namedBy(constraints store.Constraints) (named []*Agent, ok bool
 	return nil, false
 }
 
-// agentsBy returns the agents by their value of an attribute, or nil if the directory is full.
+// agentsBy returns the agents by their value of an attribute.
 func (ix *Index) agentsBy(attribute string) map[string][]*Agent {
-	if byValue, known := ix.directory[attribute]; known || len(ix.directory) == maxAttributes {
+	if byValue, known := ix.directory[attribute]; known {
 		return byValue
+	}
+	if len(ix.directory) == maxAttributes {
+		clear(ix.directory)
 	}
 	byValue := map[string][]*Agent{}
 	for _, a := range ix.agents {

@@ -24,7 +24,7 @@ type Index struct {
 	era       int
 
 	// lists is sorted by kind.
-	lists []*sorted
+	lists []*list
 	stale []*Agent
 	mix   typical
 
@@ -67,26 +67,11 @@ func (a *kind) compare(b *kind) int {
 	return 1
 }
 
-// entry is an agent, and where it stands among those of its kind.
-type entry struct {
-	// level is lower for an agent that is to be tried earlier.
-	level float64
-	free  resources.Vector
-	// digest is equal for agents that have the same in all and free, and so score alike.
-	digest uint32
-	agent  *Agent
-}
-
-func (a *entry) isLike(b *entry) bool { return a.digest == b.digest && a.level == b.level }
-
-func (a *entry) compare(b *entry) int {
-	switch {
-	case a.level != b.level:
-		return cmp.Compare(a.level, b.level)
-	case a.digest != b.digest:
-		return cmp.Compare(a.digest, b.digest)
-	}
-	return cmp.Compare(a.agent.indexedAs, b.agent.indexedAs)
+// list is the agents of one kind. The level of an entry is how empty its agent is, or for Spread how full.
+// Its tie is a digest, equal for agents that have the same in all and free, and so score alike.
+type list struct {
+	kind kind
+	Sorted
 }
 
 // FreeVector returns the most of each standard resource that one task could have of a pool.
@@ -99,7 +84,7 @@ func FreeVector(pool *resources.Pool) resources.Vector {
 // describe works out what an agent is sorted and scored by.
 func (ix *Index) describe(a *Agent) {
 	free := &a.Free.Resources
-	a.indexedAs, a.total, a.wasteMix = a.Record.ID, a.Record.Resources.Scalars(), nil
+	a.total, a.wasteMix = a.Record.Resources.Scalars(), nil
 	a.resourceCount = max(a.total.Fraction(&a.total), 1)
 	a.kind = kind{closes: a.closes(), wholeGPUs: -1, model: a.Model, reserves: len(free.Reserved) > 0}
 	if len(a.Free.Devices) > 0 {
@@ -123,7 +108,7 @@ func (ix *Index) describe(a *Agent) {
 	if ix.Spread {
 		level = -level
 	}
-	a.entry = entry{level: level, free: FreeVector(&a.Free), digest: crc32.Checksum(ix.key, castagnoli), agent: a}
+	a.entry = Entry{Level: level, Tie: crc32.Checksum(ix.key, castagnoli), ID: a.Record.ID, Free: FreeVector(&a.Free), Agent: a}
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -143,29 +128,32 @@ func (ix *Index) update() {
 		if a.listed != nil {
 			ix.unlist(a)
 		}
+	}
+	// All have gone before any comes, since an id may have moved to another slot.
+	for _, a := range ix.stale {
 		if a.Open && ix.Among(a) {
 			ix.describe(a)
 			a.listed = ix.listOf(&a.kind)
-			a.listed.insert(&a.entry)
+			a.listed.Insert(&a.entry)
 		}
 	}
 	ix.stale = ix.stale[:0]
 }
 
 func (ix *Index) position(k *kind) (int, bool) {
-	return slices.BinarySearchFunc(ix.lists, k, func(s *sorted, k *kind) int { return s.kind.compare(k) })
+	return slices.BinarySearchFunc(ix.lists, k, func(s *list, k *kind) int { return s.kind.compare(k) })
 }
 
-func (ix *Index) listOf(k *kind) *sorted {
+func (ix *Index) listOf(k *kind) *list {
 	i, found := ix.position(k)
 	if !found {
-		ix.lists = slices.Insert(ix.lists, i, &sorted{kind: *k})
+		ix.lists = slices.Insert(ix.lists, i, &list{kind: *k})
 	}
 	return ix.lists[i]
 }
 
 func (ix *Index) unlist(a *Agent) {
-	a.listed.remove(&a.entry)
+	a.listed.Remove(&a.entry)
 	if len(a.listed.blocks) == 0 {
 		i, _ := ix.position(&a.kind)
 		ix.lists = slices.Delete(ix.lists, i, i+1)

@@ -35,7 +35,7 @@ type search struct {
 
 	// rated counts the agents of this kind that it has rated, without and with a reservation to draw on. last is the latest.
 	rated [2]int
-	last  *entry
+	last  *Entry
 
 	best  *Agent
 	score score
@@ -73,14 +73,14 @@ func (s *search) start(k *kind) bool {
 	return !beaten && s.choice.hasModel(k.model)
 }
 
-func (s *search) through(list *sorted) {
+func (s *search) through(list *list) {
 	for i := range list.blocks {
 		b := &list.blocks[i]
 		if !b.most.Contains(&s.need) || s.last != nil && s.last.isLike(b.last()) {
 			continue
 		}
 		for j := range b.entries {
-			if e := &b.entries[j]; e.free.Contains(&s.need) && !s.consider(e) {
+			if e := &b.entries[j]; e.Free.Contains(&s.need) && !s.consider(e) {
 				return
 			}
 		}
@@ -91,7 +91,7 @@ func (s *search) through(list *sorted) {
 func (s *search) among(agents []*Agent) {
 	fitting := make([]*Agent, 0, maxNamed)
 	for _, a := range agents {
-		listed := a.listed != nil && a.entry.free.Contains(&s.need)
+		listed := a.listed != nil && a.entry.Free.Contains(&s.need)
 		if s.ix.Exhaustive {
 			listed = a.Open && s.ix.Among(a)
 		}
@@ -102,7 +102,7 @@ func (s *search) among(agents []*Agent) {
 	for i := 0; s.ix.Exhaustive && i < len(fitting); i++ {
 		s.ix.describe(fitting[i])
 	}
-	slices.SortFunc(fitting, func(a, b *Agent) int { return cmp.Or(a.kind.compare(&b.kind), a.entry.compare(&b.entry)) })
+	slices.SortFunc(fitting, func(a, b *Agent) int { return cmp.Or(a.kind.compare(&b.kind), a.entry.Compare(&b.entry)) })
 	more := false
 	for i, a := range fitting {
 		if i == 0 || a.kind != fitting[i-1].kind {
@@ -113,8 +113,8 @@ func (s *search) among(agents []*Agent) {
 }
 
 // consider rates an agent if it is among the first that fit, and reports whether to go on with its kind.
-func (s *search) consider(e *entry) bool {
-	a, d := e.agent, s.d
+func (s *search) consider(e *Entry) bool {
+	a, d := e.Agent, s.d
 	if s.last != nil && s.last.isLike(e) {
 		return true
 	}
@@ -129,7 +129,7 @@ func (s *search) consider(e *entry) bool {
 	}
 	*rated++
 	s.last = e
-	if score := s.ix.rate(d, a); s.best == nil || cmp.Or(score.compare(&s.score), cmp.Compare(a.indexedAs, s.best.indexedAs)) < 0 {
+	if score := s.ix.rate(d, a); s.best == nil || cmp.Or(score.compare(&s.score), cmp.Compare(e.ID, s.best.entry.ID)) < 0 {
 		s.best, s.score = a, score
 	}
 	return s.rated != [2]int{ratedPerKind, ratedPerKind}
@@ -142,8 +142,8 @@ func (ix *Index) EachFree(worth func(*resources.Vector) bool, visit func(*Agent,
 		for i := range slices.Backward(list.blocks) {
 			b := &list.blocks[i]
 			for j := len(b.entries) - 1; j >= 0 && worth(&b.most); j-- {
-				if e := &b.entries[j]; worth(&e.free) {
-					visit(e.agent, &e.free)
+				if e := &b.entries[j]; worth(&e.Free) {
+					visit(e.Agent, &e.Free)
 				}
 			}
 		}

@@ -21,7 +21,8 @@ type Keeper struct {
 	// Ended counts the holds that have ended in this run.
 	Ended int
 
-	last lastHold
+	last     lastHold
+	reviewed bool
 	// distant counts the holds that [Keeper.ServeOverdue] has gone past.
 	distant int
 }

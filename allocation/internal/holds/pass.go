@@ -108,10 +108,13 @@ func (tb *Table) outranks(who *Asker, h *Hold, part *forecast) bool {
 	return tb.Shares.HasLess(&asker, &fair.Supposed{Member: holder.Member(), Submits: true})
 }
 
-// MayOutrank reports whether a unit could have what a hold has set aside other than by ending in time. If not, none after it in its queue could.
-func (tb *Table) MayOutrank(u *queue.Unit) bool {
+// MayOutrankAfter reports whether any unit after one in its queue could have what a hold has set aside, other than by ending in time.
+func (tb *Table) MayOutrankAfter(u *queue.Unit) bool {
+	if len(tb.all) == 0 {
+		return false
+	}
 	own := tb.byQueue[u.Queue]
-	return len(tb.all) > 0 && (tb.leads(u) || own != nil && !own.Unit.Before(u.Turn))
+	return tb.firstOf(u).Seq != u.Seq() && tb.leads(u) || own != nil && u.Before(own.Unit.Turn)
 }
 
 // MayClaim reports whether a unit that is owed nothing may claim an agent, which ends any hold there.

@@ -3,9 +3,7 @@ package holds
 import (
 	"iter"
 	"slices"
-	"time"
 
-	"github.com/allot/allot/allocation/internal/ends"
 	"github.com/allot/allot/allocation/internal/queue"
 	"github.com/allot/allot/allocation/internal/quota"
 	"github.com/allot/allot/internal/resources"
@@ -42,13 +40,7 @@ func (tb *Table) limiter(u *queue.Unit) (furthest quota.Bound, limited bool) {
 	if !tb.Quota.InUse() {
 		return furthest, false
 	}
-	m, ask := tb.quotaOf(u), tb.quotaAsk(u)
-	for bound := range m.Bounds() {
-		if !bound.IsRoot() && !new(m.LeftBy(bound, u.Kind, nil)).Allows(&ask) {
-			furthest, limited = bound, true
-		}
-	}
-	return furthest, limited
+	return tb.quotaOf(u).Furthest(u.Kind, new(tb.quotaAsk(u)))
 }
 
 // HoldsQuota reports whether any hold does.
@@ -112,131 +104,6 @@ func (tb *Table) keepQuota(h *Hold) {
 		if tb.byBound[bound] == nil || tb.byBound[bound] == h {
 			tb.byBound[bound], h.kept[bound] = h, tb.quotaAsk(h.Unit)
 		}
-	}
-}
-
-// leftFor returns what each bound of a hold leaves its unit, and the least of those.
-func (tb *Table) leftFor(h *Hold) (each map[quota.Bound]resources.Limits, least resources.Limits) {
-	u, role := h.Unit, tb.quotaOf(h.Unit)
-	al := tb.Quota.Allowance(role, u.Kind, tb.heldModel(u), tb.Quota.Withheld())
-	each = make(map[quota.Bound]resources.Limits, len(h.kept))
-	for bound := range h.kept {
-		left := role.LeftBy(bound, u.Kind, &al)
-		each[bound] = left
-		least.Tighten(&left)
-	}
-	return each, least
-}
-
-// foreseeQuota makes the forecasts of the holds on quota. One that has gathered nothing keeps nobody waiting, and needs none.
-func (tb *Table) foreseeQuota() {
-	var gathering []*Hold
-	for _, h := range tb.all {
-		if h.kept == nil {
-			continue
-		}
-		ask := tb.quotaAsk(h.Unit)
-		_, left := tb.leftFor(h)
-		for name, amount := range left.All() {
-			h.quota.gathered = h.quota.gathered.With(name, min(amount, ask.Get(name)))
-		}
-		allowed := ask
-		left.Cut(&allowed)
-		h.quota.missing = allowed.Lacking(&ask)
-		if h.quota.missing > 0 {
-			h.quota.at = ends.Unknown
-		}
-		if !h.quota.gathered.IsZero() {
-			gathering = append(gathering, h)
-		}
-	}
-	if len(gathering) == 0 {
-		return
-	}
-	releases := tb.releasesByScope(gathering)
-	for _, h := range gathering {
-		tb.awaitReleases(h, releases[h.scope])
-		tb.countOnLimits(h, releases[h.scope])
-	}
-}
-
-// releasesByScope returns the releases within the scope of each of some holds, in order. Open offers end now.
-func (tb *Table) releasesByScope(holds []*Hold) map[quota.Bound][]ends.Release {
-	byScope := map[quota.Bound][]ends.Release{}
-	for _, h := range holds {
-		byScope[h.scope] = nil
-	}
-	add := func(r ends.Release) {
-		for bound := range tb.Quota.Member(r.Task.Member).Bounds() {
-			if list, wanted := byScope[bound]; wanted {
-				byScope[bound] = append(list, r)
-			}
-		}
-	}
-	for _, a := range tb.Index.Agents() {
-		for _, o := range a.Offers {
-			add(ends.Release{Basis: ends.Guess, Grant: &o.Grant, Agent: a.Slot, Task: &store.TaskBooks{Record: &store.Task{}, Member: o.Member.Slot()}})
-		}
-		for _, r := range tb.Ends.Line(a.Slot).Releases {
-			add(r)
-		}
-	}
-	for _, list := range byScope {
-		slices.SortStableFunc(list, ends.Compare)
-	}
-	return byScope
-}
-
-// suppose enters the end of a task in the ledger, or takes it back.
-func (tb *Table) suppose(r *ends.Release, sign resources.Sign) {
-	tb.Quota.Charge(r.Task.Member, &r.Grant.Resources, tb.Mirror.Agents[r.Agent].Model, r.Task.Record.Preemptible, -sign)
-}
-
-// awaitReleases supposes one release after another, until quota would allow a hold's unit.
-func (tb *Table) awaitReleases(h *Hold, releases []ends.Release) {
-	f, ask := &h.quota, tb.quotaAsk(h.Unit)
-	_, left := tb.leftFor(h)
-	allowed := ask
-	left.Cut(&allowed)
-	lacking := ask.Minus(allowed)
-	f.at = time.Time{}
-	for i := 0; i < len(releases) && !left.Allows(&ask); i++ {
-		if r := &releases[i]; new(r.Grant.Resources.Unreserved.Scalars.OnModel(tb.Mirror.Agents[r.Agent].Model)).Overlaps(&lacking) {
-			tb.suppose(r, resources.Enter)
-			f.at, f.blockers = r.At, append(f.blockers, *r)
-			_, left = tb.leftFor(h)
-		}
-	}
-	if !left.Allows(&ask) {
-		f.at = ends.Never
-	} else if ends.Known(f.at) {
-		f.from = f.at
-	}
-	for i := range f.blockers {
-		tb.suppose(&f.blockers[i], resources.Leave)
-	}
-	f.blockers = slices.DeleteFunc(f.blockers, func(r ends.Release) bool { return r.At.IsZero() })
-}
-
-// countOnLimits lowers what a hold keeps under each bound by what time limits will have freed there when it is met.
-func (tb *Table) countOnLimits(h *Hold, releases []ends.Release) {
-	supposeAll := func(sign resources.Sign) {
-		for i := 0; i < len(releases) && !releases[i].At.After(h.From()); i++ {
-			if releases[i].Basis == ends.Limit {
-				tb.suppose(&releases[i], sign)
-			}
-		}
-	}
-	now, _ := tb.leftFor(h)
-	supposeAll(resources.Enter)
-	then, _ := tb.leftFor(h)
-	supposeAll(resources.Leave)
-	for bound, kept := range h.kept {
-		for name, after := range then[bound].All() {
-			before, _ := now[bound].Get(name)
-			kept = kept.Minus(resources.Scalars{}.With(name, max(after-before, 0)))
-		}
-		h.kept[bound] = kept
 	}
 }
 

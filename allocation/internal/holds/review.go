@@ -10,7 +10,7 @@ import (
 	"github.com/allot/allot/store"
 )
 
-// Review comes before a pass. It ends the holds that are no longer earned, and moves the others to where they are met soonest.
+// Review comes before a pass. It ends the holds that are no longer earned. The first of a run moves the others to where they are met soonest.
 func (k *Keeper) Review() {
 	tb := k.Table
 	for _, h := range slices.Clone(tb.all) {
@@ -23,10 +23,13 @@ func (k *Keeper) Review() {
 	for _, h := range slices.Clone(tb.all) {
 		if !h.Claim {
 			k.barOverruns(h)
-			k.move(h)
+			if !k.reviewed {
+				k.move(h)
+			}
 			k.watch(h)
 		}
 	}
+	k.reviewed = true
 	if len(k.Plan.Steps) > steps {
 		tb.Foresee()
 	}

@@ -91,7 +91,10 @@ func (tb *Table) withhold(s *aside, amount resources.Scalars) {
 
 // AgentChanged follows a change in what is free on an agent. It returns what a hold leaves of that to all others, or nil.
 func (tb *Table) AgentChanged(a *fit.Agent) (beside *resources.Pool) {
-	s := tb.agents[a.Slot].aside
+	s, i := tb.agents[a.Slot].aside, tb.agents[a.Slot].position
+	if c := tb.census; c != nil && i < len(c.agents) && c.agents[i] == a {
+		c.free[i] = fit.FreeVector(&a.Free)
+	}
 	if s == nil {
 		return nil
 	}

@@ -55,54 +55,36 @@ func (c *choice) agents() []*fit.Agent {
 	return []*fit.Agent{c.agent}
 }
 
-// consider makes an agent the choice if the task would fit there sooner.
-func (tb *Table) consider(best *choice, t *queue.Task, a *fit.Agent) {
+// consider makes an agent the choice if the task would fit there sooner. It reports whether the agent is at least as soon.
+func (tb *Table) consider(best *choice, t *queue.Task, a *fit.Agent) bool {
 	d, line := t.Demand, tb.Ends.Line(a.Slot)
 	at := line.When(d.Fits, best.at)
 	if at.After(best.at) || !d.Admits(a) || tb.Closes(a, at, t.Record.TimeLimit) || !tb.modelSuits(t.Unit, a) {
-		return
+		return false
 	}
 	p := prospect{at, d.Missing(line.Now())}
 	if order := p.compare(best.prospect); order < 0 || order == 0 && best.agent != nil && a.Record.ID < best.agent.Record.ID {
 		*best = choice{a, p}
 	}
-}
-
-// considerMove considers an agent unless it is held. Room that is free already goes by the fair order.
-func (tb *Table) considerMove(best *choice, t *queue.Task, a *fit.Agent) {
-	// The line is read in any case, so that its next change is logged.
-	if line := tb.Ends.Line(a.Slot); a.Open && tb.Open(a) && !t.Demand.Fits(line.Now()) {
-		tb.consider(best, t, a)
-	}
+	return true
 }
 
 // better returns agents that no other hold has, and that would serve a hold better than its own, or nil.
 func (tb *Table) better(h *Hold) []*fit.Agent {
-	u, own := h.Unit, h.room.prospect
-	// Time alone makes no agent better, so only those that have changed can beat what nothing beat before.
-	changed, known := tb.Ends.Since(h.searched.version)
-	// Quota on a model can come free anywhere.
-	known = known && h.searched.version > 0 && !tb.Index.Exhaustive && len(tb.Mirror.Models) == 0
-	last := h.searched.prospect
+	u, own, last := h.Unit, h.room.prospect, h.searched
 	h.searched = search{tb.Ends.Version(), own}
+	// Time alone makes no agent better. Quota on a model can come free without a change in any.
+	if last.version == h.searched.version && own.compare(last.prospect) == 0 && !tb.Index.Exhaustive && len(tb.Mirror.Models) == 0 {
+		return nil
+	}
 	if u.Gang {
-		if known && len(changed) == 0 && own.compare(last) == 0 {
-			return nil
-		}
 		return tb.betterForGang(h)
 	}
-	best := noChoice()
+	t, best := u.Tasks[0], noChoice()
 	if own.compare(best.prospect) < 0 {
 		best.prospect = own
 	}
-	if known && own.compare(last) <= 0 {
-		for _, slot := range changed {
-			tb.considerMove(&best, u.Tasks[0], tb.Index.Agents()[slot])
-		}
-	} else {
-		for _, a := range tb.Index.Agents() {
-			tb.considerMove(&best, u.Tasks[0], a)
-		}
-	}
+	// Room that is free already goes by the fair order.
+	tb.considerOpen(&best, t, func(a *fit.Agent) bool { return !t.Demand.Fits(tb.Ends.Line(a.Slot).Now()) })
 	return best.agents()
 }

@@ -151,11 +151,7 @@ func (k *Keeper) agentsFor(u *queue.Unit) []*fit.Agent {
 		return tb.agentsForGang(u, func(a *fit.Agent) bool { return tb.Open(a) || mayTakeOver(a) })
 	}
 	t, best := u.Tasks[0], noChoice()
-	for _, a := range tb.Index.Agents() {
-		if a.Open && tb.Open(a) && !t.Demand.Fits(&a.Free) {
-			tb.consider(&best, t, a)
-		}
-	}
+	tb.considerOpen(&best, t, func(a *fit.Agent) bool { return !t.Demand.Fits(&a.Free) })
 	needed := best.agent == nil
 	for _, a := range tb.Agents() {
 		// Where a hold has to end anyway, the new one may as well have what that has gathered.

@@ -83,6 +83,7 @@ type Table struct {
 	reaches map[*queue.Unit]reach
 	models  []string
 	survey  survey
+	future  future
 }
 
 type agent struct {
@@ -90,6 +91,8 @@ type agent struct {
 	holds []*Hold
 	// aside is set once the hold has a forecast.
 	aside *aside
+	// position is its place in the census, if it is there.
+	position int
 	// claimable lets claims be placed on a held agent while they are worked out.
 	claimable bool
 	// record and open are as of the last sync.
@@ -99,7 +102,9 @@ type agent struct {
 
 // census is the holds that have room.
 type census struct {
-	agents         []*fit.Agent
+	agents []*fit.Agent
+	// free has what is free on each of those, side by side, so that a search need not fetch those that are too full.
+	free           []resources.Vector
 	singles, gangs int
 }
 
@@ -155,6 +160,15 @@ func (tb *Table) Claims() (units []*queue.Unit) {
 // Agents returns the agents on which holds, and not claims, have set room aside.
 func (tb *Table) Agents() []*fit.Agent { return tb.count().agents }
 
+// NextWith returns the position in [Table.Agents], from one on, of the next agent that has so much free, or their number.
+func (tb *Table) NextWith(size *resources.Vector, from int) int {
+	free := tb.count().free
+	for from < len(free) && !free[from].Contains(size) && !tb.Index.Exhaustive {
+		from++
+	}
+	return from
+}
+
 func (tb *Table) count() *census {
 	if tb.census != nil {
 		return tb.census
@@ -170,7 +184,8 @@ func (tb *Table) count() *census {
 			tb.census.singles++
 		}
 		for a := range stakes(h.Unit, tb.agentsOf(h)) {
-			tb.census.agents = append(tb.census.agents, a)
+			tb.agents[a.Slot].position = len(tb.census.agents)
+			tb.census.agents, tb.census.free = append(tb.census.agents, a), append(tb.census.free, fit.FreeVector(&a.Free))
 		}
 	}
 	return tb.census
@@ -275,6 +290,7 @@ func (tb *Table) enter(h *Hold, a *fit.Agent) {
 	if a != nil {
 		tb.agents[a.Slot].holds = append(tb.agents[a.Slot].holds, h)
 		tb.Changed(a)
+		tb.Ends.Changed(a.Slot)
 	}
 }
 

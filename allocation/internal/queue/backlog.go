@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/allot/allot/internal/resources"
+
 	"github.com/allot/allot/allocation/internal/fit"
 	"github.com/allot/allot/allocation/internal/quota"
 	"github.com/allot/allot/store"
@@ -22,6 +24,8 @@ type Backlog struct {
 	termsOf func(member int) *fit.Terms
 	// lineUp has the queues, and some that have emptied, in the order that [Backlog.Reorder] last gave.
 	lineUp []*Queue
+	// least is no larger than any waiting task.
+	least resources.Vector
 }
 
 // NewBacklog returns an empty backlog. termsOf gives the terms of the member in a slot.
@@ -31,6 +35,9 @@ func NewBacklog(termsOf func(member int) *fit.Terms) *Backlog {
 
 // Len returns how many tasks wait.
 func (b *Backlog) Len() int { return len(b.tasks) }
+
+// Least returns a size that no waiting task is smaller than.
+func (b *Backlog) Least() *resources.Vector { return &b.least }
 
 // Task returns the waiting task with a Seq, or nil.
 func (b *Backlog) Task(seq uint64) *Task { return b.tasks[seq] }
@@ -134,6 +141,11 @@ func (b *Backlog) add(books *store.TaskBooks) *Unit {
 	if isNew {
 		u.Resume()
 	}
+	size := b.tasks[record.Seq].Demand.Size.Vector()
+	if len(b.tasks) == 1 {
+		b.least = size
+	}
+	b.least.Lower(&size)
 	q.tasks++
 	return u
 }

@@ -85,22 +85,22 @@ func (n *Need) lower(to *Need) {
 	}
 }
 
-// SkipUntil follows [Queue.Skip]. It moves the cursor on to the next unit that has a chance, or to the end. If a need has one, any lower must.
-func (q *Queue) SkipUntil(hasChance func(*Need) bool) {
+// end is a turn after every unit's.
+var end = Turn{priority: math.MinInt, seq: math.MaxUint64}
+
+// SkipUntil follows [Queue.Skip]. It moves the cursor on to the next unit that has a chance, or to the end.
+// If a need has one, any lower must.
+func (q *Queue) SkipUntil(hasChance func(Need) bool) {
 	from := q.cursor
-	q.cursor, q.skipped = Turn{priority: math.MinInt, seq: math.MaxUint64}, true
-	if !hasChance(&q.least) {
+	q.cursor = end
+	if !hasChance(q.least) {
 		return
 	}
-	// A variable of the callback's own would be allocated for each unit.
-	var need Need
 	q.heads.Ascend(head{Turn: from}, func(h head) bool {
-		need = h.need
-		if hasChance(&need) {
+		if hasChance(h.need) {
 			q.cursor = h.Turn
-			return false
 		}
-		return true
+		return q.cursor == end
 	})
 }
 
@@ -116,6 +116,9 @@ func (q *Queue) Rewind() { q.skipped = false }
 func (q *Queue) Next() (u *Unit) {
 	if !q.skipped {
 		return q.first
+	}
+	if q.cursor == end {
+		return nil
 	}
 	q.heads.Ascend(head{Turn: q.cursor}, func(h head) bool {
 		u = h.unit

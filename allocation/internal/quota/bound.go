@@ -60,12 +60,28 @@ func (m Member) Bounds() iter.Seq[Bound] {
 	}
 }
 
-// Unused returns what the limits on a member have left, whoever that is kept for.
-func (m Member) Unused() (unused resources.Limits) {
+// Furthest returns the furthest limit that leaves m less than ask, if there is one.
+func (m Member) Furthest(kind Kind, ask *resources.Scalars) (furthest Bound, limited bool) {
 	for b := range m.Bounds() {
-		left, used := b.Limits()
-		left.Sub(&used)
-		unused.Tighten(&left)
+		limits, used := b.Limits()
+		// Most limits leave enough even beside all that is owed under them, which is quicker to see.
+		used.Add(ask)
+		used.Add(&b.owed)
+		if !limits.Allows(&used) && !new(m.LeftBy(b, kind, nil)).Allows(ask) {
+			furthest, limited = b, true
+		}
+	}
+	return furthest, limited
+}
+
+// Unused returns what the limits on a member have left of the standard resources, whoever that is kept for.
+func (m Member) Unused() resources.Vector {
+	unused := new(resources.Limits).Vector()
+	for _, b := range m.perUser {
+		b.Record.Rules.LimitsPerUser.LowerToUnused(&unused, &b.user.used)
+	}
+	for r := m.Role; r.UnderQuota; r = r.parent {
+		r.Record.Limits.LowerToUnused(&unused, &r.Consumed)
 	}
 	return unused
 }

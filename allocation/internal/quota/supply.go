@@ -1,6 +1,8 @@
 package quota
 
 import (
+	"cmp"
+
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
@@ -20,6 +22,8 @@ type agentSums struct {
 	wholeGPUs, closedGPUs, closed supply
 	// withheld is what is idle on held agents, and claimed what claims wait for. Neither is headroom.
 	withheld, claimed resources.Scalars
+	// evicted is what tasks have that are being evicted. Claims take that before anything that is free.
+	evicted resources.Scalars
 	// largest is the answer of [Ledger.largestAgent], or nil.
 	largest *resources.Scalars
 }
@@ -27,10 +31,10 @@ type agentSums struct {
 // agent is one agent's part of those sums. Most agents have none.
 type agent struct {
 	// record is as of the last sync.
-	record   *store.Agent
-	gpus     *agentGPUs
-	closed   *closedAgent
-	withheld *resources.Scalars
+	record            *store.Agent
+	gpus              *agentGPUs
+	closed            *closedAgent
+	withheld, evicted *resources.Scalars
 }
 
 // agentGPUs is an agent's devices and unreserved GPUs as they would be without its preemptible tasks.
@@ -79,6 +83,22 @@ func (l *Ledger) SyncAgents() {
 			if t := books.Yielding[i].Record; t.Preemptible {
 				a.countLent(&t.Grant)
 			}
+		}
+		l.countEvicted(a, books)
+	}
+}
+
+func (l *Ledger) countEvicted(a *agent, books *store.AgentBooks) {
+	if a.evicted != nil {
+		l.evicted.Sub(a.evicted)
+		a.evicted = nil
+	}
+	for i := range books.Yielding {
+		if t := books.Yielding[i].Record; t.Reason == store.ReasonPreempted {
+			amount := t.Grant.Resources.Unreserved.Scalars.OnModel(books.Model)
+			a.evicted = cmp.Or(a.evicted, &resources.Scalars{})
+			a.evicted.Add(&amount)
+			l.evicted.Add(&amount)
 		}
 	}
 }
@@ -175,9 +195,10 @@ func (l *Ledger) supply(kind Kind, own *resources.Scalars) (inWholeGPUs, withFra
 		withheld.Sub(own)
 	}
 	total, gone := l.total(), l.root.Consumed.Plus(withheld)
-	withFractions = supply{total.Minus(gone), total.Plus(l.root.Lent).Minus(gone)}
+	coming := l.claimed.Min(l.evicted)
+	withFractions = supply{total.Plus(coming).Minus(gone), total.Plus(l.root.Lent).Minus(gone)}
 	whole, goneWhole := l.wholeGPUs, withheld.Plus(l.claimed)
-	whole.apply(&supply{goneWhole, goneWhole}, resources.Leave)
+	whole.apply(&supply{goneWhole.Minus(coming), goneWhole}, resources.Leave)
 	// Mesos counts closed agents, and offers follow it.
 	if kind != Offer {
 		withFractions.apply(&l.closed, resources.Leave)

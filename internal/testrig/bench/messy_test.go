@@ -163,7 +163,7 @@ func (m *messy) lend(agents int) {
 	for i := range borrowers {
 		m.queue(firstBorrower+i, m.tasks(each, store.TaskSpec{Preemptible: true}, func(int) string { return "cpus:8;mem:8192" }), false)
 	}
-	m.timedRun(each * borrowers)
+	m.want("tasks placed", m.run().Placed, each*borrowers)
 	m.setQuota(flat(owner), fmt.Sprint("cpus:", 32*agents/m.shrink), "")
 }
 
@@ -179,7 +179,7 @@ func v4(step int) messyCase {
 		m.queue(owner, m.tasks(count, store.TaskSpec{}, func(k int) string { return fmt.Sprintf("cpus:32;mem:%d", 32768+step*k) }), false)
 		return func() figures {
 			defer m.wantEvictions(4 * count)
-			return figures{"run-ms": m.timedRun(0)}
+			return figures{"run-ms": m.timedRun(0), "then-ms": m.timedRun(0)}
 		}
 	}
 }
@@ -243,11 +243,11 @@ func v7(sizes int) func(testing.TB, int) figures {
 			return ids
 		}
 		running := submit(40_000/shrink, func(int) string { return "cpus:8;mem:16384" })
-		m.timedRun(len(running))
+		m.want("tasks placed", m.run().Placed, len(running))
 		submit(100_000/shrink, func(int) string {
 			return fmt.Sprintf("cpus:%d;mem:%d", 2<<m.random.IntN(5), 4096+m.random.IntN(sizes)*(20_000/sizes))
 		})
-		m.timedRun(0)
+		m.run()
 		placed := 0
 		took := median(1+200/shrink, func() time.Duration {
 			k := m.random.IntN(len(running))
