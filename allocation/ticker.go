@@ -50,16 +50,23 @@ func (t *Ticker) Options() *Options { return &t.planner.options }
 func (t *Ticker) Run() (Result, error) { return t.run(nil) }
 
 // handOverAfter is how long the loop's runs go on deciding before they hand that over, and take in what is new.
-const handOverAfter = 30 * time.Millisecond
+const handOverAfter = 20 * time.Millisecond
 
-// timeSlice returns a [Planner.enough] that stops a while after the first decision, so that each run gets somewhere.
+// timeSlice returns a [Planner.enough] that stops a while after the first decision: at least as
+// long as that took to reach, so that no more than half of the time goes into starting over.
 func timeSlice() func(decided int) bool {
-	var since time.Time
+	started := time.Now()
+	var deadline time.Time
 	return func(decided int) bool {
-		if decided == 0 {
-			since = time.Now()
+		switch now := time.Now(); {
+		case decided == 0:
+			deadline = time.Time{}
+		case deadline.IsZero():
+			deadline, started = now.Add(max(handOverAfter, now.Sub(started))), now
+		default:
+			return now.After(deadline)
 		}
-		return decided > 0 && time.Since(since) > handOverAfter
+		return false
 	}
 }
 

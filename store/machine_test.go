@@ -228,7 +228,7 @@ func (m *machine) sync(t *rapid.T) {
 		}
 	}
 	var fresh Mirror
-	m.store.Peek(func(s *State) { s.fill(&fresh, true) })
+	m.store.Peek(func(s *State) { s.fill(&fresh, asking, true) })
 	if got, want := describeMirror(&m.mirror), describeMirror(&fresh); got != want {
 		t.Fatalf("the mirror has:\n%s\na fresh one:\n%s", got, want)
 	}

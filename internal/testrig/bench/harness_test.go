@@ -34,11 +34,14 @@ type workload struct {
 var workloads = []workload{
 	{"Calibration", calibrate},
 	{"W1", offerWorkload{agents: 1000, frameworks: 200, role: flat}.run},
-	{"W2", offerWorkload{agents: 10_000, frameworks: 1000, role: flat}.run},
-	{"W3", offerWorkload{agents: 10_000, frameworks: 1000, role: leaf}.run},
+	{"W2", w2.run},
+	{"W3", w3.run},
 	{"W4", offerWorkload{agents: 10_000, frameworks: 1000, role: flat, quotas: true}.run},
-	{"W5", offerWorkload{agents: 10_000, frameworks: 1000, role: shared}.run},
+	{"W5", w5.run},
 	{"W6", w6.run},
+	{"W2client", w2.asClient},
+	{"W3client", w3.asClient},
+	{"W5client", w5.asClient},
 	{"Scrape", scrapeDuringRun},
 	{"T2", placeMany},
 	{"Successor", placeSuccessor},
@@ -207,11 +210,13 @@ func (s *server) resources(text string) resources.Resources {
 	return r
 }
 
+const tidyAgent = "cpus:32;mem:131072;disk:1048576;ports:[31000-32000]"
+
 func (s *server) addAgents(count int) {
 	specs := make([]store.AgentSpec, count)
 	for i := range specs {
 		id := fmt.Sprint("agent-", i)
-		specs[i] = store.AgentSpec{ID: id, Hostname: id, Resources: s.resources("cpus:32;mem:131072;disk:1048576;ports:[31000-32000]")}
+		specs[i] = store.AgentSpec{ID: id, Hostname: id, Resources: s.resources(tidyAgent)}
 	}
 	s.update(func(state *store.State) error {
 		_, _, err := state.AddAgents(specs)

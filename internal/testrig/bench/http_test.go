@@ -77,8 +77,12 @@ func (s *server) connect(address string) *connection {
 // submit submits one task, and checks that the reply has it in the given state.
 func (c *connection) submit(framework int, query string, state store.TaskState) error {
 	const task = `{"resources": {"cpus": 0.5, "mem": 512}}`
-	if _, err := fmt.Fprintf(c, "POST /v1/frameworks/%s/tasks%s HTTP/1.1\r\nHost: %s\r\nContent-Length: %d\r\n\r\n%s",
-		frameworkID(framework), query, c.RemoteAddr(), len(task), task); err != nil {
+	return c.post("/v1/frameworks/"+frameworkID(framework)+"/tasks"+query, task, http.StatusCreated, string(state))
+}
+
+// post makes a call, and checks that the reply has a status and a text.
+func (c *connection) post(path, request string, status int, text string) error {
+	if _, err := fmt.Fprintf(c, "POST %s HTTP/1.1\r\nHost: %s\r\nContent-Length: %d\r\n\r\n%s", path, c.RemoteAddr(), len(request), request); err != nil {
 		return err
 	}
 	reply, err := http.ReadResponse(c.replies, nil)
@@ -87,7 +91,7 @@ func (c *connection) submit(framework int, query string, state store.TaskState) 
 	}
 	defer func() { _ = reply.Body.Close() }()
 	body, err := io.ReadAll(reply.Body)
-	if err == nil && (reply.StatusCode != http.StatusCreated || !bytes.Contains(body, []byte(state))) {
+	if err == nil && (reply.StatusCode != status || !bytes.Contains(body, []byte(text))) {
 		err = fmt.Errorf("%s: %s", reply.Status, body)
 	}
 	return err

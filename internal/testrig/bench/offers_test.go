@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"net/http"
 	"runtime"
+	"sync"
 	"testing"
 	"time"
 
@@ -22,7 +24,12 @@ type offerWorkload struct {
 	quotas             bool
 }
 
-var w6 = offerWorkload{agents: 50_000, frameworks: 5000, role: flat}
+var (
+	w2 = offerWorkload{agents: 10_000, frameworks: 1000, role: flat}
+	w3 = offerWorkload{agents: 10_000, frameworks: 1000, role: leaf}
+	w5 = offerWorkload{agents: 10_000, frameworks: 1000, role: shared}
+	w6 = offerWorkload{agents: 50_000, frameworks: 5000, role: flat}
+)
 
 func (w offerWorkload) setUp(tb testing.TB, shrink int) (s *server, offers int) {
 	w.agents, w.frameworks = w.agents/shrink, max(w.frameworks/shrink, 6)
@@ -76,6 +83,29 @@ func (w offerWorkload) run(tb testing.TB, shrink int) figures {
 	}
 	f["peak-MiB"] = peakMebibytes()
 	return f
+}
+
+// asClient times the first run of a fresh server over HTTP, after its agents have come that way, one call each.
+func (w offerWorkload) asClient(tb testing.TB, shrink int) figures {
+	s, agents := newServer(tb, "--offer_timeout=1h", "--allocation_interval=0"), w.agents/shrink
+	s.addFrameworks(max(w.frameworks/shrink, 6), store.ModeOffers, w.role)
+	address, stop := s.serve()
+	defer stop()
+	const connections = 50
+	var clients sync.WaitGroup
+	for first := range connections {
+		c := s.connect(address)
+		clients.Go(func() {
+			for i := first; i < agents; i += connections {
+				if err := c.post("/v1/agents", fmt.Sprintf(`{"id": "agent-%d", "resources": %q}`, i, tidyAgent), http.StatusCreated, ""); err != nil {
+					tb.Error(err)
+				}
+			}
+		})
+	}
+	clients.Wait()
+	c := s.connect(address)
+	return figures{"full-ms": ms(timed(func() { s.must(c.post("/v1/allocator/run", "", http.StatusOK, fmt.Sprintf(`"offers":%d`, agents))) }))}
 }
 
 // scrape renders a snapshot as the server does for a client that reads at once.
