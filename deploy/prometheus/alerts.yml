@@ -3,12 +3,15 @@ groups:
   - name: allot
     rules:
       - alert: AllotNoLeader
-        # A server that is down has no allot_leader, so "up" stands in for it.
-        expr: max by (job) (allot_leader or 0 * up{job=~"allot.*"}) == 0
+        # A server that is down has no allot_leader, so "up" stands in for it, and for a day after its target has vanished.
+        # The second part has no job to name. It fires when there has been no target at all for that long.
+        expr: |
+          max by (job) (allot_leader or 0 * last_over_time(up{job=~"allot.*"}[1d])) == 0
+          or (absent_over_time(up{job=~"allot.*"}[1d]) unless on () allot_leader)
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: "No server of {{ $labels.job }} is leading, so nothing is granted."
+          summary: 'No server of {{ or $labels.job "Allot" }} is leading, so nothing is granted.'
 
       - alert: AllotCommitsFailing
         # Once a commit has failed, writes are refused without another, so the count alone could go quiet.
@@ -19,6 +22,20 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.job }} fails to store changes. Check its disk, or etcd."
+
+      - alert: AllotAgentsUnreachable
+        expr: max by (job) (allot_agents{state="unreachable"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Agents of {{ $labels.job }} have stopped sending heartbeats: {{ $value }}."
+
+      - alert: AllotGPUsDisabled
+        expr: max by (job) (allot_gpus_disabled) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "GPUs of {{ $labels.job }} are disabled: {{ $value }}."
 
       - alert: AllotGuaranteeUnmet
         expr: |

@@ -27,6 +27,53 @@ tests:
           - exp_labels: {job: allot-failover, severity: critical}
             exp_annotations: {summary: "No server of allot-failover is leading, so nothing is granted."}
 
+  - name: the targets of one cluster vanish, and later those of the other
+    interval: 1m
+    input_series:
+      - {series: 'up{job="allot", instance="a"}', values: 1 1 stale}
+      - {series: 'allot_leader{job="allot", instance="a"}', values: 1 1 stale}
+      - {series: 'up{job="allot-b", instance="b"}', values: 1x20 stale}
+      - {series: 'allot_leader{job="allot-b", instance="b"}', values: 1x20 stale}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: AllotNoLeader}
+      - {eval_time: 15m, alertname: AllotNoLeader, exp_alerts: [*single]}
+      - eval_time: 25h
+        alertname: AllotNoLeader
+        exp_alerts: &nameless
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "No server of Allot is leading, so nothing is granted."}
+
+  - name: there never was a target, until a job of another name has a leader
+    interval: 1m
+    input_series:
+      - {series: 'allot_leader{job="scheduler", instance="a"}', values: _x5 1x5}
+    alert_rule_test:
+      - {eval_time: 3m, alertname: AllotNoLeader, exp_alerts: *nameless}
+      - {eval_time: 8m, alertname: AllotNoLeader}
+
+  - name: agents fall silent and GPUs are disabled, until both are mended
+    interval: 1m
+    input_series:
+      - {series: 'allot_agents{job="allot", instance="a", state="unreachable"}', values: 2x20 0x5}
+      - {series: 'allot_agents{job="allot", instance="a", state="inactive"}', values: 7x25}
+      - {series: 'allot_agents{job="allot", instance="standby", state="unreachable"}', values: 0x25}
+      - {series: 'allot_gpus_disabled{job="allot", instance="a"}', values: 3x20 0x5}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: AllotAgentsUnreachable}
+      - eval_time: 6m
+        alertname: AllotAgentsUnreachable
+        exp_alerts:
+          - exp_labels: {job: allot, severity: warning}
+            exp_annotations: {summary: "Agents of allot have stopped sending heartbeats: 2."}
+      - {eval_time: 14m, alertname: AllotGPUsDisabled}
+      - eval_time: 16m
+        alertname: AllotGPUsDisabled
+        exp_alerts:
+          - exp_labels: {job: allot, severity: warning}
+            exp_annotations: {summary: "GPUs of allot are disabled: 3."}
+      - {eval_time: 22m, alertname: AllotAgentsUnreachable}
+      - {eval_time: 22m, alertname: AllotGPUsDisabled}
+
   - name: commits fail, the server stays unready, and then it recovers
     interval: 1m
     input_series:

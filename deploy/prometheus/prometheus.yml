@@ -10,7 +10,7 @@ scrape_configs:
     static_configs:
       - targets: ["allot:5050"]
 
-  # Found by name, so that the job has no targets, and raises no alert, while the failover profile is off.
+  # Found by name, so that the job has no targets, and raises no alert, unless the failover profile has run in the last day.
   - job_name: allot-failover
     dns_sd_configs:
       - {names: [allot-failover], type: A, port: 5050}
