@@ -6,10 +6,16 @@ import (
 	"github.com/allot/allot/internal/resources"
 )
 
-var auroraResources = map[string]string{resources.CPUs: "cpu_cores", resources.Mem: "ram_mb", resources.Disk: "disk_mb", resources.GPUs: "gpus"}
+var auroraResources = map[string]string{resources.CPUs: "cpu_cores", resources.Mem: "ram_mb", resources.Disk: "disk_mb", resources.GPUs: "gpu_cores"}
 
-// VarsJSON renders Aurora's names as a flat JSON object.
-func (e *Exporter) VarsJSON() []byte { return auroraKeys(e.numbers()).json("\n") }
+// VarsJSON renders Aurora's names as a flat JSON object. Every value has a decimal point, since
+// Telegraf takes a field's type from its spelling, and InfluxDB refuses a field whose type changes.
+func (e *Exporter) VarsJSON() []byte {
+	f := auroraKeys(e.numbers())
+	o := object{gap: "\n", alwaysPoint: true}
+	o.write(nil, f, f.members)
+	return o.close()
+}
 
 // Vars renders Aurora's names as lines of a name and its value.
 func (e *Exporter) Vars() (out []byte) {
@@ -22,8 +28,13 @@ func (e *Exporter) Vars() (out []byte) {
 
 func auroraKeys(n *numbers) *flat {
 	f := &flat{}
-	f.collect(n, func(m *metric) string { return m.aurora }, func(_ pattern, s *series) bool {
-		s.role, s.resource = auroraName(s.role), auroraResources[s.resource]
+	f.collect(n, func(m *metric) string { return m.aurora }, func(p pattern, s *series, value float64) bool {
+		s.role = auroraName(s.role)
+		// GPUs are also under Allot's own name for them.
+		if s.resource == resources.GPUs {
+			f.add(p, s, value)
+		}
+		s.resource = auroraResources[s.resource]
 		return s.resource != ""
 	})
 	return f

@@ -68,7 +68,7 @@ var (
 	// wildcards is what the placeholders stand for that have no list of values.
 	wildcards = map[string]string{
 		"<role>": `.+`, "<name>": `[^/]+`, "<id>": `[^/]+`, "<app>": `.+`, "<principal>": `[^/]+`, "<end>": `failed|finished|killed|lost`, "<cause>": `\w+`,
-		"<resource>": `cpus|mem|disk|gpus|memory|vcores|cpu_cores|ram_mb|disk_mb`, "<cores>": `memory|cores`, "<statistic>": `|/(count|min|max|p\d+)`,
+		"<resource>": `cpus|mem|disk|gpus|memory|vcores|cpu_cores|gpu_cores|ram_mb|disk_mb`, "<cores>": `memory|cores`, "<statistic>": `|/(count|min|max|p\d+)`,
 	}
 )
 

@@ -78,7 +78,7 @@ func TestValuesInEveryForm(t *testing.T) {
 		v.want(t, "counter.queue.eng.", values{"pending.cores": 20, "allocated.memory": 1500})
 		v.want(t, "resources_", values{
 			"dedicated_consumed_cpu_cores": 2, "free_pool_consumed_cpu_cores": 1.5, "quota_consumed_cpu_cores": 2, "total_consumed_cpu_cores": 5.5,
-			"total_consumed_gpus": 1, "per_role_free_pool_consumed_eng/web_ram_mb": 500, "allocated_quota_cpu_cores": 9,
+			"total_consumed_gpus": 1, "total_consumed_gpu_cores": 1, "per_role_free_pool_consumed_eng/web_ram_mb": 500, "allocated_quota_cpu_cores": 9,
 		})
 	})
 }

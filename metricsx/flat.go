@@ -62,12 +62,12 @@ func (f *flat) add(p pattern, s *series, value float64) {
 }
 
 // collect adds the metrics that have a name in one output. spell may change a series, or refuse it.
-func (f *flat) collect(n *numbers, name func(*metric) string, spell func(p pattern, s *series) bool) {
+func (f *flat) collect(n *numbers, name func(*metric) string, spell func(p pattern, s *series, value float64) bool) {
 	for i := range table {
 		if m := &table[i]; name(m) != "" {
 			p := compile(name(m))
 			m.each(n, func(s series, value float64) {
-				if spell(p, &s) {
+				if spell(p, &s, value) {
 					f.add(p, &s, value)
 				}
 			})
@@ -100,6 +100,8 @@ type object struct {
 	err error
 	// wanted is what a key must start with, and gap stands before each member.
 	wanted, gap string
+	// alwaysPoint writes 8 as 8.0.
+	alwaysPoint bool
 }
 
 // write appends members, with prefix before each key.
@@ -122,6 +124,9 @@ func (o *object) write(prefix []byte, f *flat, members []member) {
 			o.out, _ = jsontext.AppendQuote(o.out, slices.Concat(prefix, key))
 		}
 		o.out = appendNumber(append(o.out, ':'), m.value)
+		if o.alwaysPoint && m.value == math.Trunc(m.value) {
+			o.out = append(o.out, ".0"...)
+		}
 		if o.to != nil && len(o.out) > pieceBytes {
 			o.err = o.flush()
 		}

@@ -41,7 +41,7 @@ func (e *Exporter) WriteSnapshot(to io.Writer, prefix string) error {
 			return ""
 		}
 		return m.mesos
-	}, func(pattern, *series) bool { return true })
+	}, func(pattern, *series, float64) bool { return true })
 
 	o := object{out: memory.out[:0], to: to, wanted: prefix, gap: "\n"}
 	if !strings.HasPrefix(prefix, frameworksPrefix) && !strings.HasPrefix(frameworksPrefix, prefix) {

@@ -19,7 +19,7 @@ func YARN(state *store.State, tracked func(frameworkID string) bool) []byte {
 
 func yarnKeys(n *numbers) *flat {
 	f := &flat{}
-	f.collect(n, func(m *metric) string { return m.yarn }, func(p pattern, s *series) bool {
+	f.collect(n, func(m *metric) string { return m.yarn }, func(p pattern, s *series, _ float64) bool {
 		switch {
 		case s.framework != nil && s.framework.CompletedSeq != 0:
 			return false
