@@ -26,6 +26,8 @@ type hadoop struct {
 	// hosts is a set of "/rack/host".
 	hosts map[string]bool
 	rumen bool
+	// repeats counts the further uses of a job's id.
+	repeats map[string]int
 }
 
 // yarnJob is a job as both forms describe it.
@@ -38,7 +40,7 @@ type yarnJob struct {
 }
 
 func (b *builder) readHadoop() error {
-	h := &hadoop{builder: b, hosts: map[string]bool{}}
+	h := &hadoop{builder: b, hosts: map[string]bool{}, repeats: map[string]int{}}
 	if err := b.objects(h.readObject); err != nil || b.Tasks == 0 {
 		return err
 	}
@@ -201,15 +203,28 @@ func knownTime(o *object, name string) time.Duration {
 	return o.milliseconds(name)
 }
 
-func (h *hadoop) addJob(job *yarnJob) error {
-	if _, taken := h.jobs[jobName{name: job.name}]; taken {
-		return fmt.Errorf("an earlier job has the id %.60q too", job.name)
+// freeName tells apart jobs that have the same id. Hadoop runs each of them, and its own sample for Gridmix has some.
+func (h *hadoop) freeName(job *yarnJob) string {
+	name := job.name
+	for {
+		if _, taken := h.jobs[jobName{name: name}]; !taken {
+			break
+		}
+		h.repeats[job.name]++
+		name = job.name + "." + strconv.Itoa(h.repeats[job.name]+1)
 	}
+	if name != job.name {
+		h.noteLine(job.line, "an earlier job has the same id, so this one's gets a suffix such as .2")
+	}
+	return name
+}
+
+func (h *hadoop) addJob(job *yarnJob) error {
 	shape, err := h.shape(job.master)
 	if err != nil {
 		return fmt.Errorf("the job's master: %w", err)
 	}
-	index, role := h.job(job.name, ""), roleOfQueue(job.queue)
+	index, role := h.job(h.freeName(job), ""), roleOfQueue(job.queue)
 	h.Jobs[index].Start, h.Jobs[index].End = job.start, job.end
 	for i, batch := range append([]Batch{{Shape: shape, Line: job.line, Count: 1, Stage: Master}}, job.tasks...) {
 		batch.ID = [...]string{Master: "master", Map: "map", Reduce: "reduce"}[batch.Stage]

@@ -104,6 +104,14 @@ rack1 node1`,
 1x r/map1 in q at 0s for 2s: cpus:1;mem:1024
 r h
 f: line 3: the job "killed" is left out, since it has no tasks or some of its times are unknown`,
+		strings.Repeat(`{"jobID": "r", "submitTime": 0, "mapTasks": [{"attempts": [{"startTime": 0, "finishTime": 1000}]}]}`+"\n", 3): `1970-01-01 00:00:00
+1x r/master in * at 0s for 0s: cpus:1;mem:1024
+1x r/map1 in * at 0s for 1s: cpus:1;mem:1024
+1x r.2/master in * at 0s for 0s: cpus:1;mem:1024
+1x r.2/map1 in * at 0s for 1s: cpus:1;mem:1024
+1x r.3/master in * at 0s for 0s: cpus:1;mem:1024
+1x r.3/map1 in * at 0s for 1s: cpus:1;mem:1024
+f: line 2 and 1 more: an earlier job has the same id, so this one's gets a suffix such as .2`,
 		header + "a,web,47546.375,1,1\nb,Web,47547,1,1\n": `1970-01-01 00:00:00
 1x web/a in web at 13h12m26.375s for 1s: cpus:1
 1x Web/b in Web at 13h12m27s for 1s: cpus:1
