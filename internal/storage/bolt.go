@@ -102,7 +102,16 @@ func create(path string) error {
 			err = nil
 		}
 	}
-	return cmp.Or(err, os.Remove(draft.Name()), syncDir(dir), syncDir(filepath.Dir(dir)))
+	return cmp.Or(err, os.Remove(draft.Name()), syncDir(dir), syncParent(dir))
+}
+
+// syncParent makes a new folder's own name durable. A parent that may be passed through but not read,
+// as with mode 0711, cannot be synced. The folder is then nearly always someone else's making.
+func syncParent(dir string) error {
+	if err := syncDir(filepath.Dir(dir)); !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	return nil
 }
 
 func initialise(path string) error {
