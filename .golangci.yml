@@ -80,7 +80,7 @@ linters:
             - {pkg: github.com/allot/allot/allocation, desc: the store keeps the books and holds no policy}
             - {pkg: net/http, desc: the store knows nothing of HTTP}
         leaves:
-          files: ["**/internal/resources/**", "**/internal/storage/**", "**/internal/version/**", "**/internal/sheet/**", "**/internal/policy/**"]
+          files: ["**/internal/resources/**", "**/internal/storage/**", "**/internal/version/**", "**/internal/sheet/**", "**/internal/yamlfile/**", "**/internal/policy/**"]
           deny:
             - {pkg: github.com/allot/allot/handlers, desc: this package is a leaf}
             - {pkg: github.com/allot/allot/metricsx, desc: this package is a leaf}

@@ -16,5 +16,6 @@ USER 10001
 ENV ALLOT_IP=0.0.0.0 ALLOT_PORT=5050 ALLOT_WORK_DIR=/data
 VOLUME /data
 EXPOSE 5050
-HEALTHCHECK --interval=10s --timeout=3s --start-period=30s CMD wget -q -O /dev/null "http://127.0.0.1:$ALLOT_PORT/health"
+# BusyBox's wget obeys http_proxy and ignores no_proxy, so -Y turns proxies off.
+HEALTHCHECK --interval=10s --timeout=3s --start-period=30s CMD wget -Y off -q -O /dev/null "http://127.0.0.1:$ALLOT_PORT/health"
 ENTRYPOINT ["allot"]

@@ -2,6 +2,7 @@
 # docker compose --profile failover up -d  also a second cluster, of two servers on etcd, on 5051 and 5052
 #
 # Nothing here asks for a password, so every port is published on loopback only.
+# ALLOT_ALLOWED_HOSTS keeps web pages from reaching them through a browser on this machine.
 name: allot
 
 x-server: &server
@@ -27,6 +28,7 @@ services:
     <<: *server
     environment:
       ALLOT_INSECURE: "true"
+      ALLOT_ALLOWED_HOSTS: allot
     ports: ["127.0.0.1:5050:5050"]
     volumes: ["allot:/data"]
 
@@ -73,6 +75,7 @@ services:
     <<: *failover-server
     environment:
       ALLOT_INSECURE: "true"
+      ALLOT_ALLOWED_HOSTS: allot-a,allot-b,allot-failover
       ALLOT_ETCD: http://etcd:2379
       ALLOT_ADVERTISE_URL: http://allot-a:5050
     ports: ["127.0.0.1:5051:5050"]
@@ -81,6 +84,7 @@ services:
     <<: *failover-server
     environment:
       ALLOT_INSECURE: "true"
+      ALLOT_ALLOWED_HOSTS: allot-a,allot-b,allot-failover
       ALLOT_ETCD: http://etcd:2379
       ALLOT_ADVERTISE_URL: http://allot-b:5050
     ports: ["127.0.0.1:5052:5050"]

@@ -7,8 +7,8 @@ info:
     weights. A framework then either answers offers or submits tasks for Allot to place.
 
     - **Bodies** are read as JSON whatever their `Content-Type`, so plain `curl -d` works. An empty body is `{}`,
-      and a field that is `null` counts as left out. An unknown or repeated field is refused. A body has at most
-      32 MiB, and a list in it 100,000 members.
+      and a field that is `null` counts as left out, except in `PATCH /v1/config`. An unknown or repeated field is
+      refused. A body has at most 32 MiB, and a list in it 100,000 members.
     - **Errors** are RFC 9457 problems with a stable `code`. A 4xx changes nothing. After a 503 the outcome is
       unknown: retry.
     - **Retries are safe** when you choose the ids. The same id with the same content returns 200 and the object
@@ -16,7 +16,8 @@ info:
     - **Lists** are in id order. Pass a page's `next` as `after` to get the following one. A call under `/v1`
       refuses query parameters that it does not know.
     - **Every GET** also answers HEAD. A request from a web page of another origin is refused.
-    - **Access** is open unless the server has `credentials`. Then every call but `/health` and `/ready` needs them.
+    - **Replies** of 1 KiB or more are compressed for a client that accepts gzip, except event streams.
+    - **Access** is open unless the server has `credentials`. Then every call but the health checks needs them.
       `read` may read all but the backup, and ask what-if. `framework` may also register frameworks within its
       `roles`, and `agent` agents, and each may act on those that it registered. `admin` may do everything.
     - **A team lead** is a principal that `manages` subtrees. It may also cancel and reprioritise their tasks, and
@@ -103,7 +104,7 @@ paths:
       operationId: getAgent
       summary: Read an agent
       responses:
-        "200": {$ref: "#/components/responses/Agent"}
+        "200": {$ref: "#/components/responses/AgentReply"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
     patch:
@@ -117,7 +118,7 @@ paths:
             schema: {$ref: "#/components/schemas/AgentPatch"}
             example: {disabled_gpus: [3], reason: ECC errors}
       responses:
-        "200": {$ref: "#/components/responses/Agent"}
+        "200": {$ref: "#/components/responses/AgentReply"}
         "400": {$ref: "#/components/responses/Invalid"}
         "404": {$ref: "#/components/responses/NotFound"}
         "409": {$ref: "#/components/responses/Conflict"}
@@ -147,7 +148,7 @@ paths:
             schema: {$ref: "#/components/schemas/Reservation"}
             example: {role: eng, resources: {cpus: 2}}
       responses:
-        "200": {$ref: "#/components/responses/Agent"}
+        "200": {$ref: "#/components/responses/AgentReply"}
         "400": {$ref: "#/components/responses/Invalid"}
         "404": {$ref: "#/components/responses/NotFound"}
         "409": {$ref: "#/components/responses/Conflict"}
@@ -168,7 +169,7 @@ paths:
             schema: {$ref: "#/components/schemas/Reservation"}
             example: {role: eng, resources: {cpus: 2}}
       responses:
-        "200": {$ref: "#/components/responses/Agent"}
+        "200": {$ref: "#/components/responses/AgentReply"}
         "400": {$ref: "#/components/responses/Invalid"}
         "404": {$ref: "#/components/responses/NotFound"}
         "409": {$ref: "#/components/responses/Conflict"}
@@ -184,7 +185,7 @@ paths:
       description: >-
         Needed only with `heartbeat_timeout_seconds`. It restores an unreachable agent and its tasks as they were.
       responses:
-        "200": {$ref: "#/components/responses/Agent"}
+        "200": {$ref: "#/components/responses/AgentReply"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
 
@@ -204,7 +205,7 @@ paths:
             schema: {$ref: "#/components/schemas/NewWindow"}
             example: {start: "2030-01-31T22:00:00Z", duration_seconds: 3600, reason: new power supply}
       responses:
-        "200": {$ref: "#/components/responses/Agent"}
+        "200": {$ref: "#/components/responses/AgentReply"}
         "400": {$ref: "#/components/responses/Invalid"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
@@ -270,7 +271,7 @@ paths:
 
   /v1/quotas/{role}:
     parameters:
-      - $ref: "#/components/parameters/Role"
+      - $ref: "#/components/parameters/RoleInPath"
     get:
       tags: [Roles]
       operationId: getQuota
@@ -341,7 +342,7 @@ paths:
 
   /v1/weights/{role}:
     parameters:
-      - $ref: "#/components/parameters/Role"
+      - $ref: "#/components/parameters/RoleInPath"
     get:
       tags: [Roles]
       operationId: getWeight
@@ -411,7 +412,7 @@ paths:
 
   /v1/rules/{role}:
     parameters:
-      - $ref: "#/components/parameters/Role"
+      - $ref: "#/components/parameters/RoleInPath"
     get:
       tags: [Roles]
       operationId: getRules
@@ -455,7 +456,7 @@ paths:
 
   /v1/roles/{role}:
     parameters:
-      - $ref: "#/components/parameters/Role"
+      - $ref: "#/components/parameters/RoleInPath"
     get:
       tags: [Roles]
       operationId: getRole
@@ -508,8 +509,8 @@ paths:
             schema: {$ref: "#/components/schemas/NewFramework"}
             example: {id: train, name: Training, roles: [eng/ml], mode: tasks}
       responses:
-        "200": {$ref: "#/components/responses/Framework"}
-        "201": {$ref: "#/components/responses/Framework"}
+        "200": {$ref: "#/components/responses/FrameworkReply"}
+        "201": {$ref: "#/components/responses/FrameworkReply"}
         "400": {$ref: "#/components/responses/Invalid"}
         "409": {$ref: "#/components/responses/Conflict"}
         default: {$ref: "#/components/responses/Failure"}
@@ -541,7 +542,7 @@ paths:
       operationId: getFramework
       summary: Read a framework
       responses:
-        "200": {$ref: "#/components/responses/Framework"}
+        "200": {$ref: "#/components/responses/FrameworkReply"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
     patch:
@@ -557,7 +558,7 @@ paths:
             schema: {$ref: "#/components/schemas/FrameworkPatch"}
             example: {roles: [eng/ml, eng/web]}
       responses:
-        "200": {$ref: "#/components/responses/Framework"}
+        "200": {$ref: "#/components/responses/FrameworkReply"}
         "400": {$ref: "#/components/responses/Invalid"}
         "404": {$ref: "#/components/responses/NotFound"}
         "409": {$ref: "#/components/responses/Conflict"}
@@ -586,7 +587,7 @@ paths:
             schema: {$ref: "#/components/schemas/RoleSelection"}
             example: {roles: [eng/ml]}
       responses:
-        "200": {$ref: "#/components/responses/Framework"}
+        "200": {$ref: "#/components/responses/FrameworkReply"}
         "400": {$ref: "#/components/responses/Invalid"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
@@ -605,7 +606,7 @@ paths:
             schema: {$ref: "#/components/schemas/RoleSelection"}
             example: {roles: [eng/ml]}
       responses:
-        "200": {$ref: "#/components/responses/Framework"}
+        "200": {$ref: "#/components/responses/FrameworkReply"}
         "400": {$ref: "#/components/responses/Invalid"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
@@ -656,7 +657,7 @@ paths:
             schema: {$ref: "#/components/schemas/Accept"}
             example: {offer_ids: [o-00000000001-0000000002a], tasks: [{id: web-1, resources: {cpus: 1, mem: 512, ports: 1}}]}
       responses:
-        "200": {$ref: "#/components/responses/Tasks"}
+        "200": {$ref: "#/components/responses/TasksReply"}
         "400": {$ref: "#/components/responses/Invalid"}
         "404": {$ref: "#/components/responses/NotFound"}
         "409": {$ref: "#/components/responses/Conflict"}
@@ -740,7 +741,7 @@ paths:
         Needed only with `heartbeat_timeout_seconds`. Its writes, waits and event stream count too; plain reads do
         not.
       responses:
-        "200": {$ref: "#/components/responses/Framework"}
+        "200": {$ref: "#/components/responses/FrameworkReply"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
 
@@ -789,7 +790,7 @@ paths:
       operationId: explainFramework
       summary: Ask why a framework gets no offers
       responses:
-        "200": {$ref: "#/components/responses/Explanation"}
+        "200": {$ref: "#/components/responses/ExplanationReply"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
 
@@ -809,7 +810,7 @@ paths:
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/After"
       responses:
-        "200": {$ref: "#/components/responses/Tasks"}
+        "200": {$ref: "#/components/responses/TasksReply"}
         "400": {$ref: "#/components/responses/Invalid"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
@@ -865,8 +866,8 @@ paths:
               list:
                 value: {tasks: [{id: head, resources: {cpus: 4}}, {id: worker, resources: {gpus: 1}}]}
       responses:
-        "200": {$ref: "#/components/responses/Tasks"}
-        "201": {$ref: "#/components/responses/Tasks"}
+        "200": {$ref: "#/components/responses/TasksReply"}
+        "201": {$ref: "#/components/responses/TasksReply"}
         "400": {$ref: "#/components/responses/Invalid"}
         "404": {$ref: "#/components/responses/NotFound"}
         "409": {$ref: "#/components/responses/Conflict"}
@@ -886,7 +887,7 @@ paths:
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/After"
       responses:
-        "200": {$ref: "#/components/responses/Tasks"}
+        "200": {$ref: "#/components/responses/TasksReply"}
         "400": {$ref: "#/components/responses/Invalid"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
@@ -907,7 +908,7 @@ paths:
           description: The state to wait out. Letter case and the `TASK_` prefix are optional.
           schema: {type: string, default: TASK_PENDING}
       responses:
-        "200": {$ref: "#/components/responses/Task"}
+        "200": {$ref: "#/components/responses/TaskReply"}
         "400": {$ref: "#/components/responses/Invalid"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
@@ -928,7 +929,7 @@ paths:
               limit:
                 value: {time_limit_seconds: 600}
       responses:
-        "200": {$ref: "#/components/responses/Task"}
+        "200": {$ref: "#/components/responses/TaskReply"}
         "400": {$ref: "#/components/responses/Invalid"}
         "403":
           description: >-
@@ -963,7 +964,7 @@ paths:
       summary: Ask why a task is pending, and when it will start
       description: A waiting task's explanation has its place in the queue, and says if a shorter time limit would let it start now.
       responses:
-        "200": {$ref: "#/components/responses/Explanation"}
+        "200": {$ref: "#/components/responses/ExplanationReply"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
 
@@ -1178,7 +1179,8 @@ paths:
       operationId: patchConfig
       summary: Override settings
       description: >-
-        What is given goes over every other source, until the next restart.
+        What is given goes over every other source, until the next restart. `null` ends an override, and the setting
+        goes back to what was last read.
       requestBody:
         content:
           application/json:
@@ -1230,7 +1232,6 @@ paths:
       tags: [Service]
       operationId: snapshot
       summary: Read the metrics under Mesos's names
-      description: Compressed for a client that accepts gzip.
       parameters:
         - name: prefix
           in: query
@@ -1254,8 +1255,6 @@ paths:
       tags: [Service]
       operationId: prometheus
       summary: Read the metrics as Prometheus text
-      description: >-
-        Compressed for a client that accepts gzip.
       responses:
         "200":
           description: The `allot_*` families, and those of the process.
@@ -1269,8 +1268,6 @@ paths:
       tags: [Service]
       operationId: yarn
       summary: Read the metrics under YARN's names
-      description: >-
-        Compressed for a client that accepts gzip.
       responses:
         "200":
           description: A flat object.
@@ -1284,8 +1281,6 @@ paths:
       tags: [Service]
       operationId: vars
       summary: Read the metrics under Aurora's names
-      description: >-
-        Compressed for a client that accepts gzip.
       responses:
         "200":
           description: A name and its value on each line.
@@ -1299,8 +1294,7 @@ paths:
       tags: [Service]
       operationId: varsJSON
       summary: Read the metrics under Aurora's names, as JSON
-      description: >-
-        Compressed for a client that accepts gzip.
+      description: Every value is written with a decimal point.
       responses:
         "200":
           description: A flat object.
@@ -1333,6 +1327,20 @@ paths:
       responses:
         "200":
           description: It can.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Status"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /leaderhealth:
+    get:
+      tags: [Service]
+      operationId: leaderHealth
+      security: []
+      summary: The same as /ready, under Aurora's name
+      responses:
+        "200":
+          description: This server leads.
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Status"}
@@ -1390,6 +1398,7 @@ paths:
   /quota:
     get:
       tags: [Mesos]
+      operationId: mesosGetQuotas
       summary: List quotas
       responses:
         "200":
@@ -1400,14 +1409,11 @@ paths:
         default: {$ref: "#/components/responses/MesosFailure"}
     post:
       tags: [Mesos]
+      operationId: mesosSetQuota
       summary: Set a guarantee, and a limit equal to it
       description: >-
         It is 400 if the role has a quota already, and 409 if it exceeds the cluster without `force`.
-      requestBody:
-        content:
-          application/json:
-            schema: {type: object, required: [role, guarantee]}
-            example: {role: etl, guarantee: [{name: cpus, type: SCALAR, scalar: {value: 4}}]}
+      requestBody: {$ref: "#/components/requestBodies/MesosSetQuotaBody"}
       responses:
         "200": {description: Done.}
         "409": {$ref: "#/components/responses/MesosFailure"}
@@ -1415,9 +1421,10 @@ paths:
 
   /quota/{role}:
     parameters:
-      - $ref: "#/components/parameters/Role"
+      - $ref: "#/components/parameters/RoleInPath"
     delete:
       tags: [Mesos]
+      operationId: mesosDeleteQuota
       summary: Remove a quota
       description: >-
         It is 400 if there is none.
@@ -1428,6 +1435,7 @@ paths:
   /weights:
     get:
       tags: [Mesos]
+      operationId: mesosGetWeights
       summary: List the weights that are set
       responses:
         "200":
@@ -1438,12 +1446,9 @@ paths:
         default: {$ref: "#/components/responses/MesosFailure"}
     put:
       tags: [Mesos]
+      operationId: mesosSetWeights
       summary: Set weights
-      requestBody:
-        content:
-          application/json:
-            schema: {type: array, items: {type: object, required: [role, weight]}}
-            example: [{role: etl, weight: 2.5}]
+      requestBody: {$ref: "#/components/requestBodies/MesosSetWeightsBody"}
       responses:
         "200": {description: Done.}
         default: {$ref: "#/components/responses/MesosFailure"}
@@ -1451,6 +1456,7 @@ paths:
   /roles:
     get:
       tags: [Mesos]
+      operationId: mesosGetRoles
       summary: List roles
       responses:
         "200":
@@ -1463,9 +1469,10 @@ paths:
   /state:
     get:
       tags: [Mesos]
+      operationId: mesosGetState
       summary: Read the agents, frameworks and tasks
       description: >-
-        Waiting tasks and unreachable agents are left out. Compressed for a client that accepts gzip.
+        Waiting tasks and unreachable agents are left out.
       responses:
         "200":
           description: The cluster.
@@ -1474,9 +1481,76 @@ paths:
               schema: {type: object, required: [version, pid, leader, flags, slaves, frameworks, completed_frameworks]}
         default: {$ref: "#/components/responses/MesosFailure"}
 
+  /state-summary:
+    get:
+      tags: [Mesos]
+      operationId: mesosGetStateSummary
+      summary: Count the tasks of each agent and framework
+      description: Waiting tasks and unreachable agents are left out.
+      responses:
+        "200":
+          description: Each with a count for every state of a task.
+          content:
+            application/json:
+              schema: {type: object, required: [hostname, slaves, frameworks]}
+        default: {$ref: "#/components/responses/MesosFailure"}
+
+  /slaves:
+    get:
+      tags: [Mesos]
+      operationId: mesosGetAgents
+      summary: List agents
+      description: Unreachable agents are left out.
+      parameters:
+        - $ref: "#/components/parameters/MesosAgentID"
+      responses:
+        "200":
+          description: The agents, as in `/state`.
+          content:
+            application/json:
+              schema: {type: object, required: [slaves, recovered_slaves]}
+        default: {$ref: "#/components/responses/MesosFailure"}
+
+  /frameworks:
+    get:
+      tags: [Mesos]
+      operationId: mesosGetFrameworks
+      summary: List frameworks
+      description: Waiting tasks are left out.
+      parameters:
+        - $ref: "#/components/parameters/MesosFrameworkID"
+      responses:
+        "200":
+          description: The frameworks with their tasks, as in `/state`.
+          content:
+            application/json:
+              schema: {type: object, required: [frameworks, completed_frameworks, unregistered_frameworks]}
+        default: {$ref: "#/components/responses/MesosFailure"}
+
+  /tasks:
+    get:
+      tags: [Mesos]
+      operationId: mesosGetTasks
+      summary: List tasks
+      description: Waiting tasks are left out.
+      parameters:
+        - $ref: "#/components/parameters/MesosFrameworkID"
+        - $ref: "#/components/parameters/MesosTaskID"
+        - $ref: "#/components/parameters/MesosLimit"
+        - $ref: "#/components/parameters/MesosOffset"
+        - $ref: "#/components/parameters/MesosOrder"
+      responses:
+        "200":
+          description: The tasks, as in `/state`.
+          content:
+            application/json:
+              schema: {type: object, required: [tasks]}
+        default: {$ref: "#/components/responses/MesosFailure"}
+
   /flags:
     get:
       tags: [Mesos]
+      operationId: mesosGetFlags
       summary: Read the settings as text
       responses:
         "200":
@@ -1489,15 +1563,12 @@ paths:
   /api/v1:
     post:
       tags: [Mesos]
+      operationId: mesosCall
       summary: Make an operator call
       description: >-
         The types are `GET_HEALTH`, `GET_METRICS`, `GET_QUOTA`, `GET_ROLES`, `GET_WEIGHTS`, `UPDATE_QUOTA` and
         `UPDATE_WEIGHTS`. Protocol buffers are refused.
-      requestBody:
-        content:
-          application/json:
-            schema: {type: object, required: [type]}
-            example: {type: GET_ROLES}
+      requestBody: {$ref: "#/components/requestBodies/MesosCallBody"}
       responses:
         "200":
           description: The answer. An update has no body.
@@ -1506,13 +1577,141 @@ paths:
         "501": {$ref: "#/components/responses/MesosFailure"}
         default: {$ref: "#/components/responses/MesosFailure"}
 
-  /master/quota: {$ref: "#/paths/~1quota"}
-  /master/quota/{role}: {$ref: "#/paths/~1quota~1{role}"}
-  /master/weights: {$ref: "#/paths/~1weights"}
-  /master/roles: {$ref: "#/paths/~1roles"}
-  /master/state: {$ref: "#/paths/~1state"}
-  /master/flags: {$ref: "#/paths/~1flags"}
-  /master/api/v1: {$ref: "#/paths/~1api~1v1"}
+  # These are written out, since a $ref to a path would repeat its operationId.
+  /master/quota:
+    get:
+      tags: [Mesos]
+      operationId: masterGetQuotas
+      summary: The same as /quota
+      responses:
+        "200": {$ref: "#/components/responses/MesosReply"}
+        default: {$ref: "#/components/responses/MesosFailure"}
+    post:
+      tags: [Mesos]
+      operationId: masterSetQuota
+      summary: The same as /quota
+      requestBody: {$ref: "#/components/requestBodies/MesosSetQuotaBody"}
+      responses:
+        "200": {description: Done.}
+        "409": {$ref: "#/components/responses/MesosFailure"}
+        default: {$ref: "#/components/responses/MesosFailure"}
+  /master/quota/{role}:
+    parameters:
+      - $ref: "#/components/parameters/RoleInPath"
+    delete:
+      tags: [Mesos]
+      operationId: masterDeleteQuota
+      summary: The same as /quota/{role}
+      responses:
+        "200": {description: Done.}
+        default: {$ref: "#/components/responses/MesosFailure"}
+  /master/weights:
+    get:
+      tags: [Mesos]
+      operationId: masterGetWeights
+      summary: The same as /weights
+      responses:
+        "200":
+          description: The weights.
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/Weight"}}
+        default: {$ref: "#/components/responses/MesosFailure"}
+    put:
+      tags: [Mesos]
+      operationId: masterSetWeights
+      summary: The same as /weights
+      requestBody: {$ref: "#/components/requestBodies/MesosSetWeightsBody"}
+      responses:
+        "200": {description: Done.}
+        default: {$ref: "#/components/responses/MesosFailure"}
+  /master/roles:
+    get:
+      tags: [Mesos]
+      operationId: masterGetRoles
+      summary: The same as /roles
+      responses:
+        "200": {$ref: "#/components/responses/MesosReply"}
+        default: {$ref: "#/components/responses/MesosFailure"}
+  /master/state:
+    get:
+      tags: [Mesos]
+      operationId: masterGetState
+      summary: The same as /state
+      responses:
+        "200": {$ref: "#/components/responses/MesosReply"}
+        default: {$ref: "#/components/responses/MesosFailure"}
+  /master/state-summary:
+    get:
+      tags: [Mesos]
+      operationId: masterGetStateSummary
+      summary: The same as /state-summary
+      responses:
+        "200": {$ref: "#/components/responses/MesosReply"}
+        default: {$ref: "#/components/responses/MesosFailure"}
+  /master/slaves:
+    get:
+      tags: [Mesos]
+      operationId: masterGetAgents
+      summary: The same as /slaves
+      parameters:
+        - $ref: "#/components/parameters/MesosAgentID"
+      responses:
+        "200": {$ref: "#/components/responses/MesosReply"}
+        default: {$ref: "#/components/responses/MesosFailure"}
+  /master/frameworks:
+    get:
+      tags: [Mesos]
+      operationId: masterGetFrameworks
+      summary: The same as /frameworks
+      parameters:
+        - $ref: "#/components/parameters/MesosFrameworkID"
+      responses:
+        "200": {$ref: "#/components/responses/MesosReply"}
+        default: {$ref: "#/components/responses/MesosFailure"}
+  /master/tasks:
+    get:
+      tags: [Mesos]
+      operationId: masterGetTasks
+      summary: The same as /tasks
+      parameters:
+        - $ref: "#/components/parameters/MesosFrameworkID"
+        - $ref: "#/components/parameters/MesosTaskID"
+        - $ref: "#/components/parameters/MesosLimit"
+        - $ref: "#/components/parameters/MesosOffset"
+        - $ref: "#/components/parameters/MesosOrder"
+      responses:
+        "200": {$ref: "#/components/responses/MesosReply"}
+        default: {$ref: "#/components/responses/MesosFailure"}
+  /master/flags:
+    get:
+      tags: [Mesos]
+      operationId: masterGetFlags
+      summary: The same as /flags
+      responses:
+        "200": {$ref: "#/components/responses/MesosReply"}
+        default: {$ref: "#/components/responses/MesosFailure"}
+  /master/api/v1:
+    post:
+      tags: [Mesos]
+      operationId: masterCall
+      summary: The same as /api/v1
+      requestBody: {$ref: "#/components/requestBodies/MesosCallBody"}
+      responses:
+        "200": {description: The answer. An update has no body.}
+        "406": {$ref: "#/components/responses/MesosFailure"}
+        "415": {$ref: "#/components/responses/MesosFailure"}
+        "501": {$ref: "#/components/responses/MesosFailure"}
+        default: {$ref: "#/components/responses/MesosFailure"}
+  /master/health:
+    get:
+      tags: [Mesos]
+      operationId: masterHealth
+      security: []
+      summary: The same as /health
+      responses:
+        "200": {$ref: "#/components/responses/MesosReply"}
+        default: {$ref: "#/components/responses/Failure"}
 
 components:
   securitySchemes:
@@ -1522,13 +1721,19 @@ components:
     AgentID: {name: id, in: path, required: true, schema: {type: string}, example: a1}
     FrameworkID: {name: id, in: path, required: true, schema: {type: string}, example: train}
     TaskID: {name: task, in: path, required: true, schema: {type: string}, example: worker-0}
-    Role:
+    RoleInPath:
       name: role
       in: path
       required: true
       description: A nested role may be written `eng/ml` or `eng%2Fml`.
       schema: {type: string}
       example: eng
+    MesosAgentID: {name: slave_id, in: query, description: Only this agent., schema: {type: string}}
+    MesosFrameworkID: {name: framework_id, in: query, description: Only this framework., schema: {type: string}}
+    MesosTaskID: {name: task_id, in: query, description: Only tasks with this id., schema: {type: string}}
+    MesosLimit: {name: limit, in: query, description: The most to list; -1 is all., schema: {type: integer, default: 100}}
+    MesosOffset: {name: offset, in: query, description: How many to skip., schema: {type: integer, default: 0}}
+    MesosOrder: {name: order, in: query, description: With `asc` the first to be placed comes first., schema: {type: string, default: des}}
     Limit:
       name: limit
       in: query
@@ -1592,28 +1797,44 @@ components:
       schema: {type: array, items: {type: string}}
       example: ["team:vision"]
 
+  requestBodies:
+    MesosSetQuotaBody:
+      content:
+        application/json:
+          schema: {type: object, required: [role, guarantee]}
+          example: {role: etl, guarantee: [{name: cpus, type: SCALAR, scalar: {value: 4}}]}
+    MesosSetWeightsBody:
+      content:
+        application/json:
+          schema: {type: array, items: {type: object, required: [role, weight]}}
+          example: [{role: etl, weight: 2.5}]
+    MesosCallBody:
+      content:
+        application/json:
+          schema: {type: object, required: [type]}
+          example: {type: GET_ROLES}
   responses:
-    Agent:
+    AgentReply:
       description: The agent as it now stands.
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Agent"}
-    Framework:
+    FrameworkReply:
       description: The framework as it now stands.
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Framework"}
-    Task:
+    TaskReply:
       description: The task as it now stands.
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Task"}
-    Tasks:
+    TasksReply:
       description: The tasks as they now stand.
       content:
         application/json:
           schema: {$ref: "#/components/schemas/TaskList"}
-    Explanation:
+    ExplanationReply:
       description: What is in the way.
       content:
         application/json:
@@ -1660,6 +1881,11 @@ components:
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+    MesosReply:
+      description: As at the same path without `/master`.
+      content:
+        application/json:
+          schema: {type: object}
     MesosFailure:
       description: The cause, as text. A request that is refused before it reaches the endpoint gets a problem.
       content:
@@ -2657,15 +2883,19 @@ components:
       type: object
       additionalProperties: false
       properties:
-        publish_per_framework_metrics: {type: boolean}
-        log_level: {type: string, enum: [debug, info, warn, error]}
+        publish_per_framework_metrics: {type: boolean, nullable: true}
+        log_level: {type: string, nullable: true, enum: [debug, info, warn, error, null]}
     Reload:
       type: object
       additionalProperties: false
-      required: [changed, ignored]
+      required: [changed, ignored, overridden]
       properties:
         changed: {type: array, items: {type: string}, description: The settings that now have another value.}
         ignored: {type: array, items: {type: string}, description: The settings whose new value takes a restart.}
+        overridden:
+          type: array
+          items: {type: string}
+          description: The settings whose value in the file is hidden by an override, a flag or a variable.
     Snapshot:
       type: object
       additionalProperties: {type: number}

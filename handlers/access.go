@@ -83,8 +83,7 @@ func (a *api) identified(next handler) handler {
 			w.Header().Add("WWW-Authenticate", `Bearer realm="allot"`)
 			return errUnauthenticated
 		}
-		// A browser keeps credentials by host name, so with them a foreign name gains nothing.
-		if caller.Name == "" && a.Guard.Loopback && isForeignHost(r.Host) {
+		if !a.Guard.AnswersTo(r.Host) {
 			return errForeignHost(r.Host)
 		}
 		visitOf(r).caller = caller

@@ -56,14 +56,14 @@ const frameworkF = `{"id": "f", "name": "f", "roles": ["eng"], "mode": "tasks"}`
 
 // admitted says who may call each route, under /master too.
 var admitted = map[string]string{
-	"anyone": "GET /health, GET /ready",
+	"anyone": "GET /health, GET /ready, GET /leaderhealth",
 	"ops viewer etl web rack1 rack2 lead": `GET /v1/rules, GET /v1/rules/eng, GET /v1/shares,
 		GET /v1/agents, GET /v1/agents/a, GET /v1/quotas, GET /v1/quotas/eng, GET /v1/weights, GET /v1/weights/eng,
 		GET /v1/roles, GET /v1/roles/eng, GET /v1/frameworks, GET /v1/frameworks/f, GET /v1/frameworks/f/offers, GET /v1/frameworks/f/inverse-offers,
 		GET /v1/frameworks/f/events, GET /v1/frameworks/f/metrics, GET /v1/frameworks/f/explain, GET /v1/tasks, GET /v1/frameworks/f/tasks,
 		GET /v1/frameworks/f/tasks/t, GET /v1/frameworks/f/tasks/t/explain, GET /v1/queue, GET /v1/usage, GET /v1/usage/history, POST /v1/what-if, GET /v1/config,
 		GET /metrics, GET /metrics/snapshot, GET /metrics/yarn, GET /vars, GET /vars.json, GET /version, GET /openapi.yaml, GET /, GET /assets/eng,
-		GET /quota, GET /weights, GET /roles, GET /state, GET /flags, POST /api/v1`,
+		GET /quota, GET /weights, GET /roles, GET /state, GET /state-summary, GET /slaves, GET /frameworks, GET /tasks, GET /flags, POST /api/v1`,
 	"ops rack1 rack2": "POST /v1/agents",
 	"ops rack1": `PATCH /v1/agents/a, DELETE /v1/agents/a, POST /v1/agents/a/reserve, POST /v1/agents/a/unreserve, POST /v1/agents/a/heartbeat,
 		PUT /v1/agents/a/maintenance, DELETE /v1/agents/a/maintenance`,
@@ -316,6 +316,20 @@ func TestForeignHostsAreRefusedOnOpenLoopback(t *testing.T) {
 		s.get("http://allot.example/health").is(200)
 		s.setCredentials(credentials)
 		post("allot.example", by("ops")).is(200)
+	})
+}
+
+func TestAllowedHostsHoldBeyondLoopbackAndWithCredentials(t *testing.T) {
+	session(t, "", func(s *server) {
+		s.guard.SetAllowedHosts([]string{"allot.example"})
+		for _, s.as = range []string{"", "ops"} {
+			for host, status := range map[string]int{
+				"allot.example": 200, "Allot.Example.:5050": 200, "localhost": 200, "[::1]:80": 200, "other.example": 403, "x.allot.example": 403,
+			} {
+				s.do("POST", "http://"+host+"/v1/weights", `{"role": "a", "weight": 2}`, "Origin: http://"+host).is(status)
+			}
+			s.setCredentials(credentials)
+		}
 	})
 }
 

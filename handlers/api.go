@@ -122,12 +122,14 @@ func (a *api) routes() []route {
 		{http.MethodPatch, "/v1/config", a.patchConfig, noQuery, admins},
 		{http.MethodPost, "/v1/config/reload", a.reloadConfig, noQuery, admins},
 		{http.MethodGet, "/v1/backup", holding(&a.backups, a.backup), noQuery, admins},
-		{http.MethodGet, "/metrics/snapshot", compressed(a.snapshot), withQuery, readers},
+		{http.MethodGet, "/metrics/snapshot", a.snapshot, withQuery, readers},
 		{http.MethodGet, "/metrics", a.rendered(prometheusText, (*metricsx.Exporter).Prometheus), withQuery, readers},
 		{http.MethodGet, "/metrics/yarn", a.rendered("application/json", (*metricsx.Exporter).YARN), withQuery, readers},
 		{http.MethodGet, "/vars", a.rendered(respond.PlainText, (*metricsx.Exporter).Vars), withQuery, readers},
 		{http.MethodGet, "/vars.json", a.rendered("application/json", (*metricsx.Exporter).VarsJSON), withQuery, readers},
 		{http.MethodGet, "/health", a.health, withQuery, anyone},
+		{http.MethodGet, "/master/health", a.health, withQuery, anyone},
+		{http.MethodGet, "/leaderhealth", a.ready, withQuery, anyone},
 		{http.MethodGet, "/ready", a.ready, withQuery, anyone},
 		{http.MethodGet, "/version", a.version, withQuery, readers},
 		{http.MethodGet, "/openapi.yaml", a.contract, withQuery, readers},
@@ -159,7 +161,7 @@ func newAPI(serving context.Context, parts Parts) *api {
 
 func (a *api) router(routes []route) *chi.Mux {
 	router := chi.NewRouter()
-	router.Use(a.observe, a.pace, routeEscaped, refuseOtherOrigins, middleware.GetHead)
+	router.Use(a.observe, compress, a.pace, routeEscaped, refuseOtherOrigins, middleware.GetHead)
 	for _, r := range routes {
 		if !r.query {
 			r.handle = refuseQuery(r.handle)

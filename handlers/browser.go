@@ -3,9 +3,6 @@ package handlers
 import (
 	"fmt"
 	"net/http"
-	"net/netip"
-	"net/url"
-	"strings"
 )
 
 // This file keeps web pages from using a visitor's access.
@@ -35,14 +32,6 @@ func refuseOtherOrigins(next http.Handler) http.Handler {
 	})
 }
 
-// isForeignHost reports whether a Host is a name that someone else's DNS could point at
-// loopback, which would give their page this server's origin. An address cannot be pointed anywhere.
-func isForeignHost(host string) bool {
-	name := strings.TrimSuffix(strings.ToLower((&url.URL{Host: host}).Hostname()), ".")
-	_, err := netip.ParseAddr(name)
-	return err != nil && name != "" && name != "localhost" && !strings.HasSuffix(name, ".localhost")
-}
-
 func errForeignHost(host string) error {
-	return forbidden(fmt.Sprintf("without credentials this server answers only to localhost or an IP address, not to the Host %.100q", host))
+	return forbidden(fmt.Sprintf("this server answers only to localhost, IP addresses and the names in its setting allowed_hosts, not to the Host %.100q", host))
 }

@@ -1,8 +1,11 @@
 package handlers
 
 import (
+	"fmt"
 	"net/http"
-	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/allot/allot/handlers/internal/problem"
 	"github.com/allot/allot/handlers/internal/respond"
@@ -17,9 +20,29 @@ func (a *api) getConfig(w http.ResponseWriter, _ *http.Request) error {
 	return respond.JSON(w, http.StatusOK, settings)
 }
 
+// override is a field for which null is not the same as being left out.
+type override[T bool | string] struct {
+	given bool
+	value *T
+}
+
+func (o *override[T]) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	o.given = true
+	return json.UnmarshalDecode(dec, &o.value)
+}
+
+func (o override[T]) addTo(values map[string]*string, name string) {
+	switch {
+	case o.value != nil:
+		values[name] = new(fmt.Sprint(*o.value))
+	case o.given:
+		values[name] = nil
+	}
+}
+
 type configPatch struct {
-	PerFrameworkMetrics *bool   `json:"publish_per_framework_metrics"`
-	LogLevel            *string `json:"log_level"`
+	PerFrameworkMetrics override[bool]   `json:"publish_per_framework_metrics"`
+	LogLevel            override[string] `json:"log_level"`
 }
 
 func (a *api) patchConfig(w http.ResponseWriter, r *http.Request) error {
@@ -27,16 +50,14 @@ func (a *api) patchConfig(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	values := map[string]string{}
-	if req.PerFrameworkMetrics != nil {
-		values["publish_per_framework_metrics"] = strconv.FormatBool(*req.PerFrameworkMetrics)
-	}
-	if req.LogLevel != nil {
-		if _, err := config.ParseLogLevel(*req.LogLevel); err != nil {
+	if level := req.LogLevel.value; level != nil {
+		if _, err := config.ParseLogLevel(*level); err != nil {
 			return problem.Invalid("log_level", err.Error())
 		}
-		values["log_level"] = *req.LogLevel
 	}
+	values := map[string]*string{}
+	req.PerFrameworkMetrics.addTo(values, "publish_per_framework_metrics")
+	req.LogLevel.addTo(values, "log_level")
 	if err := a.Settings.Override(values); err != nil {
 		return err
 	}
@@ -44,14 +65,15 @@ func (a *api) patchConfig(w http.ResponseWriter, r *http.Request) error {
 }
 
 type reloadReply struct {
-	Changed []string `json:"changed"`
-	Ignored []string `json:"ignored"`
+	Changed    []string `json:"changed"`
+	Ignored    []string `json:"ignored"`
+	Overridden []string `json:"overridden"`
 }
 
 func (a *api) reloadConfig(w http.ResponseWriter, _ *http.Request) error {
-	changed, ignored, err := a.Settings.Reload()
+	result, err := a.Settings.Reload()
 	if err != nil {
 		return problem.Invalid("config", err.Error())
 	}
-	return respond.JSON(w, http.StatusOK, reloadReply{changed, ignored})
+	return respond.JSON(w, http.StatusOK, reloadReply(result))
 }

@@ -30,6 +30,23 @@ func TestConfigIsReadReloadedAndOverridden(t *testing.T) {
 	})
 }
 
+func TestReloadNamesWhatIsHiddenAndNullEndsAnOverride(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "allot.yaml")
+	write := func(text string) { must(t, os.WriteFile(file, []byte(text), 0o600)) }
+	write("")
+	session(t, "--hold_after=60s --config="+file, func(s *server) {
+		s.patch("/v1/config", `{"publish_per_framework_metrics": true}`).is(200)
+		s.post("/v1/config/reload", "").ok(`{"overridden": []}`)
+		write("publish_per_framework_metrics: off\nhold_after: 1mins\nallocation_interval: 5s")
+		s.post("/v1/config/reload", "").ok(`{"changed": [], "overridden": ["allocation_interval", "publish_per_framework_metrics"]}`)
+		s.patch("/v1/config", `{"log_level": null}`).ok(`{"publish_per_framework_metrics": true}`)
+		s.patch("/v1/config", `{"publish_per_framework_metrics": "no"}`).invalid("publish_per_framework_metrics", "true or false")
+		s.patch("/v1/config", `{"publish_per_framework_metrics": null}`).ok(`{"publish_per_framework_metrics": false}`)
+		write("publish_per_framework_metrics: on")
+		s.post("/v1/config/reload", "").ok(`{"changed": ["publish_per_framework_metrics"], "overridden": []}`)
+	})
+}
+
 func TestCountingGoesOnWhileTheSwitchIsOff(t *testing.T) {
 	session(t, "", func(s *server) {
 		s.agent("a", "cpus:1")

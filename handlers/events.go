@@ -94,6 +94,8 @@ func (a *api) streamEvents(w http.ResponseWriter, r *http.Request) error {
 	defer stream.Close()
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("Cache-Control", "no-store")
+	// nginx would hold events back until its buffer is full.
+	w.Header().Set("X-Accel-Buffering", "no")
 	ew := &eventWriter{w: w}
 	addEvent(ew, "subscribed", subscribedEvent{idOf(r), heartbeatEvery.Seconds(), convert(offers, newOfferReply)})
 	// The status has been sent by the time anything here fails, so only the log can say why.

@@ -243,9 +243,9 @@ func TestOddPaths(t *testing.T) {
 
 func TestWrongMethodListsTheRightOnes(t *testing.T) {
 	refusing(t, func(s *server) {
-		s.do("PUT", "/v1/agents/a", `{}`).fails(405, "method_not_allowed").withHeader("Allow", "GET, PATCH, DELETE")
+		s.do("PUT", "/v1/agents/a", `{}`).fails(405, "method_not_allowed").withHeader("Allow", "GET, HEAD, PATCH, DELETE")
 		s.get("/v1/allocator/run").fails(405, "method_not_allowed", "POST").withHeader("Allow", "POST")
-		s.do("BREW", "/health", "").fails(405, "method_not_allowed").withHeader("Allow", "GET")
+		s.do("BREW", "/health", "").fails(405, "method_not_allowed").withHeader("Allow", "GET, HEAD")
 		s.do("BREW", "/coffee", "").fails(404, "not_found")
 	})
 }

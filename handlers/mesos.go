@@ -18,9 +18,6 @@ func (a *api) mesosRoutes() (routes []route) {
 		if m.Admin {
 			r.rule = admins
 		}
-		if m.Large {
-			r.handle = compressed(r.handle)
-		}
 		routes = append(routes, r)
 	}
 	return routes

@@ -1,6 +1,7 @@
 package handlers_test
 
 import (
+	"bytes"
 	"fmt"
 	"testing"
 )
@@ -45,6 +46,38 @@ func TestRequestsOfMesosExporter(t *testing.T) {
 func TestRequestOfTelegraf(t *testing.T) {
 	watched(t, func(s *server) {
 		read[map[string]float64](s.get(snapshot + "?timeout=100ms").ok(`{"master/elected": 1}`))
+	})
+}
+
+func TestRequestsOfTelegrafForAurora(t *testing.T) {
+	watched(t, func(s *server) {
+		s.get("/leaderhealth").is(200)
+		s.post(tasks, `{"resources": "mem:0.5"}`).is(201)
+		s.run()
+		vars := s.get("/vars.json").shows(`"resources_total_consumed_cpu_cores":2.0,`, `"resources_total_consumed_ram_mb":0.5`)
+		for name, value := range read[object](vars) {
+			vars.expect(bytes.Contains(value, []byte(".")), name+" would be read as an integer")
+		}
+	})
+}
+
+func TestRequestsOfMesosTools(t *testing.T) {
+	watched(t, func(s *server) {
+		s.get("/master/health").is(200)
+		for _, prefix := range []string{"", "/master"} {
+			s.get(prefix + "/slaves").ok(`{"slaves": [{"id": "a", "used_resources": {"cpus": 2}}, {"id": "b"}], "recovered_slaves": []}`)
+			s.get(prefix+"/slaves?slave_id=b").lists("slaves", "b")
+			s.get(prefix + "/frameworks").ok(`{"frameworks": [{"id": "f", "tasks": [{"id": "t"}]}], "completed_frameworks": [], "unregistered_frameworks": []}`)
+			s.get(prefix + "/frameworks?framework_id=g").lists("frameworks")
+			s.get(prefix + "/state-summary").ok(`{"hostname": "example.com",
+				"slaves": [{"id": "a", "TASK_STAGING": 1, "TASK_KILLED": 0, "framework_ids": ["f"]}, {"id": "b", "TASK_STAGING": 0, "framework_ids": []}],
+				"frameworks": [{"id": "f", "TASK_STAGING": 1, "TASK_KILLED": 1, "TASK_ERROR": 0, "TASK_PENDING": null, "slave_ids": ["a"], "tasks": null}]}`)
+			for query, want := range map[string][]string{
+				"": {"t", "u"}, "?order=asc": {"u", "t"}, "?limit=1": {"t"}, "?offset=1&limit=-1": {"u"}, "?offset=9": nil, "?task_id=u": {"u"}, "?framework_id=g": nil,
+			} {
+				s.get(prefix+"/tasks"+query).lists("tasks", want...)
+			}
+		}
 	})
 }
 

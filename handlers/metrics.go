@@ -26,10 +26,10 @@ func (a *api) snapshot(w http.ResponseWriter, r *http.Request) error {
 
 // rendered returns a handler that serves one of the exporter's outputs.
 func (a *api) rendered(contentType string, render func(*metricsx.Exporter) []byte) handler {
-	return compressed(func(w http.ResponseWriter, _ *http.Request) error {
+	return func(w http.ResponseWriter, _ *http.Request) error {
 		respond.Send(w, http.StatusOK, contentType, render(a.Metrics))
 		return nil
-	})
+	}
 }
 
 func (a *api) frameworkMetrics(w http.ResponseWriter, r *http.Request) error {

@@ -2,7 +2,6 @@ package handlers
 
 import (
 	"cmp"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -75,7 +74,7 @@ func (a *api) observe(next http.Handler) http.Handler {
 func (a *api) logLine(r *http.Request, status int) *zerolog.Event {
 	switch v := visitOf(r); {
 	// A client that leaves is no fault of the server's, and neither is being a standby.
-	case status >= http.StatusInternalServerError && !errors.Is(v.err, context.Canceled) && r.URL.Path != "/ready":
+	case status >= http.StatusInternalServerError && !errors.Is(v.err, context.Canceled) && !slices.Contains(readyRoutes, r.URL.Path):
 		return a.Log.Error()
 	// An admin's writes are on record whatever log_level is, since an admin can change that.
 	case v.caller.Name != "" && v.caller.Level == access.Admin && r.Method != http.MethodGet && r.Method != http.MethodHead:
@@ -84,12 +83,12 @@ func (a *api) logLine(r *http.Request, status int) *zerolog.Event {
 	return a.Log.Info()
 }
 
-var methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
+var methods = []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
 
 // labelsOf names a request from a fixed set, so that no client can add series.
 func labelsOf(r *http.Request) (method, route string) {
 	method = r.Method
-	if !slices.Contains(methods, method) && method != http.MethodHead {
+	if !slices.Contains(methods, method) {
 		method = "other"
 	}
 	return method, cmp.Or(chi.RouteContext(r.Context()).RoutePattern(), "other")
@@ -103,17 +102,6 @@ func routeEscaped(next http.Handler) http.Handler {
 	})
 }
 
-var compress = middleware.Compress(gzip.BestSpeed, "application/json", "text/plain")
-
-// compressed gzips the reply for a client that accepts it.
-func compressed(h handler) handler {
-	wrapped := compress(h)
-	return func(w http.ResponseWriter, r *http.Request) error {
-		wrapped.ServeHTTP(w, r)
-		return nil
-	}
-}
-
 func noRoute(_ http.ResponseWriter, r *http.Request) error {
 	return &problem.Details{Status: http.StatusNotFound, Code: "not_found", Detail: fmt.Sprintf("there is no route %.200q; /openapi.yaml lists them", r.URL.Path)}
 }
@@ -122,7 +110,11 @@ func wrongMethod(router chi.Routes) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		var allowed []string
 		for _, method := range methods {
-			if router.Match(chi.NewRouteContext(), method, r.URL.EscapedPath()) {
+			routed := method
+			if method == http.MethodHead {
+				routed = http.MethodGet
+			}
+			if router.Match(chi.NewRouteContext(), routed, r.URL.EscapedPath()) {
 				allowed = append(allowed, method)
 			}
 		}

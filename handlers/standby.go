@@ -22,7 +22,10 @@ import (
 const forwardedHeader = "Allot-Forwarded"
 
 // standbyRoutes are the routes of the table that are about the server and not the cluster.
-var standbyRoutes = []string{"/health", "/version", "/metrics", "/metrics/snapshot", "/metrics/yarn", "/vars", "/vars.json"}
+var standbyRoutes = []string{"/health", "/master/health", "/version", "/metrics", "/metrics/snapshot", "/metrics/yarn", "/vars", "/vars.json"}
+
+// readyRoutes answer 200 on the leader alone. The second is Aurora's name for it.
+var readyRoutes = []string{"/ready", "/leaderhealth"}
 
 // Leader returns the URL of the leading server, or "" while there is none.
 // changed ends when that no longer holds.
@@ -35,7 +38,10 @@ func Standby(serving context.Context, metrics *metricsx.Exporter, guard *access.
 	a := newAPI(serving, Parts{Metrics: metrics, Guard: guard, Log: log})
 	own := slices.DeleteFunc(a.routes(), func(r route) bool { return !slices.Contains(standbyRoutes, r.pattern) })
 	f := forwarder{serving, leader, transport, stdlog.New(log, "", 0)}
-	router := a.router(append(own, route{http.MethodGet, "/ready", f.notReady, withQuery, anyone}))
+	for _, path := range readyRoutes {
+		own = append(own, route{http.MethodGet, path, f.notReady, withQuery, anyone})
+	}
+	router := a.router(own)
 	// The leader applies the route's rule and the rate limits.
 	forward := a.identified(f.forward)
 	router.NotFound(forward.ServeHTTP)
@@ -103,7 +109,8 @@ func rewrite(hop *httputil.ProxyRequest, leader *url.URL) {
 }
 
 func adapt(reply *http.Response) error {
-	// This server has set it already.
+	// This server has set them already.
+	reply.Header.Del("Vary")
 	reply.Header.Del("X-Content-Type-Options")
 	if reply.Header.Get("Content-Type") == "text/event-stream" {
 		reply.Body = quietEnd{reply.Body}

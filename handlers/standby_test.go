@@ -29,16 +29,18 @@ func TestStandbyAnswersForItselfAndForwardsTheRest(t *testing.T) {
 	standby.do("GET", "/health", "").is(200)
 	standby.do("GET", "/version", "").is(200)
 	standby.do("GET", "/ready", "").fails(503, "unavailable", "standby")
+	standby.do("GET", "/master/health", "").is(200)
+	standby.do("GET", "/leaderhealth", "").is(503)
 	standby.do("GET", snapshot, "").ok(`{"master/elected": 0}`)
 	s.logged().has(`[{"path": "/v1/frameworks"}]`)
 
 	r := standby.do("POST", "/v1/weights", `{"role": "eng/ml", "weight": 2}`).is(200)
-	r.expect(len(r.header.Values("X-Content-Type-Options")) == 1, "a header is doubled")
+	r.expect(len(r.header.Values("X-Content-Type-Options")) == 1 && len(r.header.Values("Vary")) == 1, "a header is doubled")
 	standby.do("GET", "/v1/weights/eng%2Fml", "").ok(`{"weight": 2}`)
 	standby.do("HEAD", "/v1/agents", "").is(200)
 	standby.do("GET", "/v1/agents/a%2Freserve", "").is(404)
 	standby.do("GET", "/v1/tasks?role=%zz", "").invalid("query")
-	standby.do("PUT", "/health", "").is(405).withHeader("Allow", "GET")
+	standby.do("PUT", "/health", "").is(405).withHeader("Allow", "GET, HEAD")
 }
 
 func TestStandbyWithoutALeaderIsUnavailable(t *testing.T) {

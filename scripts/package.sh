@@ -49,7 +49,7 @@ stage=$scratch/$name
 GOOS=linux scripts/install.sh "$stage" >/dev/null
 mkdir "$stage/scripts"
 cp scripts/{client,register-host,with-resources}.sh "$stage/scripts"
-cp -R README.md openapi.yaml docs deploy/package/allot.{service,yaml} deploy/prometheus/alerts.yml "$stage"
+cp -R README.md openapi.yaml docs examples deploy/package/allot.{service,yaml} deploy/prometheus/alerts.yml "$stage"
 cp deploy/grafana/dashboards/allot.json "$stage/grafana.json"
 chmod -R u=rwX,go=rX "$stage"
 tar -C "$scratch" --owner=0 --group=0 --numeric-owner -czf "$scratch/$name.tar.gz" "$name"

@@ -15,7 +15,11 @@ need jq jq || true
 need etcd etcd-server || true
 need chromium chromium || true
 need git git || true
-need wget wget || true
+need busybox busybox || true
+need setpriv util-linux || true
+# Debian keeps it off the PATH of ordinary users.
+export PATH=$PATH:/usr/sbin
+need nginx nginx || true
 need script bsdutils || true
 need dpkg-deb dpkg || true
 # Only its client is needed, to check the compose file.

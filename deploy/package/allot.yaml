@@ -15,6 +15,9 @@ work_dir: /var/lib/allot
 # Or, on a network where everyone may change everything:
 #   insecure: true
 
+# The only names that the server answers to, besides localhost and IP addresses. Set it with insecure, or behind a proxy:
+#   allowed_hosts: [allot.example.org]
+
 # pack keeps whole machines and GPUs free for large tasks, and spread evens out the load.
 #placement: pack
 

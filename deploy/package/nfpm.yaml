@@ -22,6 +22,7 @@ contents:
   - {src: stage/README.md, dst: /usr/share/doc/allot/README.md}
   - {src: stage/openapi.yaml, dst: /usr/share/doc/allot/openapi.yaml}
   - {src: stage/docs, dst: /usr/share/doc/allot/docs, type: tree}
+  - {src: stage/examples, dst: /usr/share/doc/allot/examples, type: tree}
 scripts:
   postinstall: postinst
   preremove: prerm

@@ -17,6 +17,7 @@ type Guard struct {
 
 	credentials atomic.Pointer[Credentials]
 	limits      atomic.Pointer[RateLimits]
+	hosts       atomic.Pointer[[]string]
 }
 
 // SetCredentials replaces the credentials. With nil, everything is open.

@@ -9,26 +9,29 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
+
+	"github.com/allot/allot/internal/yamlfile"
 )
 
 // parseFile reads a YAML mapping from setting to value.
 func (s *Settings) parseFile(r io.Reader, set func(name, value string) error) error {
-	decoder := yaml.NewDecoder(r)
+	text, err := io.ReadAll(r)
+	if err != nil {
+		return err
+	}
+	tops, err := yamlfile.Parse(text)
+	if err != nil {
+		return fmt.Errorf("%s: %w", s.File, err)
+	}
+	s.inFile = map[string]string{}
 	seen := map[string]bool{}
-	for {
-		var document yaml.Node
-		err := decoder.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = s.applyMapping(document.Content[0], seen, set)
-		}
-		if err != nil {
+	for _, top := range tops {
+		if err := s.applyMapping(top, seen, set); err != nil {
 			return fmt.Errorf("%s: %w", s.File, err)
 		}
 	}
+	return nil
 }
 
 func (s *Settings) applyMapping(mapping *yaml.Node, seen map[string]bool, set func(name, value string) error) error {
@@ -42,11 +45,12 @@ func (s *Settings) applyMapping(mapping *yaml.Node, seen map[string]bool, set fu
 		case seen[name]:
 			err = errors.New("is set twice")
 		case name == "config" || name == "version" || s.lookup(name) == nil:
-			err = errors.New("is not a setting of the file; see allot --help")
+			err = errors.New("is not a setting of the file; " + cmp.Or(mesosFlags[name], "see allot --help"))
 		case given.Kind != yaml.ScalarNode && given.Kind != s.lookup(name).value.node:
 			err = errors.New("takes one value, written as for its flag")
 		case given.Tag != "!!null":
-			err = set(name, flatten(given))
+			s.inFile[name] = flatten(given)
+			err = set(name, s.inFile[name])
 			if err != nil {
 				err = errors.Unwrap(err)
 			}
@@ -57,6 +61,22 @@ func (s *Settings) applyMapping(mapping *yaml.Node, seen map[string]bool, set fu
 		seen[name] = true
 	}
 	return nil
+}
+
+// overridden names the settings to which the file gives another value than they have.
+func (s *Settings) overridden() (names []string) {
+	var asInFile Settings
+	for _, entry := range s.entries() {
+		text, given := s.inFile[entry.Name]
+		if !given {
+			continue
+		}
+		// Reading it as a setting makes 60s the same as 1mins.
+		if v := asInFile.lookup(entry.Name).value; v.Set(text) != nil || v.String() != entry.text {
+			names = append(names, entry.Name)
+		}
+	}
+	return names
 }
 
 func (s *Settings) lookup(name string) *setting {

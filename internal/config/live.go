@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 )
@@ -23,8 +24,8 @@ type follower struct {
 // Live is the settings of a running server. Those that something follows can change.
 type Live struct {
 	mu sync.Mutex
-	// latest is as last read, with the overrides. inForce lacks its changes to what nothing follows.
-	latest    *Settings
+	// read is as last read, without the overrides. inForce has those, and lacks the changes to what nothing follows.
+	read      *Settings
 	inForce   []Entry
 	overrides map[string]string
 	followers []follower
@@ -32,14 +33,18 @@ type Live struct {
 
 // NewLive starts from the result of [Load].
 func NewLive(s *Settings) *Live {
-	return &Live{latest: s, inForce: s.entries(), overrides: map[string]string{}}
+	return &Live{read: s, inForce: s.entries(), overrides: map[string]string{}}
 }
 
 // Follow puts the named settings in force, now and at each reload.
 func (l *Live) Follow(prepare Prepare, names ...string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	apply, err := prepare(l.latest)
+	current, err := l.read.with(l.overrides)
+	if err != nil {
+		return err
+	}
+	apply, err := prepare(current)
 	if err != nil {
 		return fmt.Errorf("%s: %w", names[0], err)
 	}
@@ -55,48 +60,71 @@ func (l *Live) InForce() []Entry {
 	return slices.Clone(l.inForce)
 }
 
+// Reloaded names the settings that a reload has something to say of.
+type Reloaded struct {
+	// Changed have another value now, and the new value of Ignored takes a restart.
+	Changed, Ignored []string
+	// Overridden have a value in the file that an override, a flag or a variable hides.
+	Overridden []string
+}
+
 // Reload reads all sources again, and puts all that can change in force or none of it.
-// It names the settings that it changed, and those whose change takes a restart.
-func (l *Live) Reload() (changed, ignored []string, err error) {
+func (l *Live) Reload() (result Reloaded, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	next, err := Load(l.latest.args)
-	if err == nil {
-		err = next.set(l.overrides)
-	}
+	read, err := Load(l.read.args)
 	if err != nil {
-		return nil, nil, err
+		return result, err
 	}
-	return l.change(next, l.followers)
+	next, err := read.with(l.overrides)
+	if err != nil {
+		return result, err
+	}
+	result.Changed, result.Ignored, err = l.change(next, l.followers)
+	if err != nil {
+		return result, err
+	}
+	l.read, result.Overridden = read, next.overridden()
+	return result, nil
 }
 
 // Override changes followed settings, and keeps them so whatever a reload finds.
-func (l *Live) Override(values map[string]string) error {
+// A nil value ends the override, and the setting goes back to what was last read.
+func (l *Live) Override(values map[string]*string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	next := new(*l.latest)
-	if err := next.set(values); err != nil {
+	overrides := maps.Clone(l.overrides)
+	for name, text := range values {
+		if text == nil {
+			delete(overrides, name)
+		} else {
+			overrides[name] = *text
+		}
+	}
+	next, err := l.read.with(overrides)
+	if err != nil {
 		return err
 	}
+	given := slices.Collect(maps.Keys(values))
 	unconcerned := func(f follower) bool {
-		return !slices.ContainsFunc(f.names, func(name string) bool { return values[name] != "" })
+		return !slices.ContainsFunc(f.names, func(name string) bool { return slices.Contains(given, name) })
 	}
 	if _, _, err := l.change(next, slices.DeleteFunc(slices.Clone(l.followers), unconcerned)); err != nil {
 		return err
 	}
-	for name, text := range values {
-		l.overrides[name] = text
-	}
+	l.overrides = overrides
 	return nil
 }
 
-func (s *Settings) set(values map[string]string) error {
+// with returns a copy that has these values.
+func (s *Settings) with(values map[string]string) (*Settings, error) {
+	next := new(*s)
 	for name, text := range values {
-		if err := s.lookup(name).value.Set(text); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+		if err := next.lookup(name).value.Set(text); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	return nil
+	return next, nil
 }
 
 func (l *Live) change(next *Settings, followers []follower) (changed, ignored []string, err error) {
@@ -112,7 +140,6 @@ func (l *Live) change(next *Settings, followers []follower) (changed, ignored []
 	for _, apply := range applies {
 		apply()
 	}
-	l.latest = next
 	for i, entry := range next.entries() {
 		switch {
 		case entry == l.inForce[i]:

@@ -30,6 +30,9 @@ func Load(args []string) (*Settings, error) {
 		if _, unread := errors.AsType[*fs.PathError](err); unread {
 			err = fmt.Errorf("config: %w", err)
 		}
+		if unknown, ok := errors.AsType[unknownFlagError](err); ok {
+			err = fmt.Errorf("%w%s", err, insteadOf(strings.TrimPrefix(canonical(string(unknown)), "no_")))
+		}
 		return nil, err
 	}
 	if s.WorkDir == "" {
@@ -40,6 +43,9 @@ func Load(args []string) (*Settings, error) {
 	}
 	s.share()
 	s.warnOfStrayVariables(flags)
+	if !s.IP.IsLoopback() && s.Credentials == "" && len(s.AllowedHosts) == 0 {
+		s.Warnings = append(s.Warnings, "any web page can call this server through a visitor's browser; set allowed_hosts or credentials")
+	}
 	return s, nil
 }
 
@@ -73,15 +79,22 @@ var rewordings = []struct {
 	from *regexp.Regexp
 	to   string
 }{
-	{regexp.MustCompile(`^flag provided but not defined: -(.*)`), "--$1: is not a setting"},
 	{regexp.MustCompile(`^flag needs an argument: -(.*)`), "--$1: needs a value"},
 	{regexp.MustCompile(`^invalid (?:boolean )?value ".*?" for (?:flag )?-(\w+): `), "--$1: "},
 	{regexp.MustCompile(`^error setting flag "\w+" from environment variable "(\w+)": `), "$1: "},
 }
 
+// unknownFlagError is the name of a flag, as it was given.
+type unknownFlagError string
+
+func (e unknownFlagError) Error() string { return "--" + string(e) + ": is not a setting" }
+
 func reword(err error) error {
 	if inner := errors.Unwrap(err); inner != nil && strings.HasPrefix(err.Error(), "error parsing") {
 		err = inner
+	}
+	if name, ok := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); ok {
+		return unknownFlagError(name)
 	}
 	for _, r := range rewordings {
 		if r.from.MatchString(err.Error()) {
@@ -120,7 +133,7 @@ func (s *Settings) warnOfStrayVariables(flags *flag.FlagSet) {
 		name, _, _ := strings.Cut(variable, "=")
 		rest, ours := strings.CutPrefix(name, envPrefix+"_")
 		if ours && rest != "URL" && rest != "TOKEN" && (flags.Lookup(canonical(rest)) == nil || rest != strings.ToUpper(canonical(rest))) {
-			s.Warnings = append(s.Warnings, "the variable "+name+" is not a setting, and is ignored")
+			s.Warnings = append(s.Warnings, "the variable "+name+" is not a setting, and is ignored"+insteadOf(rest))
 		}
 	}
 }

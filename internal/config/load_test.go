@@ -58,6 +58,7 @@ func TestSettingsAreRead(t *testing.T) {
 		{sources{"--no-filter-gpu-resources", "ALLOT_FILTER_GPU_RESOURCES=1", ""}, "filter_gpu_resources", "false"},
 		{sources{flags: "--require_agent_domain"}, "require_agent_domain", "true"},
 		{sources{flags: "--min_allocatable_resources="}, "min_allocatable_resources", ""},
+		{sources{file: "allowed_hosts: [Allot.Example., b]"}, "allowed_hosts", "allot.example,b"},
 		{sources{flags: "--ip=localhost"}, "ip", "127.0.0.1"},
 		{sources{flags: "--log_level=WARNING"}, "log_level", "warn"},
 		{sources{flags: "--version"}, "version", "true"},
@@ -87,33 +88,40 @@ func TestSettingsAreRead(t *testing.T) {
 
 func TestRefusalsNameTheSetting(t *testing.T) {
 	for want, given := range map[string]sources{
-		"--prot: is not a setting":                            {flags: "--prot=1"},
-		"--no-port: is not a setting":                         {flags: "--no-port"},
-		"--port: needs a value":                               {flags: "--port"},
-		"--port: must be a whole number from 0 to 65535":      {flags: "--port=65536"},
-		"--filter_gpu_resources: must be true or false":       {flags: "--filter-gpu-resources=maybe"},
-		`--offer_timeout: "10" is not a length of time`:       {flags: "--offer_timeout=10"},
-		"--hold_timeout: must be above zero":                  {flags: "--hold_timeout=0"},
-		"--placement: must be one of [pack spread]":           {flags: "--placement=fit"},
-		"--preempt_for: must be one of [guarantees shares]":   {flags: "--preempt_for=all"},
-		"--keep_per_free_gpu: gpus cannot be kept":            {flags: "--keep_per_free_gpu=cpus:1;gpus:1"},
-		"--keep_per_free_gpu: gpus@T4 cannot be kept":         {flags: "--keep_per_free_gpu=gpus@T4:1"},
-		"--keep_per_free_gpu: ports: must be a number":        {flags: "--keep_per_free_gpu=ports:[1-2]"},
-		"--log_level: must be debug":                          {flags: "--log_level=1"},
-		"--ip: must be an IP address":                         {flags: "--ip=127.0.0.1:80"},
-		"--domain: must be region/zone":                       {flags: "--domain=a/b/c"},
-		`--min_allocatable_resources: cpu: write "cpus"`:      {flags: "--min_allocatable_resources=cpu:1"},
-		`unexpected argument "false"`:                         {flags: "--filter_gpu_resources false"},
-		"work_dir cannot be empty":                            {flags: "--work_dir="},
-		"config: open absent.yaml":                            {flags: "--config=absent.yaml"},
-		"ALLOT_PORT: must be a whole number":                  {variables: "ALLOT_PORT=x"},
-		"allot.yaml: line 2: port: must be a whole number":    {file: "ip: ::1\nport: x"},
-		"allot.yaml: line 1: prot: is not a setting":          {file: "prot: 1"},
-		"allot.yaml: line 1: version: is not a setting":       {file: "version: 1"},
-		"allot.yaml: line 2: work-dir: is set twice":          {file: "work_dir: a\nwork-dir: b"},
-		"allot.yaml: line 1: work_dir: takes one value":       {file: "work_dir: [a, b]"},
-		`allot.yaml: line 1: settings are written "name: val`: {file: "port=1"},
-		"allot.yaml: yaml: line 1":                            {file: "port: [1"},
+		"--prot: is not a setting":                                          {flags: "--prot=1"},
+		"--no-port: is not a setting":                                       {flags: "--no-port"},
+		"--port: needs a value":                                             {flags: "--port"},
+		"--port: must be a whole number from 0 to 65535":                    {flags: "--port=65536"},
+		"--filter_gpu_resources: must be true or false":                     {flags: "--filter-gpu-resources=maybe"},
+		`--offer_timeout: "10" is not a length of time`:                     {flags: "--offer_timeout=10"},
+		"--hold_timeout: must be above zero":                                {flags: "--hold_timeout=0"},
+		"--placement: must be one of [pack spread]":                         {flags: "--placement=fit"},
+		"--preempt_for: must be one of [guarantees shares]":                 {flags: "--preempt_for=all"},
+		"--keep_per_free_gpu: gpus cannot be kept":                          {flags: "--keep_per_free_gpu=cpus:1;gpus:1"},
+		"--keep_per_free_gpu: gpus@T4 cannot be kept":                       {flags: "--keep_per_free_gpu=gpus@T4:1"},
+		"--keep_per_free_gpu: ports: must be a number":                      {flags: "--keep_per_free_gpu=ports:[1-2]"},
+		"--log_level: must be debug":                                        {flags: "--log_level=1"},
+		"--ip: must be an IP address":                                       {flags: "--ip=127.0.0.1:80"},
+		"--domain: must be region/zone":                                     {flags: "--domain=a/b/c"},
+		`--min_allocatable_resources: cpu: write "cpus"`:                    {flags: "--min_allocatable_resources=cpu:1"},
+		`unexpected argument "false"`:                                       {flags: "--filter_gpu_resources false"},
+		"work_dir cannot be empty":                                          {flags: "--work_dir="},
+		"config: open absent.yaml":                                          {flags: "--config=absent.yaml"},
+		"ALLOT_PORT: must be a whole number":                                {variables: "ALLOT_PORT=x"},
+		"allot.yaml: line 2: port: must be a whole number":                  {file: "ip: ::1\nport: x"},
+		"allot.yaml: line 1: prot: is not a setting":                        {file: "prot: 1"},
+		"allot.yaml: line 1: version: is not a setting":                     {file: "version: 1"},
+		"allot.yaml: line 2: work-dir: is set twice":                        {file: "work_dir: a\nwork-dir: b"},
+		"allot.yaml: line 1: work_dir: takes one value":                     {file: "work_dir: [a, b]"},
+		`allot.yaml: line 1: settings are written "name: val`:               {file: "port=1"},
+		"allot.yaml: line 2: there is a tab":                                {file: "ip: ::1\n\tport: 1"},
+		"allot.yaml: line 2: there is a no-break space":                     {file: "ip: ::1\nport:\u00a01"},
+		`--allowed_hosts: "a.example:80" is not a host name`:                {flags: "--allowed_hosts=b,a.example:80"},
+		"--zk: is not a setting; Allot fails over with etcd":                {flags: "--zk=zk://a:2181/mesos"},
+		"--roles: is not a setting; roles need no declaring":                {flags: "--roles a,b"},
+		"--no-authenticate-agents: is not a setting; set cred":              {flags: "--no-authenticate-agents"},
+		"allot.yaml: line 1: zk: is not a setting of the file; Allot fails": {file: "zk: x"},
+		"allot.yaml: line 1: a list that starts here":                       {file: "port: [1"},
 	} {
 		t.Run(want, func(t *testing.T) {
 			if _, err := given.load(t); err == nil || !strings.HasPrefix(err.Error(), want) {
@@ -131,6 +139,18 @@ func TestStrayVariablesAreWarnedOf(t *testing.T) {
 	want := []string{"the variable ALLOT_PROT is not a setting, and is ignored", "the variable ALLOT_port is not a setting, and is ignored"}
 	if got := slices.Sorted(slices.Values(s.Warnings)); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAnOpenServerWithoutAllowedHostsIsWarnedOf(t *testing.T) {
+	for flags, warns := range map[string]bool{"--insecure": true, "--insecure --allowed_hosts=a": false, "--credentials=c.json": false} {
+		s, err := sources{flags: "--ip=0.0.0.0 " + flags}.load(t)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if strings.Contains(strings.Join(s.Warnings, ""), "allowed_hosts") != warns {
+			t.Errorf("%s: got %q", flags, s.Warnings)
+		}
 	}
 }
 

@@ -29,6 +29,7 @@ type Settings struct {
 	Credentials, RateLimits string
 	TLSCert, TLSKey         string
 	Insecure                bool
+	AllowedHosts            []string
 
 	Etcd         Etcd
 	AdvertiseURL string
@@ -47,6 +48,8 @@ type Settings struct {
 
 	// args is the command line, which a reload reads again.
 	args []string
+	// inFile is the text that the file gives for each setting, whether or not something goes over it.
+	inFile map[string]string
 }
 
 // Etcd says how to reach etcd. Without endpoints, the state is kept in the data folder.
@@ -132,6 +135,7 @@ func (s *Settings) accessSection() section {
 		{"tls_cert", "", "PEM file of the server's certificate, to serve HTTPS", path(&s.TLSCert)},
 		{"tls_key", "", "PEM file of that certificate's key", path(&s.TLSKey)},
 		{"insecure", "false", "listen beyond loopback without credentials", boolean(&s.Insecure)},
+		{"allowed_hosts", "", "the only names to answer to, besides localhost and IP addresses, split by commas", hostNames(&s.AllowedHosts)},
 		{"rate_limits", "", "requests a second for each principal, as Mesos's JSON or a file of it", jsonOrPath(&s.RateLimits)},
 	}}
 }

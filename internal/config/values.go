@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,7 +13,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/rs/zerolog"
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
@@ -175,6 +176,22 @@ func resourceNames(field *[]string) value {
 			if err := resources.CheckName(name); err != nil {
 				return err
 			}
+		}
+		return nil
+	}}
+}
+
+var hostName = regexp.MustCompile(`^[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
+
+func hostNames(field *[]string) value {
+	return value{node: yaml.SequenceNode, form: formList, get: func() string { return strings.Join(*field, ",") }, set: func(text string) error {
+		*field = nil
+		for _, given := range splitList(text) {
+			name := strings.TrimSuffix(strings.ToLower(given), ".")
+			if _, notAddress := netip.ParseAddr(name); notAddress != nil && !hostName.MatchString(name) {
+				return fmt.Errorf("%.100q is not a host name; write it like allot.example.org, with no scheme, port or wildcard", given)
+			}
+			*field = append(*field, name)
 		}
 		return nil
 	}}

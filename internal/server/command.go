@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/allot/allot/internal/config"
@@ -19,6 +20,8 @@ import (
 // Main runs the command with the arguments that follow its name, and returns the exit status.
 // It serves until SIGINT or SIGTERM, reloads at SIGHUP, and logs to stderr.
 func Main(args []string, stdout, stderr io.Writer) int {
+	// A panic would exit with 2, which tells a supervisor that the settings are bad and a restart is of no use.
+	debug.SetTraceback("crash")
 	settings, err := config.Load(args)
 	switch {
 	case errors.Is(err, flag.ErrHelp):

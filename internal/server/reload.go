@@ -15,6 +15,7 @@ func (s *server) followSettings() error {
 	return errors.Join(
 		s.live.Follow(config.Applying(func(next *config.Settings) { zerolog.SetGlobalLevel(next.LogLevel) }), "log_level"),
 		s.live.Follow(config.Applying(func(next *config.Settings) { s.exporter.PublishFrameworks(next.PerFrameworkMetrics) }), "publish_per_framework_metrics"),
+		s.live.Follow(config.Applying(func(next *config.Settings) { s.guard.SetAllowedHosts(next.AllowedHosts) }), "allowed_hosts"),
 		s.live.Follow(s.whitelist.prepare, "whitelist"),
 		s.live.Follow(s.prepareCredentials, "credentials"),
 		s.live.Follow(s.prepareRateLimits, "rate_limits"),
@@ -30,10 +31,10 @@ func reloadOn(ctx context.Context, signals <-chan os.Signal, live *config.Live, 
 			return
 		case <-signals:
 		}
-		if changed, ignored, err := live.Reload(); err != nil {
+		if result, err := live.Reload(); err != nil {
 			log.Error().Err(err).Msg("the reload failed, and changed nothing")
 		} else {
-			log.Info().Strs("changed", changed).Strs("ignored", ignored).Msg("reloaded the settings")
+			log.Info().Strs("changed", result.Changed).Strs("ignored", result.Ignored).Strs("overridden", result.Overridden).Msg("reloaded the settings")
 		}
 	}
 }

@@ -34,8 +34,6 @@ type Route struct {
 	Handle          func(http.ResponseWriter, *http.Request) error
 	// Admin routes are for admins only, and the others for anyone who may read.
 	Admin bool
-	// Large replies are worth compressing.
-	Large bool
 }
 
 type api struct{ Parts }
@@ -50,7 +48,11 @@ func Routes(parts Parts) (routes []Route) {
 		{Method: http.MethodGet, Pattern: "/weights", Handle: serveRead(a.getWeights)},
 		{Method: http.MethodPut, Pattern: "/weights", Handle: a.putWeights, Admin: true},
 		{Method: http.MethodGet, Pattern: "/roles", Handle: serveRead(a.getRoles)},
-		{Method: http.MethodGet, Pattern: "/state", Handle: serveRead(a.getState), Large: true},
+		{Method: http.MethodGet, Pattern: "/state", Handle: serveRead(a.getState)},
+		{Method: http.MethodGet, Pattern: "/state-summary", Handle: serveRead(a.getStateSummary)},
+		{Method: http.MethodGet, Pattern: "/slaves", Handle: serveRead(a.getAgents)},
+		{Method: http.MethodGet, Pattern: "/frameworks", Handle: serveRead(a.getFrameworks)},
+		{Method: http.MethodGet, Pattern: "/tasks", Handle: serveRead(a.getTasks)},
 		{Method: http.MethodGet, Pattern: "/flags", Handle: serveRead(a.getFlags)},
 		{Method: http.MethodPost, Pattern: "/api/v1", Handle: a.serveCall},
 	} {

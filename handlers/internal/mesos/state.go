@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -89,32 +90,43 @@ type task struct {
 	State       store.TaskState `json:"state"`
 	Resources   summary         `json:"resources"`
 	Labels      []label         `json:"labels,omitempty"`
+
+	placedAt time.Time
 }
 
 func newTask(t *store.Task) task {
 	labels := convert(slices.Sorted(maps.Keys(t.Labels)), func(key string) label { return label{key, t.Labels[key]} })
-	return task{t.ID, t.ID, t.FrameworkID, t.AgentID, t.Role, t.State, summary(t.Resources().Whole()), labels}
+	return task{t.ID, t.ID, t.FrameworkID, t.AgentID, t.Role, t.State, summary(t.Resources().Whole()), labels, t.PlacedAt}
+}
+
+// briefFramework is what /state-summary has of a framework too.
+type briefFramework struct {
+	ID        string  `json:"id"`
+	Name      string  `json:"name"`
+	Active    bool    `json:"active"`
+	Connected bool    `json:"connected"`
+	Used      summary `json:"used_resources"`
+	Offered   summary `json:"offered_resources"`
 }
 
 type framework struct {
-	ID          string   `json:"id"`
-	Name        string   `json:"name"`
+	briefFramework
 	User        string   `json:"user,omitzero"`
 	Roles       []string `json:"roles"`
-	Active      bool     `json:"active"`
-	Connected   bool     `json:"connected"`
 	Resources   summary  `json:"resources"`
-	Used        summary  `json:"used_resources"`
-	Offered     summary  `json:"offered_resources"`
 	Tasks       []task   `json:"tasks"`
 	Unreachable []task   `json:"unreachable_tasks"`
 	Completed   []task   `json:"completed_tasks"`
 }
 
+func (f *framework) allTasks() []task { return slices.Concat(f.Tasks, f.Unreachable, f.Completed) }
+
 func newFramework(f store.FrameworkStatus, tasks []*store.Task) framework {
 	m := framework{
-		ID: f.ID, Name: f.Name, User: f.User, Roles: f.Roles, Active: f.Active, Connected: f.Connected,
-		Resources: summary{Scalars: f.Held()}, Used: summary{Scalars: f.Allocated}, Offered: summary{Scalars: f.Offered},
+		briefFramework: briefFramework{
+			ID: f.ID, Name: f.Name, Active: f.Active, Connected: f.Connected, Used: summary{Scalars: f.Allocated}, Offered: summary{Scalars: f.Offered},
+		},
+		User: f.User, Roles: f.Roles, Resources: summary{Scalars: f.Held()},
 	}
 	for _, t := range tasks {
 		switch {
@@ -161,14 +173,17 @@ func (a *api) getState(r *http.Request) (masterState, error) {
 	}
 	withTasks := func(f store.FrameworkStatus) framework { return newFramework(f, tasksOf[f.ID]) }
 	flags, err := a.getFlags(r)
-	state := masterState{
+	return masterState{
 		Version: mesosVersion, PID: "master@" + r.Host, Leader: "master@" + r.Host, Flags: flags.Flags,
-		Frameworks: convert(frameworks, withTasks), Completed: convert(completed, withTasks),
-	}
-	for i := range agents {
-		if agents[i].Closed != store.ClosedUnreachable {
-			state.Agents = append(state.Agents, newAgent(&agents[i]))
+		Agents: reachable(agents), Frameworks: convert(frameworks, withTasks), Completed: convert(completed, withTasks),
+	}, err
+}
+
+func reachable(all []store.AgentStatus) (agents []agent) {
+	for i := range all {
+		if all[i].Closed != store.ClosedUnreachable {
+			agents = append(agents, newAgent(&all[i]))
 		}
 	}
-	return state, err
+	return agents
 }

@@ -1,19 +1,18 @@
 package trace
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/allot/allot/internal/resources"
+	"github.com/allot/allot/internal/yamlfile"
 	"github.com/allot/allot/store"
 )
 
@@ -36,18 +35,17 @@ func ReadRoles(path string) (*Roles, error) {
 }
 
 func parseRoles(src *source) (*Roles, error) {
+	tops, err := yamlfile.Parse(src.text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", src.path, err)
+	}
 	roles := &Roles{File: src.path}
-	for decoder := yaml.NewDecoder(bytes.NewReader(src.text)); ; {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return roles, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", src.path, err)
-		}
-		if err := roles.read(document.Content[0]); err != nil {
+	for _, top := range tops {
+		if err := roles.read(top); err != nil {
 			return nil, err
 		}
 	}
+	return roles, nil
 }
 
 func (r *Roles) read(top *yaml.Node) error {
@@ -64,14 +62,33 @@ func (r *Roles) read(top *yaml.Node) error {
 			items = pair[1:]
 		}
 		for _, item := range items {
-			body, err := appendJSON(nil, item, 0)
-			if err == nil {
-				err = add(body, item.Line)
-			}
-			if err != nil {
+			if err := readEntry(item, add); err != nil {
 				return At(r.File, item.Line, fmt.Errorf("%s: %w", pair[0].Value, err))
 			}
 		}
+	}
+	return nil
+}
+
+func readEntry(entry *yaml.Node, add func(body []byte, line int) error) error {
+	body, err := appendJSON(nil, entry, 0)
+	if err != nil {
+		return err
+	}
+	if body[0] != '{' {
+		return errors.New(`an entry is written as fields, such as "- role: eng"`)
+	}
+	var fields map[string]jsontext.Value
+	err = json.Unmarshal(body, &fields)
+	if twice, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
+		return fmt.Errorf("%.60q is given twice", twice.JSONPointer.LastToken())
+	}
+	// A misspelt field is the likelier cause of a missing role, so that is reported first.
+	if err := add(body, entry.Line); err != nil {
+		return err
+	}
+	if fields["role"].Kind() != '"' {
+		return errors.New(`the entry has no "role"`)
 	}
 	return nil
 }
@@ -95,6 +112,9 @@ func (r *Roles) addWeight(body []byte, line int) error {
 	}
 	if err := decode(body, &weight, json.RejectUnknownMembers(true)); err != nil {
 		return err
+	}
+	if weight.Weight == "" {
+		return errors.New(`the entry has no "weight"; give it one, such as "weight: 2"`)
 	}
 	n, err := parseNumber(weight.Weight)
 	r.Weights = append(r.Weights, store.Weight{Role: weight.Role, Weight: n})

@@ -2,7 +2,10 @@ package shipping
 
 import (
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -13,7 +16,8 @@ import (
 )
 
 type service struct {
-	Ports []struct {
+	Environment map[string]string `json:"environment"`
+	Ports       []struct {
 		HostIP string `json:"host_ip"`
 	} `json:"ports"`
 	Volumes []struct {
@@ -49,6 +53,21 @@ func TestCompose(t *testing.T) {
 	}
 }
 
+func TestComposeServersAnswerOnlyToTheirOwnNames(t *testing.T) {
+	t.Parallel()
+	all := composeServices(t, "--profile=failover")
+	for _, name := range []string{"allot", "allot-a", "allot-b"} {
+		names := all[name].Environment["ALLOT_ALLOWED_HOSTS"]
+		// On loopback a foreign name is refused anyway. That its own passes shows that the list is in force, as it is on any address.
+		s := startServer(t, []string{"ALLOT_ALLOWED_HOSTS=" + names}, installed(t))
+		for host, want := range map[string]int{name + ":5050": http.StatusCreated, "localhost:5050": http.StatusCreated, "other.example:5050": http.StatusForbidden} {
+			reply := browse(t, http.MethodPost, s.url+"/v1/agents", host, `{"resources": "cpus:1"}`)
+			equal(t, name+" as "+host, reply.StatusCode, want)
+			check(t, reply.Body.Close())
+		}
+	}
+}
+
 func TestPrometheusFiles(t *testing.T) {
 	t.Parallel()
 	need(t, "promtool", "the package prometheus")
@@ -70,7 +89,7 @@ func instruction(t *testing.T, start string) string {
 // TestDockerfile follows the Dockerfile without a container: its context, its build command, its variables and its health check.
 func TestDockerfile(t *testing.T) {
 	t.Parallel()
-	need(t, "wget", "the package wget")
+	need(t, "busybox", "the package busybox")
 	installed(t)
 	source, out := copyTree(t), t.TempDir()
 	for _, ignored := range strings.Fields(read(repository, ".dockerignore")) {
@@ -84,6 +103,11 @@ func TestDockerfile(t *testing.T) {
 	if strings.Contains(s.output(), "not a setting") {
 		t.Errorf("the server says:\n%s", s.output())
 	}
-	env := []string{"PATH=" + os.Getenv("PATH"), "ALLOT_PORT=" + s.port()}
+	// Docker hands the host's proxy to each container. This one answers 404.
+	proxy := httptest.NewServer(http.NotFoundHandler())
+	defer proxy.Close()
+	applets := t.TempDir()
+	check(t, os.Symlink(must(exec.LookPath("busybox")), filepath.Join(applets, "wget")))
+	env := []string{"PATH=" + applets, "ALLOT_PORT=" + s.port(), "http_proxy=" + proxy.URL, "no_proxy=127.0.0.1"}
 	start(t, env, "sh", "-c", instruction(t, "HEALTHCHECK .* CMD ")).exits(0)
 }

@@ -74,6 +74,7 @@ func TestPackages(t *testing.T) {
 
 	t.Run("tar", func(t *testing.T) {
 		run(t, dist, "tar", "-xzf", name+".tar.gz")
+		checkManual(t, filepath.Join(dist, name))
 		s := checkBinaries(t, filepath.Join(dist, name, "bin"))
 		checkHostScripts(t, s, filepath.Join(dist, name, "scripts/register-host.sh"), filepath.Join(dist, name, "scripts/with-resources.sh"))
 	})
@@ -81,6 +82,7 @@ func TestPackages(t *testing.T) {
 		need(t, "dpkg-deb", "the package dpkg")
 		root := filepath.Join(dist, "root")
 		run(t, dist, "dpkg-deb", "--raw-extract", "allot_"+version.Number+"_"+runtime.GOARCH+".deb", root)
+		checkManual(t, filepath.Join(root, "usr/share/doc/allot"))
 		equal(t, "conffiles", strings.TrimSpace(read(root, "DEBIAN/conffiles")), "/etc/allot/allot.yaml")
 		unit := regexp.MustCompile(`(?m)^ExecStart=(\S+)/allot --config=(\S+)$`).FindStringSubmatch(read(root, "usr/lib/systemd/system/allot.service"))
 		if unit == nil {
@@ -89,6 +91,20 @@ func TestPackages(t *testing.T) {
 		s := checkBinaries(t, root+unit[1], "--config="+root+unit[2])
 		checkHostScripts(t, s, root+"/usr/bin/allot-register-host", root+"/usr/bin/allot-with-resources")
 	})
+}
+
+var relativeLink = regexp.MustCompile(`\]\(([^):#\s]+)[)#]`)
+
+// checkManual checks that a package has every file that its manual links to.
+func checkManual(t *testing.T, dir string) {
+	t.Helper()
+	for _, page := range append(must(filepath.Glob(filepath.Join(dir, "docs/*.md"))), filepath.Join(dir, "README.md")) {
+		for _, link := range relativeLink.FindAllStringSubmatch(read(page), -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
+				t.Errorf("%s links to %s, which is not shipped", filepath.Base(page), link[1])
+			}
+		}
+	}
 }
 
 func checkHostScripts(t *testing.T, s *server, register, with string) {

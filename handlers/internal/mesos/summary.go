@@ -1,0 +1,80 @@
+package mesos
+
+import (
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/allot/allot/store"
+)
+
+// countedStates are the states that a summary has even at zero. No task here is ever in TASK_ERROR.
+var countedStates = []store.TaskState{
+	store.TaskStaging, store.TaskStarting, store.TaskRunning, store.TaskKilling, store.TaskUnreachable,
+	store.TaskFinished, store.TaskKilled, store.TaskFailed, store.TaskLost, "TASK_ERROR",
+}
+
+// tally counts the tasks of an agent or a framework, and collects the ids at their other end.
+type tally struct {
+	counts map[store.TaskState]int
+	others map[string]bool
+}
+
+func newTally() tally {
+	t := tally{map[store.TaskState]int{}, map[string]bool{}}
+	for _, state := range countedStates {
+		t.counts[state] = 0
+	}
+	return t
+}
+
+func (t tally) add(state store.TaskState, other string) {
+	t.counts[state]++
+	// A task that ended while it waited has no agent.
+	if other != "" {
+		t.others[other] = true
+	}
+}
+
+type agentSummary struct {
+	agent
+	FrameworkIDs []string                `json:"framework_ids"`
+	Counts       map[store.TaskState]int `json:",embed"`
+}
+
+type frameworkSummary struct {
+	briefFramework
+	AgentIDs []string                `json:"slave_ids"`
+	Counts   map[store.TaskState]int `json:",embed"`
+}
+
+type stateSummary struct {
+	Hostname   string             `json:"hostname"`
+	Agents     []agentSummary     `json:"slaves"`
+	Frameworks []frameworkSummary `json:"frameworks"`
+}
+
+func (a *api) getStateSummary(r *http.Request) (stateSummary, error) {
+	state, err := a.getState(r)
+	reply := stateSummary{Hostname: (&url.URL{Host: r.Host}).Hostname()}
+	onAgent := map[string]tally{}
+	for _, agent := range state.Agents {
+		onAgent[agent.ID] = newTally()
+	}
+	for _, f := range state.Frameworks {
+		own := newTally()
+		for _, t := range f.allTasks() {
+			own.add(t.State, t.AgentID)
+			if there, listed := onAgent[t.AgentID]; listed {
+				there.add(t.State, f.ID)
+			}
+		}
+		reply.Frameworks = append(reply.Frameworks, frameworkSummary{f.briefFramework, slices.Sorted(maps.Keys(own.others)), own.counts})
+	}
+	for _, agent := range state.Agents {
+		there := onAgent[agent.ID]
+		reply.Agents = append(reply.Agents, agentSummary{agent, slices.Sorted(maps.Keys(there.others)), there.counts})
+	}
+	return reply, err
+}
