@@ -37,16 +37,21 @@ func (t tally) add(state store.TaskState, other string) {
 	}
 }
 
+// taskCounts puts each count beside the other fields, under the name of its state.
+type taskCounts struct {
+	ByState map[store.TaskState]int `json:",embed"` //nolint:staticcheck // It knows only the options of encoding/json.
+}
+
 type agentSummary struct {
 	agent
-	FrameworkIDs []string                `json:"framework_ids"`
-	Counts       map[store.TaskState]int `json:",embed"`
+	taskCounts
+	FrameworkIDs []string `json:"framework_ids"`
 }
 
 type frameworkSummary struct {
 	briefFramework
-	AgentIDs []string                `json:"slave_ids"`
-	Counts   map[store.TaskState]int `json:",embed"`
+	taskCounts
+	AgentIDs []string `json:"slave_ids"`
 }
 
 type stateSummary struct {
@@ -70,11 +75,11 @@ func (a *api) getStateSummary(r *http.Request) (stateSummary, error) {
 				there.add(t.State, f.ID)
 			}
 		}
-		reply.Frameworks = append(reply.Frameworks, frameworkSummary{f.briefFramework, slices.Sorted(maps.Keys(own.others)), own.counts})
+		reply.Frameworks = append(reply.Frameworks, frameworkSummary{f.briefFramework, taskCounts{own.counts}, slices.Sorted(maps.Keys(own.others))})
 	}
 	for _, agent := range state.Agents {
 		there := onAgent[agent.ID]
-		reply.Agents = append(reply.Agents, agentSummary{agent, slices.Sorted(maps.Keys(there.others)), there.counts})
+		reply.Agents = append(reply.Agents, agentSummary{agent, taskCounts{there.counts}, slices.Sorted(maps.Keys(there.others))})
 	}
 	return reply, err
 }

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -24,13 +23,12 @@ func browse(t *testing.T, method, url, host, body string) *http.Response {
 	return reply
 }
 
-// startNginx puts nginx in front of a server, set up as the manual says, and returns its URL.
-func startNginx(t *testing.T, s *server) string {
+// startNginx puts nginx in front of a server, with a location block that names the default port, and returns its URL.
+func startNginx(t *testing.T, s *server, location string) string {
 	t.Helper()
 	need(t, "nginx", "the package nginx")
-	location := regexp.MustCompile("(?s)```nginx\n(.*?)```").FindStringSubmatch(read(repository, "docs/operations.md"))
-	if location == nil || !strings.Contains(location[1], "http://127.0.0.1:5050") {
-		t.Fatal("the manual has no settings for nginx")
+	if !strings.Contains(location, "http://127.0.0.1:5050") {
+		t.Fatalf("this does not lead to the server: %s", location)
 	}
 	dir, address := t.TempDir(), "127.0.0.1:"+testport.Reserve(t)
 	var folders string
@@ -38,21 +36,36 @@ func startNginx(t *testing.T, s *server) string {
 		folders += fmt.Sprintf("%s_temp_path %[1]s; ", kind)
 	}
 	settings := fmt.Sprintf("daemon off; pid nginx.pid; error_log stderr notice; events {} http { access_log off; %s server { listen %s; %s } }",
-		folders, address, strings.ReplaceAll(location[1], "http://127.0.0.1:5050", s.url))
+		folders, address, strings.ReplaceAll(location, "http://127.0.0.1:5050", s.url))
 	check(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(settings), 0o600))
 	start(t, nil, "nginx", "-e", "stderr", "-p", dir, "-c", "nginx.conf").await("start worker process")
 	return "http://" + address
 }
 
-func TestBehindNginx(t *testing.T) {
+func TestBehindNginxAsTheManualSays(t *testing.T) {
 	t.Parallel()
 	const host = "allot.example:8080"
+	_, rest, _ := strings.Cut(read(repository, "docs/operations.md"), "```nginx\n")
+	location, _, _ := strings.Cut(rest, "```")
 	s := startServer(t, nil, installed(t), "--allowed_hosts=allot.example")
-	proxy := startNginx(t, s)
+	proxy := startNginx(t, s, location)
 	registered := browse(t, http.MethodPost, proxy+"/v1/frameworks", host, `{"id": "f", "name": "f"}`)
 	equal(t, "the status of a browser's write", registered.StatusCode, http.StatusCreated)
 	check(t, registered.Body.Close())
+	checkEventsArrive(t, s, proxy, host)
+}
 
+// Over HTTP/1.0, which is its default, nginx holds a reply back until its buffer is full.
+func TestEventsPassThroughNginxThatBuffers(t *testing.T) {
+	t.Parallel()
+	s := startServer(t, nil, installed(t))
+	s.call(http.MethodPost, "/v1/frameworks", `{"id": "f", "name": "f"}`)
+	proxy := startNginx(t, s, "location / { proxy_pass http://127.0.0.1:5050; proxy_http_version 1.0; }")
+	checkEventsArrive(t, s, proxy, strings.TrimPrefix(s.url, "http://"))
+}
+
+func checkEventsArrive(t *testing.T, s *server, proxy, host string) {
+	t.Helper()
 	stream := browse(t, http.MethodGet, proxy+"/v1/frameworks/f/events", host, "")
 	defer func() { _ = stream.Body.Close() }()
 	lines := bufio.NewScanner(stream.Body)
