@@ -120,16 +120,20 @@ func (a *api) peek(check func(*store.State) error) (err error) {
 // update is [store.Store.Update] for a request. It checks ownership under the
 // same lock as the change, since an id can pass to another principal at any time.
 func (a *api) update(ctx context.Context, change func(*store.State) error) error {
-	owns := visitIn(ctx).owns
-	if owns == nil {
-		return a.Store.Update(ctx, change)
-	}
+	v := visitIn(ctx)
 	return a.Store.Update(ctx, func(s *store.State) error {
-		if err := owns(s); err != nil {
+		if err := v.mayChange(s); err != nil {
 			return err
 		}
 		return change(s)
 	})
+}
+
+func (v *visit) mayChange(s *store.State) error {
+	if v.owns == nil {
+		return nil
+	}
+	return v.owns(s)
 }
 
 func errNotOwner(caller access.Principal, kind, id string) error {

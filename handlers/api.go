@@ -63,7 +63,7 @@ func (a *api) routes() []route {
 		{http.MethodGet, "/v1/agents", a.listAgents, withQuery, readers},
 		{http.MethodGet, "/v1/agents/{id}", a.getAgent, noQuery, readers},
 		{http.MethodPatch, "/v1/agents/{id}", a.patchAgent, noQuery, ownAgent},
-		{http.MethodDelete, "/v1/agents/{id}", a.remove(idParam, (*store.State).RemoveAgent), noQuery, ownAgent},
+		{http.MethodDelete, "/v1/agents/{id}", a.removeInSlices((*store.Store).RemoveAgent), noQuery, ownAgent},
 		{http.MethodPost, "/v1/agents/{id}/reserve", a.reservation((*store.State).Reserve), noQuery, ownAgent},
 		{http.MethodPost, "/v1/agents/{id}/unreserve", a.reservation((*store.State).Unreserve), noQuery, ownAgent},
 		{http.MethodPost, "/v1/agents/{id}/heartbeat", a.agentHeartbeat, noQuery, ownAgent},
@@ -90,7 +90,7 @@ func (a *api) routes() []route {
 		{http.MethodGet, "/v1/frameworks", a.listFrameworks, withQuery, readers},
 		{http.MethodGet, framework, a.getFramework, noQuery, readers},
 		{http.MethodPatch, framework, a.patchFramework, noQuery, ownFramework},
-		{http.MethodDelete, framework, a.remove(idParam, (*store.State).RemoveFramework), noQuery, ownFramework},
+		{http.MethodDelete, framework, a.removeInSlices((*store.Store).RemoveFramework), noQuery, ownFramework},
 		{http.MethodPost, framework + "/suppress", a.suppression((*store.State).Suppress), noQuery, ownFramework},
 		{http.MethodPost, framework + "/revive", a.suppression((*store.State).Revive), noQuery, ownFramework},
 		{http.MethodGet, framework + "/offers", a.waiting(a.listOffers), withQuery, readers},
@@ -177,5 +177,12 @@ func (a *api) remove(param func(*http.Request) (string, error), del func(*store.
 			return err
 		}
 		return noContent(w, a.update(r.Context(), func(s *store.State) error { return del(s, name) }))
+	}
+}
+
+// removeInSlices is remove for what may have many tasks.
+func (a *api) removeInSlices(del func(*store.Store, context.Context, string, func(*store.State) error) error) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		return noContent(w, del(a.Store, r.Context(), idOf(r), visitOf(r).mayChange))
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/allot/allot/handlers/internal/problem"
+	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/internal/access"
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
@@ -175,12 +176,11 @@ func (a *api) listTasks(w http.ResponseWriter, r *http.Request) error {
 	if err := q.err(); err != nil {
 		return err
 	}
-	var next string
-	reply := func(tasks []store.TaskStatus) taskList { return taskList{convert(tasks, newTaskReply), next} }
-	return answer(w, r, a.Store.View, reply, func(s *store.State) (tasks []store.TaskStatus, err error) {
-		tasks, next, err = s.Tasks(filter, page)
-		return tasks, err
-	})
+	tasks, next, err := a.Store.Tasks(r.Context(), filter, page)
+	if err != nil {
+		return err
+	}
+	return respond.JSON(w, http.StatusOK, taskList{convert(tasks, newTaskReply), next})
 }
 
 func (a *api) getTask(w http.ResponseWriter, r *http.Request) error {

@@ -37,7 +37,7 @@ func (a *api) currentUsage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	waiting := slices.Contains(asked.Filters[usage.State], string(store.TaskPending))
-	tasks, err := call(r, a.Store.View, func(s *store.State) ([]store.LiveTask, error) { return s.LiveTasks(waiting), nil })
+	tasks, err := a.Store.LiveTasks(r.Context(), waiting)
 	if err != nil {
 		return err
 	}

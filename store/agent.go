@@ -41,6 +41,8 @@ type Agent struct {
 	Reason string `json:"reason,omitzero"`
 	// Unreachable says that it has missed its heartbeats.
 	Unreachable bool `json:"unreachable,omitzero"`
+	// Removing says that it has been deleted, and that its tasks are still being ended.
+	Removing bool `json:"removing,omitzero"`
 	// Original is the spec as it was registered, if it has changed since. A retry is compared with it.
 	Original *AgentSpec `json:"original,omitempty"`
 
@@ -124,7 +126,7 @@ func (a *agent) closure() Closure {
 	switch {
 	case a.record.Unreachable:
 		return ClosedUnreachable
-	case !a.record.Active:
+	case !a.record.Active, a.record.Removing:
 		return ClosedInactive
 	case a.inWindow:
 		return ClosedForMaintenance
@@ -176,10 +178,14 @@ func checkTotal(total resources.Scalars) error {
 }
 
 func (s *State) agent(id string) (*agent, error) {
-	if a, ok := s.agents.Get(id); ok {
+	switch a, ok := s.agents.Get(id); {
+	case !ok:
+		return nil, notFound("agent", id)
+	case a.record.Removing:
+		return nil, errRemoving(ErrNotFound, "agent", id)
+	default:
 		return a, nil
 	}
-	return nil, notFound("agent", id)
 }
 
 // Agent returns one agent.
@@ -234,6 +240,8 @@ func (s *State) checkNewAgents(specs []AgentSpec) error {
 		case err != nil:
 		case seen[spec.ID]:
 			err = invalid("id", fmt.Sprintf("%q is listed twice", spec.ID))
+		case exists && old.record.Removing:
+			err = errRemoving(ErrConflict, "agent", spec.ID)
 		case exists && !spec.equal(&old.record.AgentSpec) && !spec.equal(old.record.Original):
 			err = alreadyRegistered("agent", spec.ID)
 		case !exists && s.options.RequireAgentDomain && spec.Domain.Region == "":

@@ -134,31 +134,3 @@ func (s *State) replaceAgent(a *agent, next Agent) {
 	s.save(a.record)
 	s.wake()
 }
-
-// RemoveAgent forgets an agent. Its tasks are lost.
-func (s *State) RemoveAgent(id string) error {
-	a, err := s.agent(id)
-	if err != nil {
-		return err
-	}
-	s.rescindAll(a.offers)
-	s.dropFilters(a.filters)
-	s.releaseHolds(a)
-	lost := slices.Clone(a.tasks)
-	for _, t := range lost {
-		s.endTask(t, TaskLost, ReasonAgentRemoved)
-	}
-	for _, t := range lost {
-		s.stopMates(t)
-	}
-	s.countAgent(a.record, a.model, remove)
-	s.uncountCapacity(a)
-	s.counters.AgentRemovals++
-	s.disarm(&a.heartbeatTimer)
-	s.disarm(&a.windowTimer)
-	s.agents.Delete(id)
-	s.changes.agents.remove(a.record.slot)
-	s.erase(a.record)
-	s.followModels()
-	return nil
-}

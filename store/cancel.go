@@ -7,9 +7,6 @@ import (
 	"time"
 )
 
-// cancelSlice bounds the tasks that are read or ended in one hold of the mutex.
-const cancelSlice = 1024
-
 // CancelTask is [State.KillTask] for someone other than the task's client, so it is no sign of life of the framework.
 func (s *State) CancelTask(frameworkID, id string, grace time.Duration) error {
 	t, err := s.task(frameworkID, id)
@@ -33,22 +30,23 @@ func (s *State) cancel(t *task, grace time.Duration) bool {
 // and is given the owner of a task's framework and the task's role. After an error some may have been cancelled.
 func (s *Store) CancelTasks(ctx context.Context, filter TaskFilter, grace time.Duration, may func(owner, role string) bool) (int, error) {
 	// All are chosen first. Otherwise a filter by agent or state would go on to take the tasks that replace the ended ones.
-	chosen, err := s.liveTasks(ctx, &filter)
+	chosen, _, err := s.Tasks(ctx, filter, Page{})
 	if err != nil {
 		return 0, err
 	}
+	chosen = slices.DeleteFunc(chosen, func(t TaskStatus) bool { return t.State.Ended() })
 	// The waiting ones go first, so that no run gives them what the others free.
-	slices.SortFunc(chosen, func(a, b *Task) int {
+	slices.SortFunc(chosen, func(a, b TaskStatus) int {
 		return cmp.Or(cmp.Compare(min(a.State.rank(), 1), min(b.State.rank(), 1)), cmp.Compare(a.Seq, b.Seq))
 	})
 	// A caller that leaves does not stop it half way.
 	ctx = context.WithoutCancel(ctx)
 	cancelled := 0
 	for len(chosen) > 0 {
-		slice := chosen[:sliceEnd(chosen)]
-		chosen = chosen[len(slice):]
+		part := chosen[:sliceEnd(chosen)]
+		chosen = chosen[len(part):]
 		if err := s.Update(ctx, func(st *State) error {
-			cancelled += st.cancelChosen(slice, &filter, grace, may)
+			cancelled += st.cancelChosen(part, &filter, grace, may)
 			return nil
 		}); err != nil {
 			return cancelled, err
@@ -57,32 +55,9 @@ func (s *Store) CancelTasks(ctx context.Context, filter TaskFilter, grace time.D
 	return cancelled, nil
 }
 
-// liveTasks reads the tasks that match and have not ended, a slice at a time.
-func (s *Store) liveTasks(ctx context.Context, filter *TaskFilter) (live []*Task, err error) {
-	for page := (Page{Limit: cancelSlice}); ; {
-		var tasks []TaskStatus
-		var next string
-		if err := s.View(ctx, func(st *State) (err error) {
-			tasks, next, err = st.Tasks(TaskFilter{FrameworkID: filter.FrameworkID}, page)
-			return err
-		}); err != nil {
-			return nil, err
-		}
-		for _, t := range tasks {
-			if !t.State.Ended() && filter.matches(t.Task, t.State) {
-				live = append(live, t.Task)
-			}
-		}
-		if next == "" {
-			return live, nil
-		}
-		page.After = next
-	}
-}
-
 // sliceEnd returns the length of the next slice. It splits no gang, since a run could start the part that is left.
-func sliceEnd(tasks []*Task) int {
-	end := min(cancelSlice, len(tasks))
+func sliceEnd(tasks []TaskStatus) int {
+	end := min(sliceSize, len(tasks))
 	for end < len(tasks) && tasks[end].Gang != 0 && tasks[end].Gang == tasks[end-1].Gang {
 		end++
 	}
@@ -90,7 +65,7 @@ func sliceEnd(tasks []*Task) int {
 }
 
 // cancelChosen spares a task that no longer matches, and another that has taken its id.
-func (s *State) cancelChosen(chosen []*Task, filter *TaskFilter, grace time.Duration, may func(owner, role string) bool) (cancelled int) {
+func (s *State) cancelChosen(chosen []TaskStatus, filter *TaskFilter, grace time.Duration, may func(owner, role string) bool) (cancelled int) {
 	for _, was := range chosen {
 		t, err := s.task(was.FrameworkID, was.ID)
 		if err != nil || t.record.Seq != was.Seq || !filter.matches(t.record, t.state()) || !may(t.framework.record.Owner, was.Role) {

@@ -58,6 +58,7 @@ func (s *Store) commitLoop(ctx context.Context) {
 			s.recover(ctx, b)
 		} else {
 			b.finish(nil)
+			s.endCommit()
 		}
 	}
 }
@@ -69,6 +70,7 @@ func (s *Store) takeBatch() (*batch, []write) {
 		return nil, nil
 	}
 	writes := s.state.writes
+	s.commitDue = time.Now().Add(slowCommit)
 	s.open, s.state.writes = newBatch(), nil
 	return s.latest, writes
 }
@@ -170,7 +172,7 @@ func (s *Store) install(state *State, refusal error) {
 	s.state = state
 	s.open = newBatch()
 	s.latest = newBatch()
-	s.alarmAt = time.Time{}
+	s.alarmAt, s.commitDue = time.Time{}, time.Time{}
 	s.latest.finish(nil)
 	s.refuseFor(refusal)
 	s.announce(Wakeups{})

@@ -61,6 +61,8 @@ type Framework struct {
 	CompletedAt  time.Time `json:"completed_at,omitzero"`
 	// Silent says that it has missed its heartbeats.
 	Silent bool `json:"silent,omitzero"`
+	// Removing says that it has been deleted, and that its tasks are still being ended.
+	Removing bool `json:"removing,omitzero"`
 	// CompletedSeq orders the history. It is zero while the framework is registered.
 	CompletedSeq uint64 `json:"completed_seq,omitzero"`
 	// Original is the spec as it was registered, if it has changed since. A retry is compared with it.
@@ -81,6 +83,8 @@ type framework struct {
 	offers  offerList
 	tasks   btree.Map[string, *task]
 	ended   []*task // oldest first
+	// sweptTo is the id of the task at which its removal goes on.
+	sweptTo string
 
 	// idle says that the framework seems to want nothing, so that waiting tasks go before it.
 	idle       bool
@@ -193,6 +197,9 @@ func (spec *FrameworkSpec) errForeignRole(role string) error {
 // framework returns a framework that is registered now.
 func (s *State) framework(id string) (*framework, error) {
 	f, err := s.keptFramework(id)
+	if err == nil && f.record.Removing {
+		return nil, errRemoving(ErrNotFound, "framework", id)
+	}
 	if err == nil && f.isCompleted() {
 		return nil, refuse(ErrNotFound, fmt.Sprintf("the framework %q has been deleted; register it again to use it", id))
 	}
@@ -233,15 +240,19 @@ func (s *State) AddFramework(spec FrameworkSpec) (added FrameworkStatus, created
 	if err := spec.check(); err != nil {
 		return FrameworkStatus{}, false, err
 	}
-	if old, ok := s.frameworks.Get(spec.ID); ok {
-		if !old.isCompleted() {
-			if old.record.isRepeatedBy(spec) {
-				s.counters.FrameworkReregistrations++
-				s.countCall(old, CallSubscribe)
-				return old.status(), false, nil
-			}
-			return FrameworkStatus{}, false, alreadyRegistered("framework", spec.ID)
-		}
+	old, exists := s.frameworks.Get(spec.ID)
+	switch {
+	case !exists || old.isCompleted():
+	case old.record.Removing:
+		return FrameworkStatus{}, false, errRemoving(ErrConflict, "framework", spec.ID)
+	case old.record.isRepeatedBy(spec):
+		s.counters.FrameworkReregistrations++
+		s.countCall(old, CallSubscribe)
+		return old.status(), false, nil
+	default:
+		return FrameworkStatus{}, false, alreadyRegistered("framework", spec.ID)
+	}
+	if exists {
 		s.completed = slices.DeleteFunc(s.completed, func(other *framework) bool { return other == old })
 		s.forgetFramework(old)
 	}

@@ -69,7 +69,7 @@ func (f *framework) checkWaiting(mode Mode, roles map[string]bool) error {
 func (s *State) replaceFramework(f *framework, next Framework) {
 	old := f.record
 	sameSpec := next.equal(&old.FrameworkSpec)
-	if sameSpec && next.Active == old.Active && next.Silent == old.Silent && next.CompletedSeq == old.CompletedSeq {
+	if sameSpec && next.Active == old.Active && next.Silent == old.Silent && next.Removing == old.Removing && next.CompletedSeq == old.CompletedSeq {
 		return
 	}
 	if next.Original == nil && !sameSpec {
@@ -130,37 +130,6 @@ func (s *State) setSuppressed(id string, roles []string, suppressed bool) (*fram
 	next.SuppressedRoles = slices.DeleteFunc(slices.Clone(next.Roles), func(role string) bool { return !set[role] })
 	s.replaceFramework(f, next)
 	return f, roles, nil
-}
-
-// RemoveFramework kills a framework's tasks and moves it to the history.
-func (s *State) RemoveFramework(id string) error {
-	f, err := s.framework(id)
-	if err != nil {
-		return err
-	}
-	for _, o := range f.offers.after(0) {
-		s.closeOffer(o)
-	}
-	for _, t := range f.tasks.Values() {
-		if !t.record.State.Ended() {
-			s.endTask(t, TaskKilled, ReasonFrameworkRemoved)
-		}
-	}
-	for _, m := range f.members {
-		s.clearFilters(m)
-	}
-	s.disarm(&f.idleTimer)
-	s.disarm(&f.heartbeatTimer)
-	next := *f.record
-	next.Active = false
-	next.CompletedAt = s.stamp()
-	next.CompletedSeq = s.nextSeq()
-	s.replaceFramework(f, next)
-	s.countCall(f, CallTeardown)
-	s.emit(f, Event{Kind: EventRemoved})
-	s.completed = append(s.completed, f)
-	s.trimFrameworks()
-	return nil
 }
 
 func (s *State) trimFrameworks() {

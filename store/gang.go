@@ -69,7 +69,10 @@ func (s *State) stopMates(ended *task) {
 	}
 	g.stopping = true
 	for mate := range s.withMates(ended) {
-		s.kill(mate, ReasonGangMemberEnded, s.options.TimeLimitGrace)
+		// One on an agent that is being removed is about to be lost itself.
+		if mate.agent == nil || !mate.agent.record.Removing {
+			s.kill(mate, ReasonGangMemberEnded, s.options.TimeLimitGrace)
+		}
 	}
 }
 

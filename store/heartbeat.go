@@ -23,7 +23,7 @@ func (s *State) heardFromAgent(a *agent) {
 
 func (s *State) watchAgent(a *agent) {
 	if timeout := a.record.HeartbeatTimeout; timeout > 0 && !a.record.Unreachable && !s.supposed {
-		s.arm(&a.heartbeatTimer, s.now.Add(timeout), func() {
+		s.armSilence(&a.heartbeatTimer, timeout, func() {
 			s.counters.AgentTimeouts++
 			s.setUnreachable(a, true)
 		})
@@ -81,7 +81,7 @@ func (s *State) expectHeartbeat(f *framework) {
 		return
 	}
 	s.setSilent(f, false)
-	s.arm(&f.heartbeatTimer, s.now.Add(timeout), func() {
+	s.armSilence(&f.heartbeatTimer, timeout, func() {
 		// The end of its last wait or stream starts the timeout afresh.
 		if f.watchers == 0 {
 			s.setSilent(f, true)

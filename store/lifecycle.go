@@ -184,7 +184,7 @@ func (s *State) renew(t *task) {
 	if t.record.Lease == 0 || t.record.State.Ended() || s.supposed {
 		return
 	}
-	s.arm(&t.leaseTimer, s.now.Add(t.record.Lease), func() {
+	s.armSilence(&t.leaseTimer, t.record.Lease, func() {
 		// The end of the last wait renews it.
 		if t.watchers == 0 {
 			s.endTask(t, TaskLost, ReasonLeaseExpired)

@@ -91,7 +91,8 @@ func appendNew[R Agent | RoleSettings | Framework | Task | reading | pastRecord]
 	return (*list)[len(*list)-1]
 }
 
-// restore builds the state that the records describe. It queues only what the options no longer let it keep.
+// restore builds the state that the records describe. It queues only what the options no longer let it keep,
+// and the rest of any removal.
 func (rs *records) restore(options Options, now time.Time) (*State, error) {
 	s := NewState(options, now)
 	// The clock keeps epochs apart even when an old backup is restored.
@@ -129,6 +130,7 @@ func (rs *records) restore(options Options, now time.Time) (*State, error) {
 	s.endRestoringPasts(rs.pasts)
 	s.meters.paused = false
 	s.closeDays()
+	s.finishRemovals()
 	s.saveSums()
 	s.wake()
 	return s, nil

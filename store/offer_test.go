@@ -125,7 +125,7 @@ func TestAStalePlanIsRejected(t *testing.T) {
 			p, _ := planOffer(s, "ops", "cpus:6")
 			change(s)
 			s.TakeWakeups()
-			s.Apply(p, applySlice)
+			s.Apply(p, sliceSize)
 			wantEqual(t, "offers", p.Offers, 0)
 			wantEqual(t, "another run is asked for", s.Wakeups().Urgent, true)
 		})
@@ -140,6 +140,6 @@ func TestAPlacementCannotRescindAnOfferThatNeverOpened(t *testing.T) {
 	waiting := must(s.task("jobs", "waiting"))
 	p.Steps = append(p.Steps, &Placement{waiting.member.record, []*Offer{o}, []Assignment{{new(waiting.books()), o.Agent, o.Grant}}})
 	launch(s, "ops", "t", "cpus:5")
-	s.Apply(p, applySlice)
+	s.Apply(p, sliceSize)
 	wantEqual(t, "offered and placed", [2]int{p.Offers, p.Placed}, [2]int{0, 0})
 }

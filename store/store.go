@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// applySlice bounds the grants that are applied in one hold of the mutex.
-	applySlice = 1024
+	// sliceSize bounds the grants that are made, the tasks that are ended and the timers that fire in one hold of the mutex.
+	sliceSize = 1024
 	// maxQueuedWrites is the length of the commit queue at which writers wait.
 	maxQueuedWrites = 100_000
 )
@@ -37,6 +37,8 @@ type Store struct {
 	watchers *watchers
 	alarm    *time.Timer
 	alarmAt  time.Time
+	// commitDue is when the commit under way becomes a stall, or zero.
+	commitDue time.Time
 
 	commits chan struct{}
 	wakes   chan struct{}
@@ -129,7 +131,7 @@ func (s *Store) change(f func(*State) error) (*batch, error) {
 	s.open.spoilt = true
 	s.refusal = errSpoilt
 	defer s.announce(s.state.wakeups)
-	s.state.Advance(time.Now())
+	s.catchUp()
 	err := f(s.state)
 	s.state.saveSums()
 	s.open.spoilt, s.refusal = false, nil
@@ -153,10 +155,7 @@ func (s *Store) announce(before Wakeups) {
 	if s.state.wakeups.Count > before.Count {
 		signal(s.wakes)
 	}
-	if due := s.state.NextDue(); !due.IsZero() && !due.Equal(s.alarmAt) {
-		s.alarmAt = due
-		s.alarm.Reset(time.Until(due))
-	}
+	s.setAlarm()
 }
 
 // View calls read with the state, and returns once all that it saw is durable.
@@ -220,7 +219,7 @@ func (s *Store) TakeWakeups() Wakeups {
 func (s *Store) Apply(p *Plan) error {
 	for done := len(p.Steps) == 0; !done; {
 		if _, err := s.change(func(st *State) error {
-			done = st.Apply(p, applySlice)
+			done = st.Apply(p, sliceSize)
 			return nil
 		}); err != nil {
 			return err

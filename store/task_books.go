@@ -75,7 +75,7 @@ func (s *State) vacate(t *task) {
 	s.countNotice(t, remove)
 	s.meter(t.record, remove)
 	t.agent = nil
-	if len(a.record.DisabledGPUs) > 0 {
+	if len(a.record.DisabledGPUs) > 0 && len(t.record.Grant.GPUIndices) > 0 {
 		s.recountFree(a)
 	}
 	s.changes.agents.touch(a.record.slot)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -64,31 +65,57 @@ func (f *TaskFilter) matches(t *Task, state TaskState) bool {
 // Tasks returns one page of the tasks that match, and the cursor of the next.
 // Across frameworks a cursor is "task/framework".
 func (s *State) Tasks(filter TaskFilter, page Page) (tasks []TaskStatus, next string, err error) {
+	var sc taskScan
+	_, err = s.scanTasks(&sc, &filter, page, math.MaxInt)
+	return sc.statuses, sc.next, err
+}
+
+// taskScan is how far the search for one page of tasks has got.
+type taskScan struct {
+	// tasks and statuses are those that matched, and last is the last one that was looked at.
+	tasks    []*task
+	statuses []TaskStatus
+	last     *Task
+	next     string
+}
+
+// scanTasks looks at up to so many more tasks.
+func (s *State) scanTasks(sc *taskScan, filter *TaskFilter, page Page, budget int) (done bool, err error) {
 	afterID, afterFramework, _ := strings.Cut(page.After, "/")
+	if sc.last != nil {
+		afterID, afterFramework = sc.last.ID, sc.last.FrameworkID
+	}
 	visit := func(t *task) bool {
 		r := t.record
-		if r.ID == afterID && (afterFramework == "" || r.FrameworkID <= afterFramework) || !filter.matches(r, t.state()) {
+		if r.ID == afterID && (afterFramework == "" || r.FrameworkID <= afterFramework) {
 			return true
 		}
-		if page.isFull(len(tasks)) {
-			last := tasks[len(tasks)-1]
-			next = last.ID
-			if filter.FrameworkID == "" {
-				next += "/" + last.FrameworkID
-			}
-			return false
+		sc.last = r
+		budget--
+		switch {
+		case !filter.matches(r, t.state()):
+		case page.isFull(len(sc.tasks)):
+			sc.next = filter.cursorAt(sc.statuses[len(sc.tasks)-1].Task)
+		default:
+			sc.tasks, sc.statuses = append(sc.tasks, t), append(sc.statuses, s.status(t))
 		}
-		tasks = append(tasks, s.status(t))
-		return true
+		return budget > 0 && sc.next == ""
 	}
 	if filter.FrameworkID == "" {
 		s.tasks.from(afterID, visit)
-		return tasks, next, nil
+	} else {
+		f, err := s.keptFramework(filter.FrameworkID)
+		if err != nil {
+			return true, err
+		}
+		f.tasks.Ascend(afterID, func(_ string, t *task) bool { return visit(t) })
 	}
-	f, err := s.keptFramework(filter.FrameworkID)
-	if err != nil {
-		return nil, "", err
+	return budget > 0 || sc.next != "", nil
+}
+
+func (f *TaskFilter) cursorAt(t *Task) string {
+	if f.FrameworkID == "" {
+		return t.ID + "/" + t.FrameworkID
 	}
-	f.tasks.Ascend(afterID, func(_ string, t *task) bool { return visit(t) })
-	return tasks, next, nil
+	return t.ID
 }

@@ -177,7 +177,7 @@ func (s *State) oldestKeptDay() time.Time {
 func (s *State) closeDay() {
 	ms := &s.meters
 	end := ms.today.Add(day)
-	s.save(&DailyUsage{ms.today, ms.uses(end)})
+	s.save(&DailyUsage{ms.today, sortUses(ms.uses(end))})
 	ms.pastDays = append(ms.pastDays, ms.today)
 	for account, m := range ms.byAccount {
 		m.advance(end)
@@ -191,7 +191,7 @@ func (s *State) closeDay() {
 	}
 }
 
-// uses returns today's sums up to the given time.
+// uses returns today's sums up to the given time, in no order.
 func (ms *meters) uses(until time.Time) (uses []Use) {
 	for m := range maps.Values(ms.byAccount) {
 		ahead := *m
@@ -200,6 +200,10 @@ func (ms *meters) uses(until time.Time) (uses []Use) {
 			uses = append(uses, ahead.Use)
 		}
 	}
+	return uses
+}
+
+func sortUses(uses []Use) []Use {
 	slices.SortFunc(uses, func(a, b Use) int {
 		return cmp.Or(
 			cmp.Compare(a.Role, b.Role), cmp.Compare(a.Framework, b.Framework), cmp.Compare(a.Type, b.Type),
@@ -235,6 +239,7 @@ func (s *Store) UsageHistory(ctx context.Context, from, to time.Time, visit func
 		return fmt.Errorf("%w: %w", refuse(ErrUnavailable, "past days cannot be read from storage; retry"), err)
 	}
 	if !today.Day.Before(from) && !today.Day.After(to) {
+		sortUses(today.Uses)
 		visit(&today)
 	}
 	return nil

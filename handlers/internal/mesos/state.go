@@ -143,15 +143,17 @@ type masterState struct {
 func (a *api) getState(r *http.Request) (masterState, error) {
 	var agents []store.AgentStatus
 	var frameworks, completed []store.FrameworkStatus
-	var tasks []store.TaskStatus
 	// Only statuses are copied under the lock. Sorting them out and encoding them is the larger part.
-	err := a.Store.View(r.Context(), func(s *store.State) (err error) {
+	err := a.Store.View(r.Context(), func(s *store.State) error {
 		agents, _ = s.Agents(everything)
 		frameworks, _ = s.Frameworks(false, everything)
 		completed, _ = s.Frameworks(true, everything)
-		tasks, _, err = s.Tasks(store.TaskFilter{}, everything)
-		return err
+		return nil
 	})
+	if err != nil {
+		return masterState{}, err
+	}
+	tasks, _, err := a.Store.Tasks(r.Context(), store.TaskFilter{}, everything)
 	if err != nil {
 		return masterState{}, err
 	}
