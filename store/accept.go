@@ -59,6 +59,9 @@ func (s *State) findOffers(f *framework, ids []string) ([]*Offer, error) {
 
 // launch starts specs[i] for each i in fresh, and puts the task in tasks[i].
 func (s *State) launch(f *framework, offers []*Offer, specs []TaskSpec, fresh []int, tasks []*task, refusal time.Duration) error {
+	if err := s.admitTasks(f, specs, fresh, 0); err != nil {
+		return err
+	}
 	a, m := s.parties(offers[0])
 	pool := resources.Pool{Devices: make(resources.Devices, len(a.free.Devices))}
 	for _, o := range offers {

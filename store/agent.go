@@ -89,6 +89,7 @@ func (a *AgentStatus) Offered() resources.Resources {
 
 type agent struct {
 	record    *Agent
+	holding   *holding
 	free      resources.Pool
 	allocated resources.Resources
 	// out is the disabled GPUs that no task uses.
@@ -231,7 +232,7 @@ func (s *State) AddAgents(specs []AgentSpec) (added []AgentStatus, created bool,
 }
 
 func (s *State) checkNewAgents(specs []AgentSpec) error {
-	total, seen := s.total, make(map[string]bool, len(specs))
+	total, seen, grown := s.total, make(map[string]bool, len(specs)), s.growthOf(nil)
 	for i := range specs {
 		spec := &specs[i]
 		err := spec.check()
@@ -245,10 +246,12 @@ func (s *State) checkNewAgents(specs []AgentSpec) error {
 		case exists && !spec.equal(&old.record.AgentSpec) && !spec.equal(old.record.Original):
 			err = alreadyRegistered("agent", spec.ID)
 		case !exists && s.options.RequireAgentDomain && spec.Domain.Region == "":
-			err = invalid("domain", "is required, because require_agent_domain is set")
+			err = errNoDomain()
 		case !exists:
 			total = total.Plus(spec.Resources.Scalars())
-			err = checkTotal(total)
+			grown.own = s.holdings.ofAgent(spec)
+			tallyAgent(grown, spec)
+			err = cmp.Or(checkTotal(total), grown.err)
 		}
 		if err != nil {
 			return atItem(i, err)
@@ -260,9 +263,10 @@ func (s *State) checkNewAgents(specs []AgentSpec) error {
 
 func (s *State) linkAgent(record *Agent) *agent {
 	a := &agent{record: record, free: resources.NewPool(record.Resources), unlisted: s.whitelist.leavesOut(record), model: s.models.nameFor(record)}
+	a.holding = s.holdings.ofAgent(&record.AgentSpec)
 	record.slot = s.changes.agents.add(a)
 	s.agents.Set(record.ID, a)
-	s.countAgent(record, a.model, add)
+	s.countAgent(a, record, a.model, add)
 	s.countCapacity(a)
 	s.watchAgent(a)
 	s.followWindow(a)
@@ -271,7 +275,9 @@ func (s *State) linkAgent(record *Agent) *agent {
 
 // countAgent enters an agent's record in the counts and in its roles' sums, or takes it out. When one record
 // replaces another it is entered first, so that a role which only its reservations keep is not pruned.
-func (s *State) countAgent(a *Agent, model string, sign sign) {
+func (s *State) countAgent(entry *agent, a *Agent, model string, sign sign) {
+	tallyAgent(s.book(entry.holding, sign), &a.AgentSpec)
+	s.countHost(a, sign)
 	s.models.count(s.models.custom, a.Resources.Scalars().All(), sign)
 	s.counters.DisabledGPUs += int(sign) * len(a.DisabledGPUs)
 	s.changes.loosened++
@@ -286,4 +292,8 @@ func (s *State) countAgent(a *Agent, model string, sign sign) {
 	if !a.Active {
 		s.counters.AgentsInactive += int(sign)
 	}
+}
+
+func errNoDomain() error {
+	return invalid("domain", "is required, because require_agent_domain is set")
 }

@@ -22,6 +22,12 @@ type AgentPatch struct {
 	DisabledGPUs *[]int
 	// Reason is cleared by a change that gives none and leaves the agent fully in service.
 	Reason *string
+
+	// Hostname does not change in the tasks that are placed already.
+	Hostname *string
+	Domain   *Domain
+	// HeartbeatTimeout starts afresh if it changes. With zero, an unreachable agent is restored.
+	HeartbeatTimeout *time.Duration
 }
 
 // UpdateAgent changes an agent, and rescinds its offers if anything changed.
@@ -30,7 +36,10 @@ func (s *State) UpdateAgent(id string, patch AgentPatch) (AgentStatus, error) {
 	if err != nil {
 		return AgentStatus{}, err
 	}
-	next := *a.record
+	old, next := a.record, *a.record
+	assign(&next.Hostname, patch.Hostname)
+	assign(&next.Domain, patch.Domain)
+	assign(&next.HeartbeatTimeout, patch.HeartbeatTimeout)
 	assign(&next.Active, patch.Active)
 	assign(&next.Attributes, patch.Attributes)
 	next.Resources, err = patch.resize(a.record)
@@ -38,16 +47,26 @@ func (s *State) UpdateAgent(id string, patch AgentPatch) (AgentStatus, error) {
 		return AgentStatus{}, err
 	}
 	next.DisabledGPUs = patch.disabledGPUs(&next)
-	if err := cmp.Or(next.check(), checkDisabledGPUs(&next), next.explain(a.record, patch.Reason), s.checkResize(a, &next.Resources)); err != nil {
+	if err := cmp.Or(next.check(), checkDisabledGPUs(&next), next.explain(a.record, patch.Reason), s.checkResize(a, &next.Resources), s.admitChange(a, &next.AgentSpec)); err != nil {
 		return AgentStatus{}, err
+	}
+	if s.options.RequireAgentDomain && next.Domain.Region == "" && next.Domain != old.Domain {
+		return AgentStatus{}, errNoDomain()
 	}
 	if next.Active != a.record.Active || !next.equal(&a.record.AgentSpec) || !slices.Equal(next.DisabledGPUs, a.record.DisabledGPUs) || next.Reason != a.record.Reason {
 		s.rescindAll(a.offers)
 		s.releaseHolds(a)
-		if !maps.Equal(next.Attributes, a.record.Attributes) {
+		if !maps.Equal(next.Attributes, old.Attributes) || next.Hostname != old.Hostname || next.Domain != old.Domain {
 			s.dropFilters(a.filters)
 		}
 		s.replaceAgent(a, next)
+	}
+	switch next.HeartbeatTimeout {
+	case old.HeartbeatTimeout:
+	case 0:
+		s.heardFromAgent(a)
+	default:
+		s.watchAgent(a)
 	}
 	s.counters.AgentUpdates++
 	return a.status(), nil
@@ -77,7 +96,7 @@ func (a *Agent) explain(old *Agent, reason *string) error {
 	return nil
 }
 
-func assign[T bool | int | string | time.Duration | resources.Limits | Mode | Constraints | []string | map[string]string](field, value *T) {
+func assign[T bool | int | string | time.Duration | resources.Limits | *resources.Minimum | Domain | Mode | Constraints | []string | map[string]string](field, value *T) {
 	if value != nil {
 		*field = *value
 	}
@@ -124,9 +143,9 @@ func (s *State) replaceAgent(a *agent, next Agent) {
 	if next.Original == nil && !next.equal(&old.AgentSpec) {
 		next.Original = &old.AgentSpec
 	}
-	a.record = &next
-	s.countAgent(&next, a.model, add)
-	s.countAgent(old, a.model, remove)
+	a.record, a.unlisted = &next, s.whitelist.leavesOut(&next)
+	s.countAgent(a, &next, a.model, add)
+	s.countAgent(a, old, a.model, remove)
 	s.recountFree(a)
 	s.followModels()
 	s.followModel(a)

@@ -4,14 +4,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"regexp"
-	"regexp/syntax"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/allot/allot/internal/resources"
 )
@@ -19,9 +16,6 @@ import (
 const (
 	maxConstraints      = 64
 	maxConstraintValues = 10_000
-	maxPatternBytes     = 1024
-	// maxPatternSize bounds the compiled form, which a short pattern such as (a{99}){9} can blow up.
-	maxPatternSize = 2000
 )
 
 type operator string
@@ -38,7 +32,7 @@ const (
 type Constraint struct {
 	form    constraintForm
 	sorted  []string
-	pattern *regexp.Regexp
+	pattern *pattern
 }
 
 type constraintForm struct {
@@ -47,7 +41,7 @@ type constraintForm struct {
 	Values    []string `json:"values,omitempty"`
 }
 
-// NewConstraint checks and compiles a constraint.
+// NewConstraint checks a constraint.
 func NewConstraint(attribute, op string, values []string) (Constraint, error) {
 	c := Constraint{form: constraintForm{attribute, operator(op), values}}
 	if attribute == "" || len(attribute) > maxNameBytes {
@@ -73,52 +67,12 @@ func NewConstraint(attribute, op string, values []string) (Constraint, error) {
 	return c, err
 }
 
-// recentPatterns lets the tasks of a long list, or of a load, share the few patterns that they have between them.
-var recentPatterns, _ = lru.New[string, *regexp.Regexp](256)
-
-func sharedPattern(values []string) (*regexp.Regexp, error) {
-	key := fmt.Sprintf("%q", values)
-	if compiled, ok := recentPatterns.Get(key); ok {
-		return compiled, nil
-	}
-	compiled, err := compileWhole(values)
-	if err == nil {
-		recentPatterns.Add(key, compiled)
-	}
-	return compiled, err
-}
-
-// compileWhole returns a pattern for the strings that one of patterns matches whole.
-func compileWhole(patterns []string) (*regexp.Regexp, error) {
-	if len(strings.Join(patterns, "")) > maxPatternBytes {
-		return nil, fmt.Errorf("the regular expressions are longer than the limit of %d bytes", maxPatternBytes)
-	}
-	size, normal := 0, make([]string, len(patterns))
-	for i, pattern := range patterns {
-		// Each is parsed alone, and written out again, so that none can reach beyond the group that it is put in.
-		parsed, err := syntax.Parse(pattern, syntax.Perl)
-		if err != nil {
-			return nil, err
-		}
-		normal[i] = parsed.String()
-		program, err := syntax.Compile(parsed.Simplify())
-		if err != nil {
-			return nil, err
-		}
-		size += len(program.Inst)
-		if size > maxPatternSize {
-			return nil, fmt.Errorf("the regular expressions repeat too much; the limit is %d instructions", maxPatternSize)
-		}
-	}
-	return regexp.Compile(`^(?:(?:` + strings.Join(normal, `)|(?:`) + `))$`)
-}
-
 // MarshalJSONTo writes the constraint as it was given.
 func (c Constraint) MarshalJSONTo(enc *jsontext.Encoder) error {
 	return json.MarshalEncode(enc, &c.form)
 }
 
-// UnmarshalJSONFrom reads, checks and compiles a constraint.
+// UnmarshalJSONFrom reads and checks a constraint.
 func (c *Constraint) UnmarshalJSONFrom(dec *jsontext.Decoder) (err error) {
 	var form constraintForm
 	if err := json.UnmarshalDecode(dec, &form); err != nil {
@@ -133,7 +87,7 @@ func (c *Constraint) Pattern() string {
 	if c.pattern == nil {
 		return ""
 	}
-	return c.pattern.String()
+	return c.pattern.source
 }
 
 // OneOf returns the attribute and its different values, if the constraint is that it has one of them.
@@ -151,7 +105,7 @@ func (c *Constraint) holds(a *Agent) bool {
 	case opExists, opNotExists:
 		return exists == (c.form.Op == opExists)
 	case opMatches:
-		return exists && c.pattern.MatchString(value)
+		return exists && c.pattern.matches(value)
 	default:
 		_, listed := slices.BinarySearch(c.sorted, value)
 		return (exists && listed) == (c.form.Op == opIn)
@@ -168,7 +122,7 @@ func (c *Constraint) String() string {
 // Constraints is a list of conditions that must all hold.
 type Constraints []Constraint
 
-// UnmarshalJSONFrom stops at the limit, before more patterns than that have been compiled.
+// UnmarshalJSONFrom stops at the limit, before more patterns than that have been parsed.
 func (cs *Constraints) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	switch token, err := dec.ReadToken(); {
 	case err != nil || token.Kind() == 'n':

@@ -42,7 +42,7 @@ func describeDurable(s *State) string {
 	for _, f := range s.completed {
 		fmt.Fprintln(&out, "completed", f.record.ID)
 	}
-	fmt.Fprintln(&out, s.total, s.models.counted, s.models.total, len(s.gangs), s.meters.pastDays, describeRecord(&DailyUsage{s.meters.today, s.meters.uses(s.stamp())}))
+	fmt.Fprintln(&out, s.total, s.models.counted, s.models.total, len(s.gangs), s.meters.pastDays, describeRecord(&DailyUsage{s.meters.today, sortUses(s.meters.uses(s.stamp()))}))
 	return out.String()
 }
 
@@ -52,7 +52,7 @@ func describeAll(s *State) string {
 	for _, o := range s.openOffers() {
 		fmt.Fprintln(&out, o.ID(), o.Resources)
 	}
-	for _, t := range s.timers.Items() {
+	for _, t := range append(s.timers.Items(), s.silences.Items()...) {
 		fmt.Fprintln(&out, t.at, t.order)
 	}
 	fmt.Fprintln(&out, s.seq, s.filters, s.holds, s.wakeups, s.changes.rules, len(s.writes))

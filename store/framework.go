@@ -79,6 +79,7 @@ type FrameworkStatus struct {
 
 type framework struct {
 	record  *Framework
+	holding *holding
 	members map[string]*member // by role
 	offers  offerList
 	tasks   btree.Map[string, *task]
@@ -252,6 +253,9 @@ func (s *State) AddFramework(spec FrameworkSpec) (added FrameworkStatus, created
 	default:
 		return FrameworkStatus{}, false, alreadyRegistered("framework", spec.ID)
 	}
+	if err := s.admitFramework(nil, &spec); err != nil {
+		return FrameworkStatus{}, false, err
+	}
 	if exists {
 		s.completed = slices.DeleteFunc(s.completed, func(other *framework) bool { return other == old })
 		s.forgetFramework(old)
@@ -275,11 +279,19 @@ func (f *Framework) isRepeatedBy(spec FrameworkSpec) bool {
 }
 
 func (s *State) linkFramework(record *Framework) *framework {
-	f := &framework{record: record, members: map[string]*member{}}
+	f := &framework{record: record, holding: s.holdings.ofFramework(&record.FrameworkSpec), members: map[string]*member{}}
+	s.countFramework(f, record, add)
 	s.frameworks.Set(record.ID, f)
 	s.updateMembers(f)
 	if !record.Silent {
 		s.expectHeartbeat(f)
 	}
 	return f
+}
+
+// countFramework enters a framework's record in the holdings, or takes it out.
+func (s *State) countFramework(f *framework, record *Framework, sign sign) {
+	if record.CompletedSeq == 0 {
+		tallyFramework(s.book(f.holding, sign), &record.FrameworkSpec)
+	}
 }

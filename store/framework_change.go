@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/allot/allot/internal/policy"
+	"github.com/allot/allot/internal/resources"
 )
 
 // FrameworkPatch lists changes to a framework. A nil field stays as it is.
@@ -16,6 +18,12 @@ type FrameworkPatch struct {
 	Mode         *Mode
 	Capabilities *[]string
 	Constraints  *Constraints
+
+	Name            *string
+	SuppressedRoles *[]string
+	// Minimum points to nil for the server's.
+	Minimum          **resources.Minimum
+	HeartbeatTimeout *time.Duration
 }
 
 // UpdateFramework changes a framework, and rescinds the offers that no longer suit it.
@@ -31,9 +39,16 @@ func (s *State) UpdateFramework(id string, patch FrameworkPatch) (FrameworkStatu
 	assign(&next.Mode, patch.Mode)
 	assign(&next.Capabilities, patch.Capabilities)
 	assign(&next.Constraints, patch.Constraints)
+	assign(&next.Name, patch.Name)
+	assign(&next.Minimum, patch.Minimum)
+	assign(&next.HeartbeatTimeout, patch.HeartbeatTimeout)
 	kept := setOf(next.Roles)
 	next.SuppressedRoles = slices.DeleteFunc(slices.Clone(next.SuppressedRoles), func(role string) bool { return !kept[role] })
-	if err := cmp.Or(next.check(), f.checkWaiting(next.Mode, kept)); err != nil {
+	assign(&next.SuppressedRoles, patch.SuppressedRoles)
+	if err := next.check(); err != nil {
+		return FrameworkStatus{}, err
+	}
+	if err := cmp.Or(f.checkWaiting(next.Mode, kept), f.checkUser(next.User), s.admitFramework(f, &next.FrameworkSpec)); err != nil {
 		return FrameworkStatus{}, err
 	}
 	allOffers := !next.Active || next.User != f.record.User || !next.sameTerms(&f.record.FrameworkSpec)
@@ -76,6 +91,8 @@ func (s *State) replaceFramework(f *framework, next Framework) {
 		next.Original = &old.FrameworkSpec
 	}
 	f.record = &next
+	s.countFramework(f, &next, add)
+	s.countFramework(f, old, remove)
 	if next.User != old.User {
 		s.changeUser(f)
 	}

@@ -22,6 +22,7 @@ func (s *State) heardFromAgent(a *agent) {
 }
 
 func (s *State) watchAgent(a *agent) {
+	s.disarm(&a.heartbeatTimer)
 	if timeout := a.record.HeartbeatTimeout; timeout > 0 && !a.record.Unreachable && !s.supposed {
 		s.armSilence(&a.heartbeatTimer, timeout, func() {
 			s.counters.AgentTimeouts++
@@ -38,8 +39,8 @@ func (s *State) setUnreachable(a *agent, unreachable bool) {
 	// Roles that only this agent's reservations keep must not be pruned in between.
 	next := *a.record
 	next.Unreachable = unreachable
-	s.countAgent(&next, a.model, add)
-	s.countAgent(a.record, a.model, remove)
+	s.countAgent(a, &next, a.model, add)
+	s.countAgent(a, a.record, a.model, remove)
 	for _, t := range a.tasks {
 		s.countTask(t, remove)
 		s.countAllocated(t, remove)
@@ -47,6 +48,7 @@ func (s *State) setUnreachable(a *agent, unreachable bool) {
 	a.record = &next
 	s.countCapacity(a)
 	s.save(a.record)
+	s.note(incidentKind{unreachable: unreachable}, Incident{Agent: a.record})
 	for _, t := range a.tasks {
 		s.countTask(t, add)
 		s.countAllocated(t, add)
@@ -77,10 +79,14 @@ func (s *State) heardFrom(f *framework) {
 
 func (s *State) expectHeartbeat(f *framework) {
 	timeout := f.record.HeartbeatTimeout
-	if timeout == 0 || f.isCompleted() || s.supposed {
+	if f.isCompleted() || s.supposed {
 		return
 	}
 	s.setSilent(f, false)
+	if timeout == 0 {
+		s.disarm(&f.heartbeatTimer)
+		return
+	}
 	s.armSilence(&f.heartbeatTimer, timeout, func() {
 		// The end of its last wait or stream starts the timeout afresh.
 		if f.watchers == 0 {

@@ -36,6 +36,7 @@ func (s *State) Check() error {
 	}
 	c.require(c.mateCount == 0, "cluster", "its gangs count tasks that are not theirs")
 	c.require(len(s.completed) <= s.options.MaxCompletedFrameworks, "cluster", "history is too long")
+	c.holdings()
 	return errors.Join(c.faults...)
 }
 
@@ -241,4 +242,49 @@ func (c *audit) users(r *role) {
 func namesItsDevices(g *resources.Grant) bool {
 	devices := int((g.Resources.GPUs() + resources.One - 1) / resources.One)
 	return len(g.GPUIndices) == devices && (devices < 2 || len(slices.Compact(slices.Sorted(slices.Values(g.GPUIndices)))) == devices)
+}
+
+// holdings counts again what each client has.
+func (c *audit) holdings() {
+	kept := &c.State.holdings
+	all := &holding{}
+	again := map[*holding]*holding{&kept.all: all}
+	book := func(h *holding) booking {
+		if again[h] == nil {
+			again[h] = &holding{}
+		}
+		return booking{again[h], all, add}
+	}
+	for _, h := range kept.byPrincipal {
+		book(h)
+	}
+	for _, a := range c.agents.Values() {
+		tallyAgent(book(a.holding), &a.record.AgentSpec)
+	}
+	for _, r := range c.roles.Values() {
+		if r.settings.isSet() {
+			tallyRole(book(&kept.settings), r.name())
+		}
+	}
+	for _, f := range c.frameworks.Values() {
+		c.tallyFramework(book(f.holding), f)
+	}
+	for h, want := range again {
+		c.require(h.used == want.used && len(h.uses) == len(want.uses), h.who, "what counts against its bounds is off")
+	}
+}
+
+func (c *audit) tallyFramework(to booking, f *framework) {
+	if !f.isCompleted() {
+		tallyFramework(to, &f.record.FrameworkSpec)
+	}
+	for role, m := range f.members {
+		tallyMember(to, role)
+		to.count(stockWaiting, m.PendingTasks)
+	}
+	for _, t := range f.tasks.Values() {
+		if t.member != nil {
+			tallyTask(to, &t.record.TaskSpec, c.shapes.bytes(t.record.Shape))
+		}
+	}
 }

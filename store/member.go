@@ -70,6 +70,7 @@ func (s *State) join(f *framework, roleName string) *member {
 	m := &member{framework: f, role: own, position: len(own.members), past: s.recall(pastKey{Framework: f.record.ID, Role: roleName})}
 	m.record = &Member{Framework: f.record, Role: roleName, Active: f.isActive(), slot: s.changes.members.add(m)}
 	f.members[roleName] = m
+	tallyMember(s.book(f.holding, add), roleName)
 	s.joinUser(m)
 	if len(own.members) == 0 {
 		own.ownGrants = 0
@@ -101,6 +102,7 @@ func (s *State) leaveIfDone(m *member) {
 		s.changes.roles.touch(r.slot)
 	}
 	delete(m.framework.members, own.name())
+	tallyMember(s.book(m.framework.holding, remove), own.name())
 	s.changes.members.remove(m.record.slot)
 	s.retire(m.past)
 	s.leaveUser(m)

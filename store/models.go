@@ -93,8 +93,8 @@ func (s *State) followModel(a *agent) {
 	countGrants(remove)
 	a.model = next
 	countGrants(add)
-	s.countAgent(a.record, next, add)
-	s.countAgent(a.record, old, remove)
+	s.countAgent(a, a.record, next, add)
+	s.countAgent(a, a.record, old, remove)
 	s.countCapacity(a)
 	s.changes.agents.touch(a.record.slot)
 	s.changes.rules++

@@ -98,7 +98,7 @@ func (s *State) mergeQuotas(quotas []Quota) (before, after []*RoleSettings, err 
 		before = append(before, &old)
 		after = append(after, &next)
 	}
-	return before, after, nil
+	return before, after, s.admitSettings(after)
 }
 
 const portsHaveNoQuota = "ports are ranges, and only scalars can have a quota"

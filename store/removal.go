@@ -153,7 +153,7 @@ func (s *State) sweepAgent(a *agent, budget int) (done bool) {
 	if len(a.tasks) > 0 {
 		return false
 	}
-	s.countAgent(a.record, a.model, remove)
+	s.countAgent(a, a.record, a.model, remove)
 	s.uncountCapacity(a)
 	s.counters.AgentRemovals++
 	s.disarm(&a.heartbeatTimer)

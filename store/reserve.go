@@ -37,14 +37,17 @@ func (s *State) convert(agentID, role string, from, to resources.Resources) (Age
 		return AgentStatus{}, conflict(fmt.Sprintf("the agent %q is short of %v; what its %s leave is %v",
 			agentID, from.Minus(unused), users, unused))
 	}
+	next := *a.record
+	next.Resources.Sub(&from)
+	next.Resources.Add(&to)
+	if err := s.admitChange(a, &next.AgentSpec); err != nil {
+		return AgentStatus{}, err
+	}
 	for _, o := range a.offers {
 		if missing := from.Minus(a.free.Resources); missing.Overlaps(&o.Resources) {
 			s.rescindFor(o, DefaultRefusal)
 		}
 	}
-	next := *a.record
-	next.Resources.Sub(&from)
-	next.Resources.Add(&to)
 	s.releaseHolds(a)
 	s.replaceAgent(a, next)
 	return a.status(), nil

@@ -193,12 +193,19 @@ func (s *State) settingsOf(name string) RoleSettings {
 // linkSettings puts a role's settings in force.
 func (s *State) linkSettings(next *RoleSettings) {
 	changed := s.role(next.Role)
-	s.models.countSettings(next, add)
-	s.models.countSettings(changed.settings, remove)
+	s.countSettings(next, add)
+	s.countSettings(changed.settings, remove)
 	changed.settings = next
 	s.promise(changed)
 	s.changes.roles.touch(changed.slot)
 	s.prune(changed)
+}
+
+func (s *State) countSettings(settings *RoleSettings, sign sign) {
+	s.models.countSettings(settings, sign)
+	if settings.isSet() {
+		tallyRole(s.book(&s.holdings.settings, sign), settings.Role)
+	}
 }
 
 // promise works out what is promised to r and to the roles above it.

@@ -71,6 +71,9 @@ func (s *State) SetRules(changes []RulesChange) ([]*RoleSettings, error) {
 			return nil, atItem(i, err)
 		}
 	}
+	if err := s.admitSettings(after); err != nil {
+		return nil, err
+	}
 	s.commitRules(after)
 	return after, nil
 }

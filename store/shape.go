@@ -39,39 +39,63 @@ type countedMix struct {
 
 // shapes counts the shapes of the tasks that have not ended.
 type shapes struct {
-	byKey  map[string]*Shape
-	counts map[*Shape]int
-	tasks  int
-	mix    countedMix
-	key    []byte
+	byKey   map[string]*Shape
+	entries map[*Shape]*shapeEntry
+	// sizes counts the tasks by the key of their scalars, so that counting the mix has only to choose.
+	sizes map[string]*policy.ShapeCount
+	tasks int
+	mix   countedMix
+	key   []byte
+}
+
+type shapeEntry struct {
+	tasks        int
+	key, sizeKey string
+	size         *policy.ShapeCount
 }
 
 func newShapes() shapes {
-	return shapes{byKey: map[string]*Shape{}, counts: map[*Shape]int{}, mix: countedMix{sizes: &Mix{}}}
+	return shapes{byKey: map[string]*Shape{}, entries: map[*Shape]*shapeEntry{}, sizes: map[string]*policy.ShapeCount{}, mix: countedMix{sizes: &Mix{}}}
 }
 
 // enter counts one more task of a shape, and returns the Shape that such tasks share.
 func (c *shapes) enter(sh *Shape) *Shape {
-	if c.counts[sh] == 0 {
+	if c.entries[sh] == nil {
 		c.key = sh.appendKey(c.key[:0])
 		if shared, ok := c.byKey[string(c.key)]; ok {
 			sh = shared
 		} else {
-			c.byKey[string(c.key)] = sh
+			c.link(sh, string(c.key))
 		}
 	}
 	c.count(sh, add)
 	return sh
 }
 
+func (c *shapes) link(sh *Shape, key string) {
+	scalars := sh.Request.Resources.Scalars()
+	sizeKey := string(scalars.AppendKey(nil))
+	if c.sizes[sizeKey] == nil {
+		c.sizes[sizeKey] = &policy.ShapeCount{Scalars: scalars}
+	}
+	c.byKey[key], c.entries[sh] = sh, &shapeEntry{key: key, sizeKey: sizeKey, size: c.sizes[sizeKey]}
+}
+
 func (c *shapes) leave(sh *Shape) { c.count(sh, remove) }
 
+// bytes returns a measure of the size of a shape that some task has.
+func (c *shapes) bytes(sh *Shape) int { return len(c.entries[sh].key) }
+
 func (c *shapes) count(sh *Shape, sign sign) {
-	c.counts[sh] += int(sign)
-	if c.counts[sh] == 0 {
-		c.key = sh.appendKey(c.key[:0])
-		delete(c.byKey, string(c.key))
-		delete(c.counts, sh)
+	e := c.entries[sh]
+	e.tasks += int(sign)
+	e.size.Tasks += int(sign)
+	if e.tasks == 0 {
+		delete(c.byKey, e.key)
+		delete(c.entries, sh)
+	}
+	if e.size.Tasks == 0 {
+		delete(c.sizes, e.sizeKey)
 	}
 	c.tasks += int(sign)
 	c.mix.changes++
@@ -86,12 +110,4 @@ func (c *shapes) countMix() {
 		mix = append(mix, ShapeCount(size))
 	}
 	c.mix = countedMix{sizes: &mix}
-}
-
-func (c *shapes) sizes(yield func(policy.ShapeCount) bool) {
-	for shape, tasks := range c.counts {
-		if !yield(policy.ShapeCount{Scalars: shape.Request.Resources.Scalars(), Tasks: tasks}) {
-			return
-		}
-	}
 }

@@ -34,6 +34,9 @@ type Options struct {
 	TimeLimitGrace time.Duration
 	// UsageHalfLife is how fast past use fades from the fair order. With zero it does not count.
 	UsageHalfLife time.Duration
+
+	// bounds is set by a Store, and passes to its snapshots. A state that stands alone has no clients to guard against.
+	bounds *bounds
 }
 
 // State is everything that Allot knows about a cluster.
@@ -62,11 +65,15 @@ type State struct {
 	gangs  map[uint64]*gang
 	byUser map[string]map[*member]struct{}
 	models models
+	// gpuHosts has the agents with GPUs, by [hostKey].
+	gpuHosts btree.Map[string, int]
+	holdings holdings
 
 	whitelist Whitelist
 	counters  Counters
 	meters    meters
 	pasts     pasts
+	incidents incidents
 
 	changes  changes
 	wakeups  Wakeups
@@ -83,7 +90,7 @@ type State struct {
 
 // NewState returns an empty cluster whose clock reads now.
 func NewState(options Options, now time.Time) *State {
-	s := &State{options: options, clock: newClock(now), tasks: newTaskIndex(), shapes: newShapes()}
+	s := &State{options: options, clock: newClock(now), tasks: newTaskIndex(), shapes: newShapes(), holdings: newHoldings()}
 	s.counters.Endings, s.counters.Messages, s.meters.byAccount = map[Ending]int{}, map[string]int{}, map[Account]*meter{}
 	s.pasts.byKey = map[pastKey]*past{}
 	s.gangs, s.byUser = map[uint64]*gang{}, map[string]map[*member]struct{}{}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -48,6 +49,7 @@ type Store struct {
 
 // Open loads the state from storage, and takes charge of closing it.
 func Open(ctx context.Context, from storage.Storage, options Options, observer Observer) (*Store, error) {
+	options.bounds = cmp.Or(options.bounds, &usualBounds)
 	s := &Store{
 		storage: from, options: options, observer: observer, watchers: newWatchers(),
 		commits: make(chan struct{}, 1), wakes: make(chan struct{}, 1),

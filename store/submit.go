@@ -1,8 +1,9 @@
 package store
 
-import "fmt"
-
-const maxWaitingTasks = 1_000_000
+import (
+	"cmp"
+	"fmt"
+)
 
 // Submit queues all the tasks or none. It reports whether any was new: one that
 // is already there with the same spec is returned as it stands. The tasks of a
@@ -49,10 +50,7 @@ func (f *framework) roleOf(spec *TaskSpec) string {
 }
 
 func (s *State) checkSubmission(f *framework, specs []TaskSpec, fresh []int) error {
-	if waiting := s.root.PendingTasks + len(fresh); waiting > maxWaitingTasks {
-		return refuse(ErrOverCapacity, fmt.Sprintf("%d tasks would be waiting, and the limit is %d; submit more when some are placed", waiting, maxWaitingTasks))
-	}
-	pending, byRole := s.root.Pending, map[*role]int{}
+	byRole := map[*role]int{}
 	for _, i := range fresh {
 		if err := f.checkRole(&specs[i]); err != nil {
 			return atItem(i, err)
@@ -62,15 +60,11 @@ func (s *State) checkSubmission(f *framework, specs []TaskSpec, fresh []int) err
 			return atItem(i, err)
 		}
 		byRole[own]++
-		pending = pending.Plus(specs[i].Shape.Request.Resources.Scalars())
-		if err := pending.CheckSum(); err != nil {
-			return refuse(ErrOverCapacity, fmt.Sprintf("the waiting tasks together would have %v", err))
-		}
 	}
 	if s.afresh {
 		return nil
 	}
-	return s.checkWaitingPerUser(f, byRole)
+	return cmp.Or(s.admitTasks(f, specs, fresh, len(fresh)), s.checkOutsized(f, specs, fresh), s.checkWaitingPerUser(f, byRole))
 }
 
 func (f *framework) checkRole(spec *TaskSpec) error {
@@ -91,12 +85,14 @@ func (f *framework) checkRole(spec *TaskSpec) error {
 
 func (s *State) enqueue(t *task) {
 	t.member.countPending(t.record, add)
+	s.book(t.framework.holding, add).count(stockWaiting, 1)
 	s.changes.roles.touch(t.member.role.slot)
 	s.changes.touchTask(t)
 }
 
 func (s *State) dequeue(t *task) {
 	t.member.countPending(t.record, remove)
+	s.book(t.framework.holding, remove).count(stockWaiting, 1)
 	s.changes.roles.touch(t.member.role.slot)
 	s.setHold(t, nil)
 	if !t.mirrored {

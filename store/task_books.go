@@ -35,6 +35,7 @@ func (s *State) linkTask(f *framework, record *Task) *task {
 	if shared := s.shapes.enter(record.Shape); shared != record.Shape {
 		record.Shape = shared
 	}
+	tallyTask(s.book(f.holding, add), &record.TaskSpec, s.shapes.bytes(record.Shape))
 	t.member = s.join(f, record.Role)
 	t.member.tasks++
 	if record.Gang != 0 {
@@ -114,6 +115,7 @@ func (s *State) endTask(t *task, state TaskState, reason Reason) {
 	s.disarm(&t.leaseTimer)
 	s.disarm(&t.killTimer)
 	s.disarm(&t.deadlineTimer)
+	tallyTask(s.book(t.framework.holding, remove), &t.record.TaskSpec, s.shapes.bytes(t.record.Shape))
 	s.shapes.leave(t.record.Shape)
 	if t.record.Gang != 0 {
 		s.leaveGang(t)
@@ -133,6 +135,7 @@ func (s *State) endTask(t *task, state TaskState, reason Reason) {
 	if next.Reason != "" {
 		s.counters.Endings[Ending{state, next.Reason}]++
 	}
+	s.noteEnd(t.record)
 	s.publish(t)
 	t.framework.ended = append(t.framework.ended, t)
 	s.trimTasks(t.framework, s.options.MaxCompletedTasksPerFramework)

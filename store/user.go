@@ -94,6 +94,17 @@ func (s *State) membersOfUser(f *framework, within *role) iter.Seq[*member] {
 	}
 }
 
+// maxMovedTasks bounds a change of user, which rewrites each task in one hold of the mutex.
+const maxMovedTasks = 10_000
+
+func (f *framework) checkUser(next string) error {
+	if live := f.tasks.Len() - len(f.ended); next != f.record.User && live > maxMovedTasks {
+		return conflict(fmt.Sprintf("the framework %q has %d tasks that have not ended, and its user can change only with up to %d; end some first",
+			f.record.ID, live, maxMovedTasks))
+	}
+	return nil
+}
+
 // changeUser moves a framework that has no offers, with its tasks that have not ended, to the user in its record.
 func (s *State) changeUser(f *framework) {
 	live := slices.DeleteFunc(f.tasks.Values(), func(t *task) bool { return t.member == nil })

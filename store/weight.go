@@ -24,7 +24,7 @@ func (s *State) Weights(page Page) ([]*RoleSettings, string) {
 
 // SetWeights sets all the weights or none.
 func (s *State) SetWeights(weights []Weight) error {
-	seen := roleSet{}
+	seen, set := roleSet{}, make([]*RoleSettings, len(weights))
 	for i, w := range weights {
 		if err := seen.add(w.Role); err != nil {
 			return atItem(i, err)
@@ -32,6 +32,10 @@ func (s *State) SetWeights(weights []Weight) error {
 		if !(w.Weight >= minWeight && w.Weight <= maxWeight) {
 			return atItem(i, invalid("weight", fmt.Sprintf("must be from %f to %.0f, not %g", minWeight, maxWeight, w.Weight)))
 		}
+		set[i] = &RoleSettings{Role: w.Role, Weight: w.Weight}
+	}
+	if err := s.admitSettings(set); err != nil {
+		return err
 	}
 	s.reweigh(weights)
 	return nil

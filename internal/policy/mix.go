@@ -5,8 +5,6 @@ package policy
 
 import (
 	"cmp"
-	"iter"
-	"maps"
 	"slices"
 
 	"github.com/allot/allot/internal/resources"
@@ -28,21 +26,24 @@ const (
 // MixIsStale reports whether to call [Mix] again, after so many tasks have come or gone and left so many.
 func MixIsStale(changes, tasks int) bool { return changes*mixDrift > tasks }
 
-// Mix returns the commonest sizes, commonest first. Placement takes them as typical. In all, a size may come more than once.
-func Mix(all iter.Seq[ShapeCount]) []ShapeCount {
-	sizes := map[string]ShapeCount{}
-	var key []byte
-	for some := range all {
-		key = some.Scalars.AppendKey(key[:0])
-		some.Tasks += sizes[string(key)].Tasks
-		sizes[string(key)] = some
+// Mix returns the commonest sizes, commonest first, and then by key. Placement takes them as typical.
+// It runs under the store's mutex, so it chooses in one pass and sorts nothing else.
+func Mix(sizes map[string]*ShapeCount) []ShapeCount {
+	type ranked struct {
+		key   string
+		tasks int
 	}
-	keys := slices.SortedFunc(maps.Keys(sizes), func(a, b string) int {
-		return cmp.Or(cmp.Compare(sizes[b].Tasks, sizes[a].Tasks), cmp.Compare(a, b))
-	})
-	mix := make([]ShapeCount, min(len(keys), mixSize))
+	order := func(a, b ranked) int { return cmp.Or(cmp.Compare(b.tasks, a.tasks), cmp.Compare(a.key, b.key)) }
+	var best []ranked
+	for key, size := range sizes {
+		if next := (ranked{key, size.Tasks}); len(best) < mixSize || order(next, best[mixSize-1]) < 0 {
+			i, _ := slices.BinarySearchFunc(best, next, order)
+			best = slices.Insert(best[:min(len(best), mixSize-1)], i, next)
+		}
+	}
+	mix := make([]ShapeCount, len(best))
 	for i := range mix {
-		mix[i] = sizes[keys[i]]
+		mix[i] = *sizes[best[i].key]
 	}
 	return mix
 }

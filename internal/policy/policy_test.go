@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -29,10 +30,20 @@ func TestIdle(t *testing.T) {
 	}
 }
 
-func TestMixAddsUpEqualSizes(t *testing.T) {
-	mix := Mix(slices.Values([]ShapeCount{{cpus(1), 2}, {cpus(2), 3}, {cpus(1), 2}}))
-	if len(mix) != 2 || mix[0].Tasks != 4 || mix[0].Scalars.CPUs() != resources.One {
-		t.Errorf("got %v", mix)
+func TestMixHasTheCommonestSizes(t *testing.T) {
+	sizes := map[string]*ShapeCount{}
+	for i := range 200 {
+		sizes[fmt.Sprintf("%03d", i)] = &ShapeCount{cpus(resources.Quantity(i)), 1 + i/2}
+	}
+	mix := Mix(sizes)
+	if len(mix) != mixSize {
+		t.Fatalf("got %d sizes", len(mix))
+	}
+	// Each two are as common as each other, and go by key.
+	for i, size := range mix {
+		if want := resources.Quantity((199-i)^1) * resources.One; size.Scalars.CPUs() != want {
+			t.Errorf("size %d has %v cpus, want %v", i, size.Scalars.CPUs(), want)
+		}
 	}
 }
 
