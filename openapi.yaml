@@ -322,6 +322,7 @@ paths:
                   - {$ref: "#/components/schemas/Weight"}
                   - {$ref: "#/components/schemas/WeightList"}
         "400": {$ref: "#/components/responses/Invalid"}
+        "409": {$ref: "#/components/responses/Conflict"}
         default: {$ref: "#/components/responses/Failure"}
     get:
       tags: [Roles]
@@ -392,6 +393,7 @@ paths:
                   - {$ref: "#/components/schemas/Rules"}
                   - {$ref: "#/components/schemas/RulesList"}
         "400": {$ref: "#/components/responses/Invalid"}
+        "409": {$ref: "#/components/responses/Conflict"}
         default: {$ref: "#/components/responses/Failure"}
     get:
       tags: [Roles]
@@ -1888,6 +1890,12 @@ components:
         resources: {$ref: "#/components/schemas/ResourcesInput"}
         reserved: {$ref: "#/components/schemas/ReservedInput"}
         attributes: {$ref: "#/components/schemas/PairsInput"}
+        hostname: {type: string, minLength: 1, maxLength: 255, description: Tasks that are placed already keep the old one.}
+        domain:
+          description: Null takes it away.
+          nullable: true
+          allOf: [{$ref: "#/components/schemas/Domain"}]
+        heartbeat_timeout_seconds: {$ref: "#/components/schemas/HeartbeatTimeout"}
     Reservation:
       type: object
       additionalProperties: false
@@ -1925,6 +1933,7 @@ components:
           items: {type: number, minimum: 0, maximum: 1}
         principal: {type: string, description: "Who registered it, if the server had credentials then."}
         registered_at: {$ref: "#/components/schemas/Time"}
+        warnings: {$ref: "#/components/schemas/Warnings"}
     AgentList:
       type: object
       additionalProperties: false
@@ -1932,6 +1941,7 @@ components:
       properties:
         agents: {type: array, items: {$ref: "#/components/schemas/Agent"}}
         next: {$ref: "#/components/schemas/Next"}
+        warnings: {$ref: "#/components/schemas/Warnings"}
 
     # Roles
 
@@ -1966,7 +1976,7 @@ components:
         next: {$ref: "#/components/schemas/Next"}
         warnings: {$ref: "#/components/schemas/Warnings"}
     Warnings:
-      description: In the reply to a POST, one for each resource that is named and that no agent has. Absent if there are none.
+      description: In the reply to a change, one for each resource that is named and that no agent has, or for each agent whose host has GPUs in another agent too. Absent if there are none.
       type: array
       maxItems: 20
       items: {type: string}
@@ -2121,6 +2131,16 @@ components:
         mode: {$ref: "#/components/schemas/Mode"}
         capabilities: {$ref: "#/components/schemas/Capabilities"}
         constraints: {$ref: "#/components/schemas/Constraints"}
+        name: {type: string, minLength: 1, maxLength: 255}
+        suppressed_roles: {$ref: "#/components/schemas/RoleNames"}
+        min_allocatable_resources:
+          description: As at registration. Null goes back to the server's.
+          nullable: true
+          oneOf:
+            - {type: string}
+            - {type: object}
+            - {type: array, items: {$ref: "#/components/schemas/ResourcesInput"}}
+        heartbeat_timeout_seconds: {$ref: "#/components/schemas/HeartbeatTimeout"}
     RoleSelection:
       description: Some of the framework's roles. None means all.
       type: object

@@ -64,6 +64,7 @@ type agentReply struct {
 	GPUsFree         []float64         `json:"gpus_available,omitempty"`
 	Principal        string            `json:"principal,omitzero"`
 	RegisteredAt     time.Time         `json:"registered_at"`
+	warned
 }
 
 func newAgentReply(a store.AgentStatus) agentReply {
@@ -77,12 +78,19 @@ func newAgentReply(a store.AgentStatus) agentReply {
 	}
 }
 
+func (w *warned) about(a store.AgentStatus) agentReply {
+	reply := newAgentReply(a)
+	reply.warned = *w
+	return reply
+}
+
 // grantable returns what can be granted of a device. The books have less than nothing of a disabled one.
 func grantable(free resources.Quantity) float64 { return max(free, 0).Float() }
 
 type agentList struct {
 	Agents []agentReply `json:"agents"`
 	Next   string       `json:"next,omitempty"`
+	warned
 }
 
 func (a *api) addAgents(w http.ResponseWriter, r *http.Request) error {
@@ -97,6 +105,7 @@ func (a *api) addAgents(w http.ResponseWriter, r *http.Request) error {
 	caller := visitOf(r).caller
 	var agents []store.AgentStatus
 	var created bool
+	var warnings warned
 	if err := a.update(r.Context(), func(s *store.State) (err error) {
 		for i := range specs {
 			if err := ownsAgent(s, caller, specs[i].ID); err != nil {
@@ -104,15 +113,19 @@ func (a *api) addAgents(w http.ResponseWriter, r *http.Request) error {
 			}
 			specs[i].Owner = caller.Name
 		}
+		if err := refuseTwins(s, requests, specs); err != nil {
+			return err
+		}
 		agents, created, err = s.AddAgents(specs)
+		warnings = warnOfTwins(s, agents...)
 		return err
 	}); err != nil {
 		return l.Locate(err)
 	}
 	if l == problem.Alone {
-		return respond.JSON(w, createdStatus(created), newAgentReply(agents[0]))
+		return respond.JSON(w, createdStatus(created), warnings.about(agents[0]))
 	}
-	return respond.JSON(w, createdStatus(created), agentList{Agents: convert(agents, newAgentReply)})
+	return respond.JSON(w, createdStatus(created), agentList{Agents: convert(agents, newAgentReply), warned: warnings})
 }
 
 func (a *api) listAgents(w http.ResponseWriter, r *http.Request) error {
@@ -124,7 +137,7 @@ func (a *api) listAgents(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return respond.JSON(w, http.StatusOK, agentList{convert(agents, newAgentReply), next})
+	return respond.JSON(w, http.StatusOK, agentList{Agents: convert(agents, newAgentReply), Next: next})
 }
 
 func (a *api) getAgent(w http.ResponseWriter, r *http.Request) error {
@@ -143,6 +156,10 @@ type agentPatch struct {
 	// The members are pointers, since a null would otherwise disable GPU 0.
 	DisabledGPUs []*int  `json:"disabled_gpus" validate:"dive,required"`
 	Reason       *string `json:"reason"`
+
+	Hostname         *string           `json:"hostname" validate:"omitnil,min=1"`
+	Domain           removable[domain] `json:"domain"`
+	HeartbeatTimeout *seconds          `json:"heartbeat_timeout_seconds" validate:"omitnil,gte=0,lte=31536000"`
 }
 
 func (a *api) patchAgent(w http.ResponseWriter, r *http.Request) error {
@@ -151,6 +168,13 @@ func (a *api) patchAgent(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	patch := store.AgentPatch{Active: req.Active, Attributes: (*map[string]string)(req.Attributes), Reason: req.Reason}
+	patch.Hostname, patch.HeartbeatTimeout = req.Hostname, req.HeartbeatTimeout.ifGiven()
+	if req.Domain.given {
+		patch.Domain = (*store.Domain)(cmp.Or(req.Domain.value, &domain{}))
+		if req.Domain.value != nil && patch.Domain.Region == "" {
+			return problem.Invalid("domain.region", "is required")
+		}
+	}
 	if req.DisabledGPUs != nil {
 		patch.DisabledGPUs = new(convert(req.DisabledGPUs, func(index *int) int { return *index }))
 	}
@@ -164,7 +188,14 @@ func (a *api) patchAgent(w http.ResponseWriter, r *http.Request) error {
 	if req.Reserved != nil {
 		patch.Reserved = new(req.Reserved.list())
 	}
-	return answer(w, r, a.update, newAgentReply, func(s *store.State) (store.AgentStatus, error) { return s.UpdateAgent(idOf(r), patch) })
+	var warnings warned
+	return answer(w, r, a.update, warnings.about, func(s *store.State) (store.AgentStatus, error) {
+		agent, err := s.UpdateAgent(idOf(r), patch)
+		if err == nil {
+			warnings = warnOfTwins(s, agent)
+		}
+		return agent, err
+	})
 }
 
 type reservationRequest struct {

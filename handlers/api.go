@@ -39,6 +39,7 @@ type api struct {
 	// serving ends when the server starts to shut down, and takes waits and streams with it.
 	serving   context.Context
 	forecasts forecastQueue
+	updates   *updateCache
 
 	waits, streams, backups, bodies pool
 }
@@ -149,7 +150,7 @@ func newAPI(serving context.Context, parts Parts) *api {
 	parts.Guard = cmp.Or(parts.Guard, &access.Guard{})
 	parts.limits = cmp.Or(parts.limits, usualLimits)
 	return &api{
-		Parts: parts, serving: serving, forecasts: newForecastQueue(),
+		Parts: parts, serving: serving, forecasts: newForecastQueue(), updates: newUpdateCache(),
 		waits:   pool{size: parts.limits.waits, what: "open waits"},
 		streams: pool{size: parts.limits.streams, what: "open event streams"},
 		backups: pool{size: parts.limits.backups, what: "backups at a time"},

@@ -5,12 +5,16 @@ import (
 	"net/http"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/store"
 )
 
 // heartbeatEvery is the longest that an event stream stays silent.
 const heartbeatEvery = 15 * time.Second
+
+const busyBytes = 64 << 10
 
 type subscribedEvent struct {
 	FrameworkID              string       `json:"framework_id"`
@@ -29,6 +33,7 @@ type rescindInverseOfferEvent struct {
 // eventWriter collects server-sent events, and sends them in batches.
 type eventWriter struct {
 	w       http.ResponseWriter
+	updates *updateCache
 	pending []byte
 	err     error
 }
@@ -42,6 +47,31 @@ func addEvent[T subscribedEvent | offerList | rescindEvent | inverseOfferList | 
 	ew.pending = append(append(append(ew.pending, "event: "+name+"\ndata: "...), line...), '\n')
 }
 
+// updateCache has the latest updates as they are sent. All the streams of a framework send the same ones, and
+// even one that nobody reads takes thousands before its connection is full.
+type updateCache = lru.Cache[store.TaskStatus, string]
+
+// A connection is full after a few megabytes, which is fewer than cachedUpdates, or a few long ones.
+const cachedUpdates, maxCachedBytes = 1 << 15, 2 << 10
+
+func newUpdateCache() *updateCache {
+	// It fails only for a size below one.
+	cache, _ := lru.New[store.TaskStatus, string](cachedUpdates)
+	return cache
+}
+
+func (ew *eventWriter) addUpdate(t store.TaskStatus) {
+	if text, ok := ew.updates.Peek(t); ok {
+		ew.pending = append(ew.pending, text...)
+		return
+	}
+	start := len(ew.pending)
+	addEvent(ew, "update", newTaskReply(t))
+	if text := ew.pending[start:]; ew.err == nil && len(text) <= maxCachedBytes {
+		ew.updates.Add(t, string(text))
+	}
+}
+
 func (ew *eventWriter) flush() error {
 	if ew.err != nil {
 		return ew.err
@@ -49,7 +79,11 @@ func (ew *eventWriter) flush() error {
 	if _, err := ew.w.Write(ew.pending); err != nil {
 		return err
 	}
-	ew.pending = nil
+	// A busy stream uses its buffer again. One that has caught up lets it go, since it may then be idle for long.
+	if len(ew.pending) < busyBytes {
+		ew.pending = nil
+	}
+	ew.pending = ew.pending[:0]
 	return http.NewResponseController(ew.w).Flush()
 }
 
@@ -71,7 +105,7 @@ func (ew *eventWriter) add(events []store.Event) bool {
 		case store.EventRescindInverseOffer:
 			addEvent(ew, "rescind_inverse_offer", rescindInverseOfferEvent{e.InverseOffer.ID})
 		case store.EventUpdate:
-			addEvent(ew, "update", newTaskReply(e.Task))
+			ew.addUpdate(e.Task)
 		case store.EventRemoved:
 			return false
 		}
@@ -94,7 +128,7 @@ func (a *api) streamEvents(w http.ResponseWriter, r *http.Request) error {
 	defer stream.Close()
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("Cache-Control", "no-store")
-	ew := &eventWriter{w: w}
+	ew := &eventWriter{w: w, updates: a.updates}
 	addEvent(ew, "subscribed", subscribedEvent{idOf(r), heartbeatEvery.Seconds(), convert(offers, newOfferReply)})
 	// The status has been sent by the time anything here fails, so only the log can say why.
 	if err := a.relay(r.WithContext(ctx), ew, stream); ctx.Err() == nil {

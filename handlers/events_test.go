@@ -1,6 +1,7 @@
 package handlers_test
 
 import (
+	"runtime"
 	"testing"
 	"time"
 )
@@ -59,4 +60,27 @@ func TestShutdownEndsWaitsAndStreams(t *testing.T) {
 		s.get("/v1/frameworks/f/offers?wait=5m").took(time.Second).ok(`{"offers": []}`)
 		events.hasEnded()
 	})
+}
+
+func TestStreamsOfOneFrameworkShareTheirEncoding(t *testing.T) {
+	allocations := func(streams int) (count uint64) {
+		session(t, "", func(s *server) {
+			s.submitter("f", "eng")
+			for range streams {
+				s.events("f")
+			}
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			s.unchecked(s.request("POST", tasks, `{"id": "t", "count": 1000, "resources": "cpus:1"}`)).is(201)
+			s.pass(0)
+			runtime.ReadMemStats(&after)
+			count = after.Mallocs - before.Mallocs
+		})
+		return count
+	}
+	// With one thread, no two streams work on the same update at once.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	if one, many := allocations(1), allocations(30); many > 2*one {
+		t.Errorf("a submission takes %d allocations with one stream, and %d with 30", one, many)
+	}
 }

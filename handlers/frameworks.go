@@ -119,6 +119,11 @@ type frameworkPatch struct {
 	Mode         *store.Mode        `json:"mode"`
 	Capabilities *[]string          `json:"capabilities"`
 	Constraints  *store.Constraints `json:"constraints"`
+
+	Name             *string                      `json:"name" validate:"omitnil,min=1"`
+	SuppressedRoles  *[]string                    `json:"suppressed_roles"`
+	Minimum          removable[resources.Minimum] `json:"min_allocatable_resources"`
+	HeartbeatTimeout *seconds                     `json:"heartbeat_timeout_seconds" validate:"omitnil,gte=0,lte=31536000"`
 }
 
 func (a *api) patchFramework(w http.ResponseWriter, r *http.Request) error {
@@ -133,6 +138,10 @@ func (a *api) patchFramework(w http.ResponseWriter, r *http.Request) error {
 	}
 	patch := store.FrameworkPatch{
 		Active: req.Active, User: req.User, Roles: req.Roles, Mode: req.Mode, Capabilities: req.Capabilities, Constraints: req.Constraints,
+		Name: req.Name, SuppressedRoles: req.SuppressedRoles, HeartbeatTimeout: req.HeartbeatTimeout.ifGiven(),
+	}
+	if req.Minimum.given {
+		patch.Minimum = &req.Minimum.value
 	}
 	return answer(w, r, a.update, newFrameworkReply, func(s *store.State) (store.FrameworkStatus, error) {
 		if old, err := s.Framework(idOf(r)); err == nil && req.User != nil {

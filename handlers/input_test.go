@@ -109,7 +109,10 @@ func TestBadAgents(t *testing.T) {
 	})
 	refusesBodies(t, "PATCH", "/v1/agents/a", []badInput{
 		{`{"active": "no"}`, "active", "true or false"},
-		{`{"hostname": "h"}`, "hostname", "the fields are active, resources"},
+		{`{"id": "h"}`, "id", "the fields are active, resources"},
+		{`{"hostname": ""}`, "hostname", ""},
+		{`{"domain": {"zone": "z"}}`, "domain.region", "required"},
+		{`{"heartbeat_timeout_seconds": -1}`, "heartbeat_timeout_seconds", ""},
 		{`{"reserved": {"eng": "cpus:5"}}`, "reserved.eng", "cpus"},
 		{`[]`, "body", "must be an object"},
 	})

@@ -125,3 +125,21 @@ func combine(in *resources.Input, reserved reservations, at func(field string) s
 	}
 	return whole, nil
 }
+
+func (s *seconds) ifGiven() *time.Duration {
+	if s == nil {
+		return nil
+	}
+	return new(s.duration())
+}
+
+// removable is a field of a patch that null takes away.
+type removable[T domain | resources.Minimum] struct {
+	given bool
+	value *T
+}
+
+func (r *removable[T]) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	r.given = true
+	return json.UnmarshalDecode(dec, &r.value)
+}
