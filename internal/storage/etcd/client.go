@@ -7,7 +7,7 @@
 // The keys under the prefix are:
 //
 //	leader             the leader's URL, held by its lease
-//	writer             rewritten to shut out writes that are still on their way
+//	writer             rewritten by each write, to shut out late writes and to show lost ones
 //	format             the version of the stored data
 //	base               the log position and the length of the snapshot in force
 //	end                the log position after the last committed batch

@@ -35,6 +35,8 @@ type Term struct {
 	end        context.CancelFunc
 	workers    sync.WaitGroup
 	leadsUntil atomic.Pointer[time.Time]
+	// written is the revision of a write of this term that etcd has acknowledged.
+	written atomic.Int64
 
 	mu     sync.Mutex // held during a commit
 	writer *writer
@@ -131,6 +133,17 @@ func (t *Term) renew(member context.Context, lease clientv3.LeaseID) {
 	if now, readErr := t.client.readLeader(ctx); errors.Is(err, rpctypes.ErrLeaseNotFound) || readErr == nil && now.created != t.created {
 		t.end()
 	}
+	if t.hasLostWrites(ctx) {
+		t.client.config.Log.Error().Msg("etcd has lost writes that it had acknowledged, as after a restore from a snapshot; loading what it holds")
+		t.end()
+	}
+}
+
+// hasLostWrites keeps a leader that has nothing to commit from showing what etcd no longer holds.
+func (t *Term) hasLostWrites(ctx context.Context) bool {
+	written := t.written.Load()
+	reply, err := t.client.etcd.Get(ctx, t.client.key(writerKey))
+	return err == nil && written > 0 && (len(reply.Kvs) == 0 || reply.Kvs[0].ModRevision < written)
 }
 
 // Leads reports whether the lease is sure to be alive. A process that wakes from a

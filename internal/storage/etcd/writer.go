@@ -21,14 +21,16 @@ const (
 	chunkWeight = 4 << 10
 )
 
-var errReplaced = errors.New("etcd: an earlier write has landed late")
+var errReplaced = errors.New("etcd does not hold what this server last wrote: it was restored from a snapshot, or an earlier write has landed late")
 
 // writer appends to the log until one of its writes fails. Since that write may
 // still land, the next writer shuts this one out before it reads what is stored.
 type writer struct {
-	term    *Term
-	claimed int64 // the revision at which it wrote the writer key
-	failed  atomic.Bool
+	term   *Term
+	failed atomic.Bool
+
+	mu      sync.Mutex // held during a write
+	written int64      // the revision of its last write
 
 	contents
 	snapshot sync.WaitGroup
@@ -41,7 +43,8 @@ func openWriter(ctx context.Context, t *Term) (*writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &writer{term: t, claimed: claim.Header.Revision}
+	w := &writer{term: t, written: claim.Header.Revision}
+	t.written.Store(w.written)
 	err = w.load(ctx, c)
 	// What the load found, damage included, counts only if no other writer came meanwhile.
 	if _, replaced := w.do(ctx); replaced != nil || err != nil {
@@ -68,14 +71,21 @@ func (w *writer) discardUnfinished(ctx context.Context) error {
 	return nil
 }
 
-// do runs ops as one transaction, and only if both the term and this writer are current.
+// do runs ops as one transaction, and only if the term is current and etcd has this writer's last write as the latest.
+// Each write marks the writer key for that, so none can build on what a restore of etcd has taken away.
 func (w *writer) do(ctx context.Context, ops ...clientv3.Op) (*clientv3.TxnResponse, error) {
-	current := clientv3.Compare(clientv3.ModRevision(w.term.client.key(writerKey)), "=", w.claimed)
-	reply, err := w.term.fenced(ctx, []clientv3.Cmp{current}, ops...)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	key := w.term.client.key(writerKey)
+	current := clientv3.Compare(clientv3.ModRevision(key), "=", w.written)
+	reply, err := w.term.fenced(ctx, []clientv3.Cmp{current}, append(ops, clientv3.OpPut(key, ""))...)
 	if err != nil {
 		w.failed.Store(true)
+		return nil, err
 	}
-	return reply, err
+	w.written = reply.Header.Revision
+	w.term.written.Store(w.written)
+	return reply, nil
 }
 
 func (w *writer) commit(ctx context.Context, batch []storage.Entry) error {

@@ -163,6 +163,19 @@ func (s *Server) Stop() {
 	}
 }
 
+// Snapshot copies etcd's data as it is now. Its result restarts etcd on that copy, with the leases of that time.
+func (s *Server) Snapshot() (restore func()) {
+	data, saved := filepath.Join(s.dir, "data"), filepath.Join(s.t.TempDir(), "data")
+	s.Pause()
+	defer s.Resume()
+	must(s.t, os.CopyFS(saved, os.DirFS(data)))
+	return func() {
+		s.Stop()
+		must(s.t, errors.Join(os.RemoveAll(data), os.Rename(saved, data)))
+		s.Start()
+	}
+}
+
 // Pause freezes etcd, so that its connections stay open and nothing is answered.
 func (s *Server) Pause() { must(s.t, s.process.Process.Signal(syscall.SIGSTOP)) }
 
