@@ -83,6 +83,7 @@ func (s *server) lead(ctx context.Context, from storage.Storage) (*leadership, e
 	ticker := allocation.NewTicker(books, s.settings.Policy, recorder)
 	var ticking sync.WaitGroup
 	ticking.Go(func() { ticker.Loop(ctx) })
+	ticking.Go(func() { logIncidents(ctx, books, s.log) })
 	parts := handlers.Parts{Store: books, Ticker: ticker, Metrics: s.exporter, Settings: s.live, Guard: s.guard, Log: s.log}
 	return &leadership{handlers.New(ctx, parts), func() error {
 		s.exporter.Follow(nil)
