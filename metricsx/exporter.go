@@ -49,14 +49,16 @@ type numbers struct {
 	// ahead is how long the state has stood as it is.
 	ahead time.Duration
 	// published is the frameworks whose series are shown.
-	published []store.FrameworkCensus
+	published  []store.FrameworkCensus
+	shownRoles []*store.RoleCensus
 	// fair is worked out when it is first needed.
 	fair *fairShares
 }
 
 func newNumbers(census *store.Census) *numbers {
 	wanted := census.Total.Plus(census.Guaranteed).Plus(census.Cluster.Pending.Standard())
-	return &numbers{Census: census, published: census.Frameworks, resources: slices.DeleteFunc(resourceNames(wanted), isModelIn(census))}
+	names := slices.DeleteFunc(resourceNames(wanted), isModelIn(census))
+	return &numbers{Census: census, published: census.Frameworks, resources: names, shownRoles: withinBudget(census.Roles, names)}
 }
 
 // isModelIn returns whether a name stands for a GPU model, and not for a custom resource of the cluster.

@@ -103,8 +103,8 @@ func (emit emitter) each(names []string, of series, s resources.Scalars) {
 // perRole returns the reader of a metric that has series for each role.
 func perRole(read func(*numbers, *store.RoleCensus, emitter)) func(*numbers, emitter) {
 	return func(n *numbers, emit emitter) {
-		for i := range n.Roles {
-			read(n, &n.Roles[i], emit)
+		for _, r := range n.shownRoles {
+			read(n, r, emit)
 		}
 	}
 }

@@ -105,8 +105,8 @@ func readFilters(n *numbers, emit emitter) {
 			}
 		}
 	}
-	for i := range n.Roles {
-		if r := &n.Roles[i]; r.SubtreeMembers > 0 || !r.Reserved.IsZero() || configured[r.Role] {
+	for _, r := range n.shownRoles {
+		if r.SubtreeMembers > 0 || !r.Reserved.IsZero() || configured[r.Role] {
 			emit(series{role: r.Role}, float64(r.Filters))
 		}
 	}

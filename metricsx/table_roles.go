@@ -44,6 +44,11 @@ var roleMetrics = []metric{
 		read: sumOf(func(n *numbers) resources.Scalars { return n.Cluster.Pending }),
 	},
 	{
+		prometheus: "allot_roles_unpublished", kind: gauge, unit: "roles",
+		help: "Roles whose series are left out, deepest first, because a scrape would be too large.",
+		read: single(func(n *numbers) int { return len(n.Roles) - len(n.shownRoles) }),
+	},
+	{
 		prometheus: "allot_role_dominant_share{role}", kind: gauge, unit: "ratio",
 		help: "Largest part of any resource that the role's subtree has in tasks and offers, divided by its weight.",
 		read: perRole(func(n *numbers, r *store.RoleCensus, emit emitter) {
