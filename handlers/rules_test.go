@@ -34,9 +34,10 @@ func TestRulesAreSetLikeQuotas(t *testing.T) {
 func TestRulesBindSubmissionsAcceptsAndPatches(t *testing.T) {
 	session(t, "", func(s *server) {
 		s.agent("a", "cpus:8")
-		s.post("/v1/rules", `{"role": "eng", "max_time_limit_seconds": 60, "max_waiting_tasks_per_user": 1, "limits_per_user": "cpus:2"}`).is(200)
 		s.framework("g", "eng/web")
+		// An offer that is made under the rule is cut to it.
 		s.run()
+		s.post("/v1/rules", `{"role": "eng", "max_time_limit_seconds": 60, "max_waiting_tasks_per_user": 1, "limits_per_user": "cpus:2"}`).is(200)
 		s.post("/v1/frameworks/g/accept", accepting(s.offer("g"), "t", "cpus:3")).is(409)
 		s.post("/v1/frameworks/g/accept", accepting(s.offer("g"), "t", "cpus:2")).ok(`{"tasks": [{"time_limit_seconds": 60}]}`)
 		s.submitter("f", "eng/ml")

@@ -41,6 +41,8 @@ type Agent struct {
 	Reason string `json:"reason,omitzero"`
 	// Unreachable says that it has missed its heartbeats.
 	Unreachable bool `json:"unreachable,omitzero"`
+	// Removing says that it has been deleted, and that its tasks are still being ended.
+	Removing bool `json:"removing,omitzero"`
 	// Original is the spec as it was registered, if it has changed since. A retry is compared with it.
 	Original *AgentSpec `json:"original,omitempty"`
 
@@ -87,6 +89,7 @@ func (a *AgentStatus) Offered() resources.Resources {
 
 type agent struct {
 	record    *Agent
+	holding   *holding
 	free      resources.Pool
 	allocated resources.Resources
 	// out is the disabled GPUs that no task uses.
@@ -124,7 +127,7 @@ func (a *agent) closure() Closure {
 	switch {
 	case a.record.Unreachable:
 		return ClosedUnreachable
-	case !a.record.Active:
+	case !a.record.Active, a.record.Removing:
 		return ClosedInactive
 	case a.inWindow:
 		return ClosedForMaintenance
@@ -176,10 +179,14 @@ func checkTotal(total resources.Scalars) error {
 }
 
 func (s *State) agent(id string) (*agent, error) {
-	if a, ok := s.agents.Get(id); ok {
+	switch a, ok := s.agents.Get(id); {
+	case !ok:
+		return nil, notFound("agent", id)
+	case a.record.Removing:
+		return nil, errRemoving(ErrNotFound, "agent", id)
+	default:
 		return a, nil
 	}
-	return nil, notFound("agent", id)
 }
 
 // Agent returns one agent.
@@ -225,7 +232,7 @@ func (s *State) AddAgents(specs []AgentSpec) (added []AgentStatus, created bool,
 }
 
 func (s *State) checkNewAgents(specs []AgentSpec) error {
-	total, seen := s.total, make(map[string]bool, len(specs))
+	total, seen, grown := s.total, make(map[string]bool, len(specs)), s.growthOf(nil)
 	for i := range specs {
 		spec := &specs[i]
 		err := spec.check()
@@ -234,13 +241,17 @@ func (s *State) checkNewAgents(specs []AgentSpec) error {
 		case err != nil:
 		case seen[spec.ID]:
 			err = invalid("id", fmt.Sprintf("%q is listed twice", spec.ID))
+		case exists && old.record.Removing:
+			err = errRemoving(ErrConflict, "agent", spec.ID)
 		case exists && !spec.equal(&old.record.AgentSpec) && !spec.equal(old.record.Original):
 			err = alreadyRegistered("agent", spec.ID)
 		case !exists && s.options.RequireAgentDomain && spec.Domain.Region == "":
-			err = invalid("domain", "is required, because require_agent_domain is set")
+			err = errNoDomain()
 		case !exists:
 			total = total.Plus(spec.Resources.Scalars())
-			err = checkTotal(total)
+			grown.own = s.holdings.ofAgent(spec)
+			tallyAgent(grown, spec)
+			err = cmp.Or(checkTotal(total), grown.err)
 		}
 		if err != nil {
 			return atItem(i, err)
@@ -252,9 +263,10 @@ func (s *State) checkNewAgents(specs []AgentSpec) error {
 
 func (s *State) linkAgent(record *Agent) *agent {
 	a := &agent{record: record, free: resources.NewPool(record.Resources), unlisted: s.whitelist.leavesOut(record), model: s.models.nameFor(record)}
+	a.holding = s.holdings.ofAgent(&record.AgentSpec)
 	record.slot = s.changes.agents.add(a)
 	s.agents.Set(record.ID, a)
-	s.countAgent(record, a.model, add)
+	s.countAgent(a, record, a.model, add)
 	s.countCapacity(a)
 	s.watchAgent(a)
 	s.followWindow(a)
@@ -263,7 +275,9 @@ func (s *State) linkAgent(record *Agent) *agent {
 
 // countAgent enters an agent's record in the counts and in its roles' sums, or takes it out. When one record
 // replaces another it is entered first, so that a role which only its reservations keep is not pruned.
-func (s *State) countAgent(a *Agent, model string, sign sign) {
+func (s *State) countAgent(entry *agent, a *Agent, model string, sign sign) {
+	tallyAgent(s.book(entry.holding, sign), &a.AgentSpec)
+	s.countHost(a, sign)
 	s.models.count(s.models.custom, a.Resources.Scalars().All(), sign)
 	s.counters.DisabledGPUs += int(sign) * len(a.DisabledGPUs)
 	s.changes.loosened++
@@ -278,4 +292,8 @@ func (s *State) countAgent(a *Agent, model string, sign sign) {
 	if !a.Active {
 		s.counters.AgentsInactive += int(sign)
 	}
+}
+
+func errNoDomain() error {
+	return invalid("domain", "is required, because require_agent_domain is set")
 }

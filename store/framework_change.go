@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/allot/allot/internal/policy"
+	"github.com/allot/allot/internal/resources"
 )
 
 // FrameworkPatch lists changes to a framework. A nil field stays as it is.
@@ -16,6 +18,12 @@ type FrameworkPatch struct {
 	Mode         *Mode
 	Capabilities *[]string
 	Constraints  *Constraints
+
+	Name            *string
+	SuppressedRoles *[]string
+	// Minimum points to nil for the server's.
+	Minimum          **resources.Minimum
+	HeartbeatTimeout *time.Duration
 }
 
 // UpdateFramework changes a framework, and rescinds the offers that no longer suit it.
@@ -31,9 +39,16 @@ func (s *State) UpdateFramework(id string, patch FrameworkPatch) (FrameworkStatu
 	assign(&next.Mode, patch.Mode)
 	assign(&next.Capabilities, patch.Capabilities)
 	assign(&next.Constraints, patch.Constraints)
+	assign(&next.Name, patch.Name)
+	assign(&next.Minimum, patch.Minimum)
+	assign(&next.HeartbeatTimeout, patch.HeartbeatTimeout)
 	kept := setOf(next.Roles)
 	next.SuppressedRoles = slices.DeleteFunc(slices.Clone(next.SuppressedRoles), func(role string) bool { return !kept[role] })
-	if err := cmp.Or(next.check(), f.checkWaiting(next.Mode, kept)); err != nil {
+	assign(&next.SuppressedRoles, patch.SuppressedRoles)
+	if err := next.check(); err != nil {
+		return FrameworkStatus{}, err
+	}
+	if err := cmp.Or(f.checkWaiting(next.Mode, kept), f.checkUser(next.User), s.admitFramework(f, &next.FrameworkSpec)); err != nil {
 		return FrameworkStatus{}, err
 	}
 	allOffers := !next.Active || next.User != f.record.User || !next.sameTerms(&f.record.FrameworkSpec)
@@ -69,13 +84,15 @@ func (f *framework) checkWaiting(mode Mode, roles map[string]bool) error {
 func (s *State) replaceFramework(f *framework, next Framework) {
 	old := f.record
 	sameSpec := next.equal(&old.FrameworkSpec)
-	if sameSpec && next.Active == old.Active && next.Silent == old.Silent && next.CompletedSeq == old.CompletedSeq {
+	if sameSpec && next.Active == old.Active && next.Silent == old.Silent && next.Removing == old.Removing && next.CompletedSeq == old.CompletedSeq {
 		return
 	}
 	if next.Original == nil && !sameSpec {
 		next.Original = &old.FrameworkSpec
 	}
 	f.record = &next
+	s.countFramework(f, &next, add)
+	s.countFramework(f, old, remove)
 	if next.User != old.User {
 		s.changeUser(f)
 	}
@@ -130,37 +147,6 @@ func (s *State) setSuppressed(id string, roles []string, suppressed bool) (*fram
 	next.SuppressedRoles = slices.DeleteFunc(slices.Clone(next.Roles), func(role string) bool { return !set[role] })
 	s.replaceFramework(f, next)
 	return f, roles, nil
-}
-
-// RemoveFramework kills a framework's tasks and moves it to the history.
-func (s *State) RemoveFramework(id string) error {
-	f, err := s.framework(id)
-	if err != nil {
-		return err
-	}
-	for _, o := range f.offers.after(0) {
-		s.closeOffer(o)
-	}
-	for _, t := range f.tasks.Values() {
-		if !t.record.State.Ended() {
-			s.endTask(t, TaskKilled, ReasonFrameworkRemoved)
-		}
-	}
-	for _, m := range f.members {
-		s.clearFilters(m)
-	}
-	s.disarm(&f.idleTimer)
-	s.disarm(&f.heartbeatTimer)
-	next := *f.record
-	next.Active = false
-	next.CompletedAt = s.stamp()
-	next.CompletedSeq = s.nextSeq()
-	s.replaceFramework(f, next)
-	s.countCall(f, CallTeardown)
-	s.emit(f, Event{Kind: EventRemoved})
-	s.completed = append(s.completed, f)
-	s.trimFrameworks()
-	return nil
 }
 
 func (s *State) trimFrameworks() {
