@@ -1,6 +1,9 @@
 package allocation
 
 import (
+	"slices"
+	"time"
+
 	"github.com/allot/allot/allocation/internal/holds"
 	"github.com/allot/allot/store"
 )
@@ -41,9 +44,8 @@ func newRun(c *cluster, enough func(decided int) bool) *run {
 // decide goes through the phases of a run. docs/planner.md describes them.
 func (r *run) decide() {
 	c := r.cluster
-	// While tasks wait, frameworks that seem to want nothing are offered last.
 	tasksWait := c.waiting.Len() > 0
-	idle := func(member int) bool { return tasksWait && c.mirror.Members[member].Idle }
+	idle := func(member int) bool { return c.comesLast(member, tasksWait) }
 	busy := func(member int) bool { return !idle(member) }
 
 	c.offered.startRun()
@@ -54,7 +56,7 @@ func (r *run) decide() {
 	r.allocate(stageRest, busy)
 	r.claims.evictForShares()
 	r.passes.settle()
-	if tasksWait {
+	if slices.ContainsFunc(c.members.takers, idle) {
 		r.offers.offerAgents(stageGuarantees, idle)
 		r.offers.offerAgents(stageRest, idle)
 	}
@@ -69,4 +71,14 @@ func (r *run) allocate(stage stage, offerTo func(member int) bool) {
 	r.passes.start(stage)
 	r.offers.offerAgents(stage, offerTo)
 	r.passes.serveAll()
+}
+
+// longIdle is how long a framework declines before others are offered ahead of it. Until then the order is
+// Mesos's, in which a few frameworks that want nothing can pass an agent among themselves for ever.
+const longIdle = 2 * time.Second
+
+// comesLast reports whether a member seems to want nothing, and so is offered only what all others leave.
+func (c *cluster) comesLast(member int, tasksWait bool) bool {
+	books := &c.mirror.Members[member]
+	return books.Idle && (tasksWait || c.mirror.Now.Sub(books.IdleSince) >= longIdle)
 }

@@ -268,3 +268,21 @@ func TestManyFrameworksMakeAUserNoMoreOftenOverdue(t *testing.T) {
 		t.Errorf("%d tasks started beside a user with one framework, and %d beside one with six", one, six)
 	}
 }
+
+func TestIdleFrameworksDoNotKeepAnAgentAmongThemselves(t *testing.T) {
+	s := played(t, "agent used cpus:4", "framework worker offers", "run", "accept worker")
+	for i := range 10 {
+		s.doAll(fmt.Sprint("framework idle", i, " offers"))
+	}
+	s.doAll("agent free cpus:4", "run")
+	for waited := 0; len(s.offers("worker")) == 0; waited++ {
+		if waited == 15 {
+			t.Fatal("after 15 s the framework with work has no offer")
+		}
+		s.doAll("wait 1s")
+		for i := range 10 {
+			s.doAll(fmt.Sprint("decline idle", i))
+		}
+		s.doAll("run")
+	}
+}

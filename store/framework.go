@@ -89,6 +89,7 @@ type framework struct {
 
 	// idle says that the framework seems to want nothing, so that waiting tasks go before it.
 	idle       bool
+	idleSince  time.Time
 	idleTimer  timer
 	offerTimer timer
 

@@ -12,7 +12,7 @@ func (s *State) judge(f *framework, conduct policy.Conduct) {
 	if f.idle == idle {
 		return
 	}
-	f.idle = idle
+	f.idle, f.idleSince = idle, s.now
 	for _, m := range f.members {
 		s.changes.members.touch(m.record.slot)
 	}

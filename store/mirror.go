@@ -95,8 +95,10 @@ type MemberBooks struct {
 	// Consumed is what counts against limits per user. The owner of the mirror books offers here only under such a limit.
 	Consumed resources.Scalars
 	Grants   uint64
-	Idle     bool
-	Past     *resources.Average
+	// IdleSince is when Idle last changed.
+	Idle      bool
+	IdleSince time.Time
+	Past      *resources.Average
 	// Guess is how long its own tasks are expected to run, or zero.
 	Guess time.Duration
 	First First
@@ -199,7 +201,8 @@ func (r *role) copyBooks(b *RoleBooks) {
 }
 
 func (m *member) copyBooks(b *MemberBooks) {
-	*b = MemberBooks{Record: m.record, Role: m.role.slot, Held: m.Held(), Grants: m.grants, Idle: m.framework.idle, Guess: m.past.guess(), First: m.first}
+	*b = MemberBooks{Record: m.record, Role: m.role.slot, Held: m.Held(), Grants: m.grants, Guess: m.past.guess(), First: m.first}
+	b.Idle, b.IdleSince = m.framework.idle, m.framework.idleSince
 	b.Consumed = m.granted.Plus(m.onOffer)
 	b.Past, _ = m.past.averages()
 	if m.user != nil {

@@ -38,8 +38,9 @@ type roleCopy struct {
 }
 
 type frameworkCopy struct {
-	record *Framework
-	idle   bool
+	record    *Framework
+	idle      bool
+	idleSince time.Time
 }
 
 type memberCopy struct {
@@ -80,7 +81,7 @@ func (s *State) Snapshot() *Snapshot {
 		snap.roles = append(snap.roles, roleCopy{r.settings, r.grants, r.ownGrants})
 	}
 	for _, f := range s.frameworks.Values() {
-		snap.frameworks = append(snap.frameworks, frameworkCopy{f.record, f.idle})
+		snap.frameworks = append(snap.frameworks, frameworkCopy{f.record, f.idle, f.idleSince})
 	}
 	s.tasks.from("", func(t *task) bool {
 		snap.tasks = append(snap.tasks, taskCopy{t.record, t.hold, t.noHoldUntil, t.guess})
@@ -100,6 +101,7 @@ func (snap *Snapshot) State() *State {
 		if fc.idle {
 			s.judge(f, policy.Declining)
 		}
+		f.idleSince = fc.idleSince
 	}
 	for _, tc := range snap.tasks {
 		f, _ := s.frameworks.Get(tc.record.FrameworkID)
