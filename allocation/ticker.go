@@ -97,6 +97,7 @@ func (t *Ticker) run(enough func(decided int) bool) (Result, error) {
 func (t *Ticker) Loop(ctx context.Context) {
 	interval := t.Options().Interval
 	if interval == 0 {
+		t.follow(ctx)
 		return
 	}
 	last := time.Now()
@@ -125,6 +126,31 @@ func (t *Ticker) Loop(ctx context.Context) {
 		result, _ := t.run(timeSlice())
 		due = earliest(time.Now().Add(interval), result.Again)
 		timer.Reset(time.Until(due))
+	}
+}
+
+// followPace lets a burst of changes share one catching up.
+const followPace = 5 * time.Millisecond
+
+// follow makes no runs, but keeps the planner's view up to date, so that one which is asked for has little to take in.
+func (t *Ticker) follow(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-t.store.Wakes():
+			<-time.After(followPace)
+			t.catchUp()
+		}
+	}
+}
+
+func (t *Ticker) catchUp() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.store.Sync(t.planner.begin()) == nil {
+		t.planner.view()
+		t.planner.end()
 	}
 }
 

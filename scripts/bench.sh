@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Measures the workloads of docs/performance.md, each REPEATS times (default 5) in
 # a fresh process, and prints the medians beside their targets and the peers' figures.
-# Run it on a machine that has nothing else to do. It takes about five minutes.
+# Run it on a machine that has nothing else to do. It takes about eight minutes.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -9,17 +9,44 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 go test -c -o "$scratch/bench" ./internal/testrig/bench
 
+# measure WORKLOAD [SHRINK] appends its figures to the raw output, under a name that ends in SHRINK.
+measure() {
+  "$scratch/bench" -test.run '^$' -test.bench "^Benchmark\$/^$1\$" -test.benchtime 1x -shrink "${2:-1}" >"$scratch/one" ||
+    { tail "$scratch/one" >&2; exit 1; }
+  sed "s|^Benchmark/$1|&${2:+_$2}|" "$scratch/one" >>"$scratch/raw"
+}
+
 for repeat in $(seq "${REPEATS:-5}"); do
   echo "Repeat $repeat" >&2
-  for workload in Calibration W1 W2 W3 W4 W5 W6 Scrape T2 Successor Latency Submissions Start WhatIf; do
-    "$scratch/bench" -test.run '^$' -test.bench "^Benchmark\$/^$workload\$" -test.benchtime 1x >>"$scratch/raw" ||
-      { tail "$scratch/raw" >&2; exit 1; }
+  for workload in Calibration W{1..6} W{2,3,5}client Scrape T2 Successor Latency Submissions Start WhatIf V{1..4}small; do
+    measure "$workload"
+  done
+  for workload in V{1..7} V{4,7}different; do
+    measure "$workload"
+    measure "$workload" 10
   done
 done
 
 # Columns: workload, unit, target, the peer's figure, description. A target is an upper
 # bound that scales with the calibration; "=" marks one that does not, and ">" a lower bound.
 cat >"$scratch/rows" <<'ROWS'
+V1|run-ms|250|8300|V1
+V2|run-ms|500||V2
+V3|run-ms|100||V3
+V3|then-ms|250||V3, the other role's tasks
+V4|run-ms|500||V4, equal tasks
+V4different|run-ms|500||V4, different tasks
+V5|run-ms|5||V5
+V6|run-ms|10||V6
+V7|run-ms|10||V7, ten sizes of memory
+V7different|run-ms|10||V7, any size of memory
+V1small|small-ms|250||A small task during V1
+V2small|small-ms|250||A small task during V2
+V3small|small-ms|250||A small task during V3
+V4small|small-ms|250||A small task during V4
+W2client|full-ms|19|1911|W2, first run over HTTP
+W3client|full-ms|22|2196|W3, first run over HTTP
+W5client|full-ms|17|843|W5, first run over HTTP
 W1|full-ms||67|W1, full run
 W2|full-ms|19|1911|W2, full run
 W3|full-ms|22|2196|W3, full run
@@ -69,4 +96,10 @@ awk -F'|' '
     verdict = $3 == "" ? "" : (kind == ">" ? got >= target : got <= target) ? "met" : "MISSED"
     printf "%-34s %10.5g %-18s %-19s %10s %-6s %s\n", $5, got, $2, sprintf("%.5g to %.5g", values[key, 1], values[key, count[key]]),
       $3 == "" ? "" : sprintf("%.4g", target), verdict, $4 == "" ? "" : sprintf("%.0f", $4 * scale / got)
+    tenth = $1 "_10|" $2
+    if (count[tenth]) {
+      growth = got / median(tenth)
+      printf "%-34s %10.5g %-18s %-19s %10s %s\n", "  at a tenth", median(tenth), $2, sprintf("grows %.1f times", growth), 20,
+        growth <= 20 || got < 20 * scale ? "met" : "MISSED"
+    }
   }' "$scratch/values" "$scratch/rows"

@@ -118,13 +118,11 @@ func (k *Keeper) overdue() (units []*queue.Unit) {
 	}
 	for _, q := range tb.Waiting.Queues() {
 		books := &tb.Mirror.Members[q.Member]
-		u := tb.Waiting.Unit(books.First.Seq)
-		switch {
-		case u == nil || !books.Record.Active || tb.HasClaim(u):
-		case tb.isOverdue(u):
+		if books.First.Seq == 0 || !books.Record.Active || k.isToCome(tb.overdueAt(&books.First)) {
+			continue
+		}
+		if u := tb.Waiting.Unit(books.First.Seq); u != nil && !tb.HasClaim(u) && tb.isOverdue(u) {
 			units = append(units, u)
-		default:
-			k.remindOf(&books.First)
 		}
 	}
 	slices.SortFunc(units, tb.compareOverdue)
