@@ -99,6 +99,7 @@ func (o *offerer) tryOffer(stage stage, member int, a *fit.Agent) bool {
 	c.offered.made[a.Slot]++
 	c.book(&booking{agent: a, member: member, grant: &offer.Grant}, take)
 	c.shares.CountGrant(member)
+	o.passes.placer.tookGPUs(grant.Resources.GPUs())
 	c.mirror.Offers++
 	o.plan.Steps = append(o.plan.Steps, offer)
 	return true

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/allot/allot/allocation/internal/verdict"
+	"github.com/allot/allot/internal/resources"
 
 	"github.com/allot/allot/allocation/internal/fit"
 	"github.com/allot/allot/allocation/internal/holds"
@@ -28,7 +29,7 @@ type placer struct {
 	tooMany map[gangKind]int
 	// stage is that of the pass.
 	stage stage
-	// freed counts the placements that may have freed something for others: an offer, or what was kept for a free GPU.
+	// freed counts the grants that may have freed something for others: an offer, or what was kept for a free GPU.
 	freed int
 }
 
@@ -126,10 +127,10 @@ func (p *placer) commit(ar *arrangement, start mark) {
 		step.Rescind = append(step.Rescind, b.offer)
 		p.takeback.rescinded(b)
 	}
-	if len(ar.takenBack) > 0 || ar.Booked.GPUs() > 0 && !c.options.KeepPerFreeGPU.IsZero() {
+	if len(ar.takenBack) > 0 {
 		p.freed++
-		clear(p.tooMany)
 	}
+	p.tookGPUs(ar.Booked.GPUs())
 	p.plan.Steps = append(p.plan.Steps, step)
 	for i := range ar.tasks {
 		c.ends.Placed(&ar.tasks[i])
@@ -142,5 +143,13 @@ func (p *placer) commit(ar *arrangement, start mark) {
 	for len(u.Tasks) > 0 {
 		c.removeTask(u.Tasks[len(u.Tasks)-1])
 		c.shares.CountGrant(u.Member())
+	}
+}
+
+// tookGPUs follows a grant of some. What was kept beside them is now free for others.
+func (p *placer) tookGPUs(gpus resources.Quantity) {
+	if gpus > 0 && !p.c.options.KeepPerFreeGPU.IsZero() {
+		p.freed++
+		clear(p.tooMany)
 	}
 }

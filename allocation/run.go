@@ -60,6 +60,9 @@ func (r *run) decide() {
 		r.offers.offerAgents(stageGuarantees, idle)
 		r.offers.offerAgents(stageRest, idle)
 	}
+	if r.placer.freed > 0 {
+		r.passes.settle()
+	}
 	r.claims.uncharge()
 	r.offers.endRun()
 	r.placer.takeback.dropLists()
