@@ -53,18 +53,23 @@ type kind struct {
 	closes int64
 	// wholeGPUs is what is free of those, or -1 on an agent without GPUs.
 	wholeGPUs resources.Quantity
-	model     string
-	reserves  bool
+	// sharedTenths is the most that is free on a GPU which is in use, in whole tenths.
+	sharedTenths resources.Quantity
+	model        string
+	reserves     bool
 }
 
 func (a *kind) compare(b *kind) int {
 	if *a == *b {
 		return 0
 	}
-	if order := cmp.Or(cmp.Compare(b.closes, a.closes), cmp.Compare(a.wholeGPUs, b.wholeGPUs), cmp.Compare(a.model, b.model)); order != 0 || a.reserves {
+	order := cmp.Or(
+		cmp.Compare(b.closes, a.closes), cmp.Compare(a.wholeGPUs, b.wholeGPUs), cmp.Compare(a.sharedTenths, b.sharedTenths), cmp.Compare(a.model, b.model),
+	)
+	if a.reserves {
 		return cmp.Or(order, -1)
 	}
-	return 1
+	return cmp.Or(order, 1)
 }
 
 // list is the agents of one kind. The level of an entry is how empty its agent is, or for Spread how full.
@@ -88,7 +93,7 @@ func (ix *Index) describe(a *Agent) {
 	a.resourceCount = max(a.total.Fraction(&a.total), 1)
 	a.kind = kind{closes: a.closes(), wholeGPUs: -1, model: a.Model, reserves: len(free.Reserved) > 0}
 	if len(a.Free.Devices) > 0 {
-		a.kind.wholeGPUs = a.Free.Devices.Whole()
+		a.kind.wholeGPUs, a.kind.sharedTenths = a.Free.Devices.Whole(), 10*a.Free.Devices.Remainder()/resources.One
 	}
 
 	ix.devices = append(ix.devices[:0], a.Free.Devices...)
