@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/allot/allot/allocation/internal/ends"
-
 	"github.com/allot/allot/allocation/internal/fit"
 	"github.com/allot/allot/allocation/internal/queue"
+	"github.com/allot/allot/allocation/internal/quota"
 	"github.com/allot/allot/internal/resources"
 )
 
@@ -114,13 +114,13 @@ func (cs *ceilings) measure(cl *ceiling, d *fit.Demand) {
 	} else if !few {
 		agents = c.holds.Agents()
 		c.index.EachFree(func(free *resources.Vector) bool { return cl.lacks(free, forever) }, func(a *fit.Agent, free *resources.Vector) {
-			if d.Admits(a) {
+			if d.Admits(a) && d.Scope.HasExtras(&a.Free) {
 				cl.add(room{*free, forever})
 			}
 		})
 	}
 	for _, a := range agents {
-		if a.Open && d.Admits(a) {
+		if a.Open && d.Admits(a) && (cs.takeback.evicting || len(a.Offers) > 0 || d.Scope.HasExtras(&a.Free)) {
 			cs.measureAgent(cl, a)
 		}
 	}
@@ -145,10 +145,7 @@ func (cs *ceilings) measureAgent(cl *ceiling, a *fit.Agent) {
 // skipAfter moves the cursor of a queue, from a unit that has been skipped, past those that cannot be served in this pass.
 func (cs *ceilings) skipAfter(u *queue.Unit) {
 	c, member := cs.c, u.Member()
-	most, outranks, guess := new(resources.Limits).Vector(), c.holds.MayOutrankAfter(u), ends.Guessed(c.mirror, member)
-	if c.quota.InUse() && c.mirror.OpenOffers == 0 && !cs.takeback.evicting && c.member(member).terms.ReservedTo == "" {
-		most = c.quota.Member(member).Unused()
-	}
+	most, outranks, guess := cs.mostAllowed(u.Member()), c.holds.MayOutrankAfter(u), ends.Guessed(c.mirror, member)
 	var scope *fit.Scope
 	cl := &ceiling{}
 	u.Queue.SkipUntil(func(n queue.Need) bool {
@@ -164,4 +161,20 @@ func (cs *ceilings) skipAfter(u *queue.Unit) {
 		}
 		return most.Contains(&n.Size) && cl.has(&n.Size, runTime)
 	})
+}
+
+// mostAllowed returns a size beyond which quota allows no task of a member, on any agent.
+func (cs *ceilings) mostAllowed(member int) resources.Vector {
+	c := cs.c
+	if !c.quota.InUse() || c.mirror.OpenOffers > 0 || cs.takeback.evicting || c.member(member).terms.ReservedTo != "" {
+		return new(resources.Limits).Vector()
+	}
+	m := c.quota.Member(member)
+	most := m.Unused()
+	if !c.quota.Owed().IsZero() && len(c.mirror.Models) == 0 && !c.waiting.Of(member).Borrows {
+		al := c.quota.Allowance(m, quota.Task, "", c.quota.Withheld())
+		headroom := m.LeftBy(c.quota.Root(), quota.Task, &al)
+		most.Lower(new(headroom.Vector()))
+	}
+	return most
 }

@@ -74,7 +74,7 @@ func (tb *takeback) clearAgent(t *queue.Task, ar *arrangement, within quota.Boun
 			p.agent = nil
 		}
 	}()
-	for b := range tb.victims.candidates(ar, within) {
+	for b := range tb.victims.candidates(ar, within, t.Demand.Scope) {
 		a, p := b.agent, &tb.prospects[b.agent.Slot]
 		if p.agent == nil {
 			*p = prospect{agent: a, usable: tb.mayClear(t, ar, a), pool: a.Free, victims: p.victims[:0]}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/allot/allot/allocation/internal/ends"
-
 	"github.com/allot/allot/allocation/internal/fair"
 	"github.com/allot/allot/allocation/internal/fit"
 	"github.com/allot/allot/allocation/internal/holds"

@@ -4,10 +4,9 @@ import (
 	"slices"
 
 	"github.com/allot/allot/allocation/internal/ends"
-	"github.com/allot/allot/allocation/internal/holds"
-
 	"github.com/allot/allot/allocation/internal/explain"
 	"github.com/allot/allot/allocation/internal/fit"
+	"github.com/allot/allot/allocation/internal/holds"
 	"github.com/allot/allot/allocation/internal/quota"
 	"github.com/allot/allot/allocation/internal/verdict"
 	"github.com/allot/allot/internal/resources"

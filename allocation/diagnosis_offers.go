@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/allot/allot/allocation/internal/holds"
-
 	"github.com/allot/allot/allocation/internal/explain"
 	"github.com/allot/allot/allocation/internal/fit"
+	"github.com/allot/allot/allocation/internal/holds"
 	"github.com/allot/allot/allocation/internal/queue"
 	"github.com/allot/allot/allocation/internal/quota"
 	"github.com/allot/allot/allocation/internal/verdict"

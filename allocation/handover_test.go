@@ -51,6 +51,26 @@ func TestEvictionsThatHandOverKeepNobodyWaiting(t *testing.T) {
 	}
 }
 
+func TestARefusedQuotaVoidsNothingLater(t *testing.T) {
+	s := played(t, "agent m cpus:10;gpus:1 model=H", "framework a", "submit a a cpus:1 n=10")
+	if _, err := s.state.SetQuotas([]store.Quota{s.quota("z", "gpus@H:50", "")}, false); err == nil {
+		t.Fatal("the quota was taken")
+	}
+	plan, _ := planOn(s.planner, s.state)
+	s.doAll("quota idle limit=cpus:1")
+	s.state.Apply(plan, math.MaxInt)
+	if plan.Placed != 10 {
+		t.Errorf("%d tasks were placed", plan.Placed)
+	}
+}
+
+func TestARunIsNotCutForAFewDecisions(t *testing.T) {
+	slice := timeSlice{deadline: midday.AddDate(-100, 0, 0)}
+	if slice.enough(leastDecided-1) || !slice.enough(leastDecided) {
+		t.Error("past its deadline, a run must stop once it has decided enough, and not before")
+	}
+}
+
 func TestAChangeVoidsOnlyTheStepsThatItBearsOn(t *testing.T) {
 	fallSilent := func(s *scenario) { s.state.Advance(s.state.Now().Add(2 * time.Second)) }
 	do := func(line string) func(*scenario) { return func(s *scenario) { s.doAll(line) } }
@@ -59,12 +79,12 @@ func TestAChangeVoidsOnlyTheStepsThatItBearsOn(t *testing.T) {
 		change func(*scenario)
 		placed int
 	}{
-		"an unrelated agent falls silent":     {"weight a to=1", fallSilent, 8},
-		"it does so beside a small guarantee": {"quota idle guarantee=cpus:2", fallSilent, 8},
-		"it was headroom":                     {"quota idle guarantee=cpus:5", fallSilent, 5},
-		"another role gets a limit":           {"weight a to=1", do("quota idle limit=cpus:1"), 8},
-		"one of the roles gets a limit":       {"weight a to=1", do("quota a limit=cpus:1"), 4},
-		"a guarantee needs the room":          {"weight a to=1", do("quota idle guarantee=cpus:13"), 1},
+		"an unrelated agent falls silent": {"weight a to=1", fallSilent, 8},
+		"it does so beside a guarantee":   {"quota idle guarantee=cpus:5", fallSilent, 8},
+		"another role gets a limit":       {"weight a to=1", do("quota idle limit=cpus:1"), 8},
+		"one of the roles gets a limit":   {"weight a to=1", do("quota a limit=cpus:1"), 4},
+		"another resource is guaranteed":  {"weight a to=1", do("quota idle guarantee=mem:1"), 8},
+		"a guarantee needs the room":      {"weight a to=1", do("quota idle guarantee=cpus:13"), 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := played(t, "agent m cpus:10", "agent other cpus:4 timeout=1s", "framework a", "framework b", c.setup,

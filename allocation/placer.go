@@ -6,12 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/allot/allot/allocation/internal/verdict"
-	"github.com/allot/allot/internal/resources"
-
 	"github.com/allot/allot/allocation/internal/fit"
 	"github.com/allot/allot/allocation/internal/holds"
 	"github.com/allot/allot/allocation/internal/queue"
+	"github.com/allot/allot/allocation/internal/verdict"
+	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
 

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/allot/allot/internal/storage"
-
 	"github.com/allot/allot/store"
 )
 

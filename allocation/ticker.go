@@ -49,27 +49,6 @@ func (t *Ticker) Options() *Options { return &t.planner.options }
 // Run makes one run, and returns when its result is applied. It does not wait for the commit.
 func (t *Ticker) Run() (Result, error) { return t.run(nil) }
 
-// handOverAfter is how long the loop's runs go on deciding before they hand that over, and take in what is new.
-const handOverAfter = 20 * time.Millisecond
-
-// timeSlice returns a [Planner.enough] that stops a while after the first decision: at least as
-// long as that took to reach, so that no more than half of the time goes into starting over.
-func timeSlice() func(decided int) bool {
-	started := time.Now()
-	var deadline time.Time
-	return func(decided int) bool {
-		switch now := time.Now(); {
-		case decided == 0:
-			deadline = time.Time{}
-		case deadline.IsZero():
-			deadline, started = now.Add(max(handOverAfter, now.Sub(started))), now
-		default:
-			return now.After(deadline)
-		}
-		return false
-	}
-}
-
 func (t *Ticker) run(enough func(decided int) bool) (Result, error) {
 	asked := time.Now()
 	t.mu.Lock()
@@ -123,7 +102,7 @@ func (t *Ticker) Loop(ctx context.Context) {
 		}
 		last = time.Now()
 		// A run fails only while storage does, which the store reports. Its recovery wakes the ticker.
-		result, _ := t.run(timeSlice())
+		result, _ := t.run((&timeSlice{started: last}).enough)
 		due = earliest(time.Now().Add(interval), result.Again)
 		timer.Reset(time.Until(due))
 	}

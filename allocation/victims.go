@@ -22,6 +22,8 @@ type victims struct {
 	offers, tasks map[int][]*booking
 	// tasksOn has the same tasks by the slot of their agent.
 	tasksOn [][]booking
+	// named has the part of tasks that is on the agents of a scope which names a few.
+	named map[*fit.Scope]map[int][]*booking
 }
 
 // listVictims lists the offers that earlier runs made, and the tasks that could be evicted.
@@ -42,6 +44,7 @@ func listVictims(tb *takeback) *victims {
 	for _, list := range v.offers {
 		slices.Reverse(list)
 	}
+	v.named = map[*fit.Scope]map[int][]*booking{}
 	v.sortTasks()
 	c.borrowers.Fill(maps.Keys(v.tasks))
 	c.offerHolders.Fill(maps.Keys(v.offers))
@@ -69,6 +72,31 @@ func (v *victims) sortTasks() {
 			b.gang = mates
 		}
 	}
+}
+
+// tasksIn returns lists by member that have all the tasks on the agents of a scope. Nil is any.
+func (v *victims) tasksIn(scope *fit.Scope) map[int][]*booking {
+	if scope == nil || v.c.exhaustive {
+		return v.tasks
+	}
+	agents, few := v.c.index.Named(scope)
+	if !few {
+		return v.tasks
+	}
+	if v.named[scope] == nil {
+		lists := map[int][]*booking{}
+		for _, a := range agents {
+			for i := range v.tasksOn[a.Slot] {
+				b := &v.tasksOn[a.Slot][i]
+				lists[b.member] = append(lists[b.member], b)
+			}
+		}
+		for _, list := range lists {
+			slices.SortFunc(list, compareVictims)
+		}
+		v.named[scope] = lists
+	}
+	return v.named[scope]
 }
 
 // compareVictims puts last the task to evict first: one that is on its way out, then
@@ -160,8 +188,8 @@ func (ar *arrangement) hasLessThan(other *fair.Supposed) bool {
 }
 
 // candidates yields what may be taken back for a unit under a bound, what
-// costs least first: the offers of idle members, other offers, and preemptible tasks.
-func (v *victims) candidates(ar *arrangement, within quota.Bound) iter.Seq[*booking] {
+// costs least first: the offers of idle members, other offers, and preemptible tasks. It may leave out those outside a scope.
+func (v *victims) candidates(ar *arrangement, within quota.Bound, scope *fit.Scope) iter.Seq[*booking] {
 	c := v.c
 	return func(yield func(*booking) bool) {
 		visit := func(b *booking) bool {
@@ -180,7 +208,7 @@ func (v *victims) candidates(ar *arrangement, within quota.Bound) iter.Seq[*book
 		busy := func(member int) bool { return !idle(member) && v.mayHaveOffersFor(ar, member) }
 		// A unit with a claim has had its evictions.
 		if walk(c.offerHolders, v.offers, idle) && walk(c.offerHolders, v.offers, busy) && !c.holds.HasClaim(ar.Unit) {
-			walk(c.borrowers, v.tasks, func(member int) bool { return v.mayHaveTasksFor(ar, member) })
+			walk(c.borrowers, v.tasksIn(scope), func(member int) bool { return v.mayHaveTasksFor(ar, member) })
 		}
 	}
 }
@@ -205,7 +233,7 @@ func eachStanding(list []*booking, visit func(*booking) bool) bool {
 
 // firstWith returns the first of the candidates that has some of a resource unreserved, or nil.
 func (v *victims) firstWith(name string, ar *arrangement, within quota.Bound) *booking {
-	for b := range v.candidates(ar, within) {
+	for b := range v.candidates(ar, within, nil) {
 		if b.grant.Resources.Unreserved.Scalars.OnModel(b.agent.Model).Get(name) > 0 {
 			return b
 		}

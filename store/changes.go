@@ -92,7 +92,9 @@ type changes struct {
 	// tasks has those that joined or left the queue, or whose hold changed.
 	tasks [followers]map[*task]struct{}
 	// rules counts the changes that may void steps of a plan in flight. tightened is the last that may have left less headroom.
-	rules, tightened   uint64
+	rules, tightened uint64
+	// onTrial says that changes void nothing, since they may be taken back.
+	onTrial            bool
 	loosened, released uint64
 	plans              uint64
 }
@@ -132,6 +134,9 @@ func (c *changes) showOffer(o *Offer, m *member) {
 
 // bearOn voids the planned steps within a role, and within those above it whose limits it shares.
 func (c *changes) bearOn(changed *role) {
+	if c.onTrial {
+		return
+	}
 	c.rules++
 	for r := changed; r != nil; r = r.parent {
 		if r == changed || !r.settings.Limits.IsZero() {
@@ -140,8 +145,11 @@ func (c *changes) bearOn(changed *role) {
 	}
 }
 
-// tighten has the planned steps checked for the headroom that they leave.
+// tighten voids the planned steps that take a resource of which anyone has a guarantee.
+// An agent that goes needs none of this: the plan might as well have been applied just before.
 func (c *changes) tighten() {
-	c.rules++
-	c.tightened = c.rules
+	if !c.onTrial {
+		c.rules++
+		c.tightened = c.rules
+	}
 }

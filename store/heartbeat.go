@@ -54,8 +54,6 @@ func (s *State) setUnreachable(a *agent, unreachable bool) {
 		s.countAllocated(t, add)
 		s.emit(t.framework, Event{Kind: EventUpdate, Task: s.status(t)})
 	}
-	// A plan in flight counted on the agent's resources as headroom.
-	s.changes.tighten()
 	s.changes.agents.touch(a.record.slot)
 	s.wake()
 }

@@ -22,9 +22,6 @@ type Plan struct {
 	next   int
 	// number tells plans apart, once one is being applied.
 	number uint64
-	// owed is what guarantees lacked after the change with the number owedAt.
-	owed   resources.Scalars
-	owedAt uint64
 	// uncleared has the slots of the agents on which an eviction has not come about. Later claims there may count on it.
 	uncleared map[int]bool
 }
@@ -84,16 +81,7 @@ func (p *Plan) allows(s *State, member int, amount func() resources.Scalars) boo
 			return false
 		}
 	}
-	if s.changes.tightened <= p.rules {
-		return true
-	}
-	if p.owedAt != s.changes.rules {
-		p.owed, p.owedAt = s.owed(), s.changes.rules
-	}
-	// Whether the member is itself owed some of that is for the next run to work out.
-	taken := amount().Only(p.owed)
-	free := s.capacity().Minus(s.root.consumed()).Minus(s.root.unreservedOffered)
-	return free.Contains(new(p.owed.Only(taken).Plus(taken)))
+	return s.changes.tightened <= p.rules || !new(amount()).Overlaps(&s.root.childGuarantees)
 }
 
 // reject has the next sync undo what the mirror booked for a member, and asks for another run.

@@ -55,7 +55,8 @@ func (s *State) setQuotas(quotas []Quota, force bool, topOf func(role string) st
 		return nil, err
 	}
 	// The tree is checked as a whole, since one entry may make room for another.
-	promisedBefore, rulesBefore := s.root.childGuarantees, s.changes.rules
+	promisedBefore := s.root.childGuarantees
+	s.changes.onTrial = true
 	for _, settings := range after {
 		s.linkSettings(settings)
 	}
@@ -71,8 +72,9 @@ func (s *State) setQuotas(quotas []Quota, force bool, topOf func(role string) st
 			s.linkSettings(settings)
 		}
 		s.followModels()
-		// All is as it was, so a plan in flight still holds.
-		s.changes.rules = rulesBefore
+	}
+	s.changes.onTrial = false
+	if err != nil {
 		return nil, err
 	}
 	offers := s.openOffers()
@@ -119,20 +121,6 @@ func (s *State) checkQuotaAmounts(q *RoleSettings, allGuarantees resources.Scala
 		return invalid("guarantees", fmt.Sprintf("the guarantees together would have %v", err))
 	}
 	return nil
-}
-
-// owed returns the sum of the guarantees that are unmet.
-func (s *State) owed() resources.Scalars {
-	below := map[*role]resources.Scalars{}
-	// In this order children come before their parents.
-	s.roles.Reverse(func(_ string, r *role) bool {
-		if r != s.root && !r.promised.IsZero() {
-			owed := r.settings.Guarantees.Plus(r.lent).Minus(r.consumed()).Max(below[r])
-			below[r.parent] = below[r.parent].Plus(owed.CoverModels(s.models.isModel))
-		}
-		return true
-	})
-	return below[s.root]
 }
 
 // checkWithin refuses guarantees, in force on trial, that have risen to more than the role top has to give.

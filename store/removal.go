@@ -155,7 +155,6 @@ func (s *State) sweepAgent(a *agent, budget int) (done bool) {
 	}
 	s.countAgent(a, a.record, a.model, remove)
 	s.uncountCapacity(a)
-	s.changes.tighten()
 	s.counters.AgentRemovals++
 	s.disarm(&a.heartbeatTimer)
 	s.disarm(&a.windowTimer)

@@ -230,7 +230,9 @@ func (s *State) commitSettings(settings *RoleSettings) {
 	if r, exists := s.roles.Get(settings.Role); exists {
 		s.changes.bearOn(r)
 	}
-	s.changes.tighten()
+	if !settings.Guarantees.IsZero() {
+		s.changes.tighten()
+	}
 	s.changes.loosened++
 	s.wake()
 }

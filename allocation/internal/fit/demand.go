@@ -5,7 +5,6 @@ package fit
 import (
 	"cmp"
 	"maps"
-	"slices"
 
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
@@ -31,7 +30,7 @@ type Demand struct {
 // NewDemand returns a demand that is shared with no other task.
 func NewDemand(shape *store.Shape, terms Terms) *Demand {
 	d := &Demand{Shape: shape, Terms: terms, Size: shape.Request.Resources.Scalars()}
-	d.Standard, d.Scope = d.Size.Standard(), &Scope{constraints: slices.Concat(shape.Constraints, terms.Constraints)}
+	d.Standard, d.Scope = d.Size.Standard(), newScope(shape, &terms)
 	asked := &shape.Request.Resources
 	if d.Size.GPUs() == 0 {
 		d.keep = terms.KeepPerFreeGPU.Only(d.Size)
@@ -59,7 +58,7 @@ func (d *Demand) DrawsOnReservations() bool {
 // maxUnusedDemands bounds the demands that are kept for tasks yet to come.
 const maxUnusedDemands = 1024
 
-// Demands lets equal tasks share one [Demand], and demands with equal constraints and terms one [Scope]. The zero value is empty.
+// Demands lets equal tasks share one [Demand], and like demands one [Scope]. The zero value is empty.
 type Demands struct {
 	byKey  map[demandKey]*Demand
 	scopes map[string]*Scope
@@ -84,7 +83,7 @@ func (ds *Demands) Acquire(shape *store.Shape, terms *Terms, termsKey string) *D
 			ds.sweep()
 		}
 		d = NewDemand(shape, *terms)
-		scopeKey := termsKey + string(shape.Constraints.AppendKey(nil))
+		scopeKey := termsKey + string(d.Scope.appendKey(nil))
 		d.Scope = cmp.Or(ds.scopes[scopeKey], d.Scope)
 		ds.byKey[key], ds.scopes[scopeKey] = d, d.Scope
 	}

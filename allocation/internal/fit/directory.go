@@ -18,32 +18,6 @@ const (
 // of many hosts does not cost a search of all of them. It is filled as it is used.
 type directory map[string]map[string][]*Agent
 
-// Scope is what the demands have in common that admit the same agents.
-type Scope struct {
-	constraints store.Constraints
-	// named and few are the answer of [Index.Named] in one era of the index.
-	named []*Agent
-	few   bool
-	era   int
-}
-
-// Named returns the only agents that a scope could admit, if its constraints name a few.
-func (ix *Index) Named(s *Scope) (named []*Agent, few bool) {
-	if s.era != ix.era {
-		s.named, s.few = ix.namedBy(s.constraints)
-		s.era = ix.era
-	}
-	return s.named, s.few
-}
-
-// within returns agents that include all which a scope admits, in order of slot.
-func (ix *Index) within(s *Scope) []*Agent {
-	if named, few := ix.Named(s); few && !ix.Exhaustive {
-		return named
-	}
-	return ix.agents
-}
-
 // namedBy returns the only agents that could meet some constraints, if those name a few.
 func (ix *Index) namedBy(constraints store.Constraints) (named []*Agent, ok bool) {
 	for i := range constraints {

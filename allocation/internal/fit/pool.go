@@ -38,6 +38,10 @@ func (d *Demand) Fits(pool *resources.Pool) bool {
 	if d.needsOnlyAmounts(pool) {
 		return pool.Resources.Unreserved.Scalars.Contains(&d.Size)
 	}
+	// Without ranges, sets or reservations to draw on, too little is quick to see.
+	if free := &pool.Resources; len(free.Reserved)+len(free.Unreserved.Items) == 0 && !free.Unreserved.Scalars.Contains(&d.Size) {
+		return false
+	}
 	_, ok := d.Shape.Request.Take(&pool.Resources, d.Terms.ReservedTo)
 	return ok && d.suitsDevices(pool)
 }

@@ -54,6 +54,7 @@ func (ix *Index) Best(d *Demand, choice Choice) *Agent {
 	case choice.Group != nil && len(choice.Group.agents) <= maxNamed:
 		s.among(choice.Group.agents)
 	default:
+		d.Scope.searched(len(ix.agents))
 		for _, list := range ix.lists {
 			if s.start(&list.kind) {
 				s.through(list)
@@ -124,7 +125,7 @@ func (s *search) consider(e *Entry) bool {
 			rated = &s.rated[1]
 		}
 	}
-	if *rated == ratedPerKind || !s.choice.Group.Has(a) || !d.Admits(a) || !d.Fits(&a.Free) || s.choice.Permit != nil && !s.choice.Permit(a) {
+	if *rated == ratedPerKind || !s.choice.Group.Has(a) || !d.admitsOpen(a) || !d.Fits(&a.Free) || s.choice.Permit != nil && !s.choice.Permit(a) {
 		return true
 	}
 	*rated++

@@ -8,10 +8,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/allot/allot/internal/resources"
-
 	"github.com/allot/allot/allocation/internal/fit"
 	"github.com/allot/allot/allocation/internal/quota"
+	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
 
@@ -147,6 +146,7 @@ func (b *Backlog) add(books *store.TaskBooks) *Unit {
 	}
 	b.least.Lower(&size)
 	q.tasks++
+	q.Borrows = q.Borrows || record.Preemptible
 	return u
 }
 

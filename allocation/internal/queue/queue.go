@@ -6,19 +6,20 @@ import (
 	"slices"
 	"time"
 
-	"github.com/allot/allot/allocation/internal/fit"
-	"github.com/allot/allot/internal/resources"
-
 	"github.com/tidwall/btree"
 
+	"github.com/allot/allot/allocation/internal/fit"
 	"github.com/allot/allot/allocation/internal/quota"
+	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
 
 // Queue is the waiting tasks of one member, with a cursor that a pass moves through them.
 type Queue struct {
 	// Member is the slot of the member.
-	Member   int
+	Member int
+	// Borrows says that it has had a preemptible task.
+	Borrows  bool
 	termsKey string
 	tasks    int
 
