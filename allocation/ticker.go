@@ -118,7 +118,10 @@ func (t *Ticker) follow(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-t.store.Wakes():
-			<-time.After(followPace)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(followPace):
 			t.catchUp()
 		}
 	}

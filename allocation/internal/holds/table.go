@@ -87,7 +87,7 @@ type Table struct {
 }
 
 type agent struct {
-	// holds has an entry for each task that holds the agent. Only claims share one.
+	// holds has an entry for each task that holds the agent, oldest first. Only claims share one.
 	holds []*Hold
 	// aside is set once the hold has a forecast.
 	aside *aside
@@ -208,7 +208,7 @@ func (tb *Table) HasClaim(u *queue.Unit) bool {
 // InQueue returns the hold of a queue's unit that is no claim, or nil.
 func (tb *Table) InQueue(q *queue.Queue) *Hold { return tb.byQueue[q] }
 
-// On returns the first hold or claim on an agent, or nil.
+// On returns the oldest hold or claim on an agent, or nil.
 func (tb *Table) On(a *fit.Agent) *Hold {
 	if holds := tb.agents[a.Slot].holds; len(holds) > 0 {
 		return holds[0]
@@ -288,7 +288,8 @@ func (tb *Table) Set(t *queue.Task, next *store.Hold) {
 
 func (tb *Table) enter(h *Hold, a *fit.Agent) {
 	if a != nil {
-		tb.agents[a.Slot].holds = append(tb.agents[a.Slot].holds, h)
+		state := &tb.agents[a.Slot]
+		state.holds = slices.Insert(state.holds, position(state.holds, h.Unit), h)
 		tb.Changed(a)
 		tb.Ends.Changed(a.Slot)
 	}
@@ -306,15 +307,16 @@ func (tb *Table) leave(h *Hold, a *fit.Agent) {
 	tb.Ends.Changed(a.Slot)
 }
 
-func (tb *Table) position(u *queue.Unit) int {
-	i, _ := slices.BinarySearchFunc(tb.all, u.Seq(), func(h *Hold, seq uint64) int { return cmp.Compare(h.Unit.Seq(), seq) })
+// position returns where a unit belongs among holds that are sorted oldest first.
+func position(holds []*Hold, u *queue.Unit) int {
+	i, _ := slices.BinarySearchFunc(holds, u.Seq(), func(h *Hold, seq uint64) int { return cmp.Compare(h.Unit.Seq(), seq) })
 	return i
 }
 
 func (tb *Table) add(u *queue.Unit) *Hold {
 	h := &Hold{Unit: u}
 	tb.byUnit[u] = h
-	tb.all = slices.Insert(tb.all, tb.position(u), h)
+	tb.all = slices.Insert(tb.all, position(tb.all, u), h)
 	return h
 }
 
@@ -324,7 +326,7 @@ func (tb *Table) remove(h *Hold) {
 	for bound := range h.kept {
 		delete(tb.byBound, bound)
 	}
-	i := tb.position(h.Unit)
+	i := position(tb.all, h.Unit)
 	tb.all = slices.Delete(tb.all, i, i+1)
 }
 
