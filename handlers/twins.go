@@ -2,8 +2,8 @@ package handlers
 
 import (
 	"fmt"
-	"strings"
 
+	"github.com/allot/allot/internal/policy"
 	"github.com/allot/allot/store"
 )
 
@@ -12,7 +12,7 @@ import (
 func refuseTwins(s *store.State, requests []agentRequest, specs []store.AgentSpec) error {
 	listed := map[string]int{}
 	for i := range specs {
-		spec, host := &specs[i], strings.ToLower(specs[i].Hostname)
+		spec, host := &specs[i], policy.HostOf(specs[i].Hostname)
 		if spec.Resources.GPUs() == 0 {
 			continue
 		}

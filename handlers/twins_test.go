@@ -10,7 +10,11 @@ func TestAHostsGPUsAreRegisteredOnce(t *testing.T) {
 		s.restart()
 		s.unchanged(func() {
 			s.post("/v1/agents", box).fails(409, "conflict", first, `"box"`)
-			s.post("/v1/agents", `{"hostname": "BOX", "resources": {"gpus": 1}}`).fails(409, "conflict", first)
+			for _, host := range []string{"BOX", "box.", " box", "Box. "} {
+				same := `{"hostname": "` + host + `", "resources": {"gpus": 1}}`
+				s.post("/v1/agents", same).is(409).shows(first).shows(`"the agent `)
+				s.post("/v1/agents", "["+`{"id": "x", "hostname": "box", "resources": {"gpus": 1}},`+same+"]").fails(409, "conflict", "members 0 and 1")
+			}
 		})
 		s.post("/v1/agents", `{"hostname": "box-2", "resources": {"gpus": 1}}`).created(`{"warnings": null}`)
 		plain := s.post("/v1/agents", `{"hostname": "box", "resources": {"cpus": 1}}`).created(`{"warnings": null}`).text("id")

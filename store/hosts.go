@@ -3,12 +3,14 @@ package store
 import (
 	"strconv"
 	"strings"
+
+	"github.com/allot/allot/internal/policy"
 )
 
 // Each agent numbers its GPUs from 0, so two agents of one host grant the same devices.
 
 // hostKey returns the key of an agent in the index of those with GPUs. With no id it is where those of a host start.
-func hostKey(hostname, id string) string { return strconv.Quote(strings.ToLower(hostname)) + id }
+func hostKey(hostname, id string) string { return strconv.Quote(policy.HostOf(hostname)) + id }
 
 func (s *State) countHost(a *Agent, sign sign) {
 	if a.Resources.GPUs() == 0 {

@@ -74,7 +74,9 @@ func Worded(err error, force string) *Details {
 	}
 	for _, s := range statuses {
 		if errors.Is(err, s.kind) {
-			return &Details{Status: s.status, Code: s.code, Detail: err.Error() + advice(remedy, force)}
+			// The code already says what a wrapped kind puts in front.
+			detail := strings.TrimPrefix(err.Error(), s.kind.Error()+": ")
+			return &Details{Status: s.status, Code: s.code, Detail: detail + advice(remedy, force)}
 		}
 	}
 	// The text of an unexpected error may name files or peers, so only the log gets it.
