@@ -292,7 +292,9 @@ func TestRateLimitsAnswer429(t *testing.T) {
 		s.do("GET", tasks, "", by("stranger")).is(401)
 		s.do("GET", tasks, "", by("viewer")).is(200)
 		s.do("GET", "/roles", "", by("web")).fails(429, "rate_limited", "not listed").withHeader("Retry-After", "1")
-		s.do("GET", "/health", "", by("web")).is(200)
+		for _, path := range []string{"/health", "/ready", "/leaderhealth", "/master/health"} {
+			s.do("GET", path, "", by("web")).is(200)
+		}
 		s.pass(3 * time.Second)
 		s.do("DELETE", tasks+"/t", "", by("etl")).is(204)
 	})

@@ -1,6 +1,7 @@
 package handlers_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 )
@@ -10,10 +11,10 @@ func TestRemediesAreWordedForTheRoute(t *testing.T) {
 	session(t, "", func(s *server) {
 		s.post("/v1/agents", `{"id": "a", "resources": "cpus:4"}`).is(201)
 		s.post("/v1/agents", `{"id": "a", "resources": "cpus:5"}`).
-			fails(409, "conflict", `the agent "a" is already registered with other content; change it with PATCH, or delete it first`)
+			fails(409, "conflict", `the agent "a" is already registered with other content in "resources"; change it with PATCH, or delete it first`)
 		s.post("/v1/frameworks", `{"id": "o", "name": "one"}`).is(201)
 		s.post("/v1/frameworks", `{"id": "o", "name": "other"}`).
-			fails(409, "conflict", `the framework "o" is already registered with other content; change it with PATCH, or delete it first`)
+			fails(409, "conflict", `the framework "o" is already registered with other content in "name"; change it with PATCH, or delete it first`)
 		s.post("/v1/frameworks/o/tasks", `{"resources": "cpus:1"}`).
 			fails(409, "conflict", `the framework "o" launches tasks by accepting offers; to submit them instead, PATCH it with {"mode": "tasks"}`)
 		s.delete("/v1/frameworks/o").is(204)
@@ -50,7 +51,8 @@ func TestPatchMendsEveryConflictOfARegistration(t *testing.T) {
 		session(t, "", func(s *server) {
 			list, wanted := "/v1/"+c.list, `{"id": "x", `+c.base+`, `+c.field+`}`
 			before := s.post(list, `{"id": "x", `+c.base+`}`).is(201)
-			s.post(list, wanted).fails(409, "conflict", "PATCH")
+			name, _, _ := strings.Cut(c.field, ":")
+			s.post(list, wanted).fails(409, "conflict", "PATCH", "in "+name)
 			s.patch(list+"/x", "{"+c.field+"}").is(200)
 			s.post(list, wanted).is(200)
 			if after := s.patch(list+"/x", "{"+c.without+"}").is(200); string(after.body) != string(before.body) {
@@ -116,5 +118,23 @@ func TestTheOtherRemediesWork(t *testing.T) {
 		refusedUntil(do("PATCH", "/v1/agents/a", `{"resources": "cpus:2"}`), do("POST", "/v1/agents/a/unreserve", `{"role": "ops", "resources": "cpus:3"}`))
 		refusedUntil(do("POST", "/v1/agents", `{"id": "a", "resources": "cpus:7"}`), do("DELETE", "/v1/agents/a", ""))
 		refusedUntil(do("POST", "/v1/frameworks", `{"id": "f", "name": "other"}`), do("DELETE", "/v1/frameworks/f", ""))
+	})
+}
+
+func TestRefusalsAboutATaskGiveTheCause(t *testing.T) {
+	session(t, "", func(s *server) {
+		s.submitter("f", "eng")
+		const base = `{"id": "t", "resources": "cpus:1", "lease_seconds": 2`
+		s.post(tasks, base+"}").is(201)
+		s.post(tasks, `{"id": "t", "resources": "cpus:2", "lease_seconds": 2}`).fails(409, "conflict", `in "resources"`)
+		s.post(tasks, `{"id": "t", "resources": "cpus:1"}`).fails(409, "conflict", `in "lease_seconds"`)
+		for _, field := range []string{`"priority": 1`, `"preemptible": true`, `"time_limit_seconds": 9`, `"labels": {"a": "b"}`} {
+			name, _, _ := strings.Cut(field, ":")
+			s.post(tasks, base+", "+field+"}").fails(409, "conflict", "in "+name)
+		}
+		s.pass(3 * time.Second)
+		for _, renewal := range []string{`{}`, `{"state": "TASK_RUNNING", "if_state": "TASK_STAGING"}`} {
+			s.patch(tasks+"/t", renewal).fails(409, "conflict", "TASK_LOST (lease_expired)")
+		}
 	})
 }

@@ -141,9 +141,25 @@ func (a *agent) status() AgentStatus {
 	return AgentStatus{a.record, a.allocated, a.free, a.out, a.closure(), a.answers()}
 }
 
-func (spec *AgentSpec) equal(o *AgentSpec) bool {
-	return o != nil && spec.Hostname == o.Hostname && spec.Domain == o.Domain && spec.HeartbeatTimeout == o.HeartbeatTimeout &&
-		spec.Resources.Equal(&o.Resources) && maps.Equal(spec.Attributes, o.Attributes)
+func (spec *AgentSpec) equal(o *AgentSpec) bool { return o != nil && spec.difference(o) == "" }
+
+// difference names a field in which two specs differ, or is "".
+func (spec *AgentSpec) difference(o *AgentSpec) string {
+	return cmp.Or(
+		unless(spec.Hostname == o.Hostname, "hostname"),
+		resourceDifference(&spec.Resources, &o.Resources),
+		unless(maps.Equal(spec.Attributes, o.Attributes), "attributes"),
+		unless(spec.Domain == o.Domain, "domain"),
+		unless(spec.HeartbeatTimeout == o.HeartbeatTimeout, "heartbeat_timeout_seconds"),
+	)
+}
+
+func resourceDifference(a, b *resources.Resources) string {
+	if a.Equal(b) {
+		return ""
+	}
+	reserved := resources.Resources{Reserved: a.Reserved}
+	return cmp.Or(unless(reserved.Equal(&resources.Resources{Reserved: b.Reserved}), "reserved"), "resources")
 }
 
 func (spec *AgentSpec) check() error {
@@ -244,7 +260,7 @@ func (s *State) checkNewAgents(specs []AgentSpec) error {
 		case exists && old.record.Removing:
 			err = errRemoving(ErrConflict, "agent", spec.ID)
 		case exists && !spec.equal(&old.record.AgentSpec) && !spec.equal(old.record.Original):
-			err = alreadyRegistered("agent", spec.ID)
+			err = alreadyRegistered("agent", spec.ID, spec.difference(&old.record.AgentSpec))
 		case !exists && s.options.RequireAgentDomain && spec.Domain.Region == "":
 			err = errNoDomain()
 		case !exists:

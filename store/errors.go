@@ -61,8 +61,16 @@ func refuseWith(remedy Remedy, kind error, detail string) error {
 }
 
 // alreadyRegistered refuses to register an id again with other content.
-func alreadyRegistered(what, id string) error {
-	return refuseWith(RemedyUpdate, ErrConflict, fmt.Sprintf("the %s %q is already registered with other content", what, id))
+func alreadyRegistered(what, id, field string) error {
+	return refuseWith(RemedyUpdate, ErrConflict, fmt.Sprintf("the %s %q is already registered with other content in %q", what, id, field))
+}
+
+// unless returns the name of a field that is not the same in two specs, or else "".
+func unless(same bool, field string) string {
+	if same {
+		return ""
+	}
+	return field
 }
 
 func conflict(detail string) error { return refuse(ErrConflict, detail) }

@@ -131,10 +131,21 @@ func setOf(list []string) map[string]bool {
 	return set
 }
 
-func (spec *FrameworkSpec) equal(o *FrameworkSpec) bool {
-	return o != nil && spec.Name == o.Name && spec.User == o.User && spec.HeartbeatTimeout == o.HeartbeatTimeout &&
-		sameSet(spec.Roles, o.Roles) && sameSet(spec.SuppressedRoles, o.SuppressedRoles) &&
-		spec.sameTerms(o) && (spec.Minimum == nil) == (o.Minimum == nil) && (spec.Minimum == nil || spec.Minimum.Equal(*o.Minimum))
+func (spec *FrameworkSpec) equal(o *FrameworkSpec) bool { return o != nil && spec.difference(o) == "" }
+
+// difference names a field in which two specs differ, or is "".
+func (spec *FrameworkSpec) difference(o *FrameworkSpec) string {
+	return cmp.Or(
+		unless(spec.Name == o.Name, "name"),
+		unless(spec.User == o.User, "user"),
+		unless(sameSet(spec.Roles, o.Roles), "roles"),
+		unless(spec.Mode == o.Mode, "mode"),
+		unless(sameSet(spec.SuppressedRoles, o.SuppressedRoles), "suppressed_roles"),
+		unless(sameSet(spec.Capabilities, o.Capabilities), "capabilities"),
+		unless(spec.Constraints.equal(o.Constraints), "constraints"),
+		unless((spec.Minimum == nil) == (o.Minimum == nil) && (spec.Minimum == nil || spec.Minimum.Equal(*o.Minimum)), "min_allocatable_resources"),
+		unless(spec.HeartbeatTimeout == o.HeartbeatTimeout, "heartbeat_timeout_seconds"),
+	)
 }
 
 // sameTerms reports whether an offer that suits one spec suits the other.
@@ -252,7 +263,7 @@ func (s *State) AddFramework(spec FrameworkSpec) (added FrameworkStatus, created
 		s.countCall(old, CallSubscribe)
 		return old.status(), false, nil
 	default:
-		return FrameworkStatus{}, false, alreadyRegistered("framework", spec.ID)
+		return FrameworkStatus{}, false, alreadyRegistered("framework", spec.ID, spec.difference(&old.record.FrameworkSpec))
 	}
 	if err := s.admitFramework(nil, &spec); err != nil {
 		return FrameworkStatus{}, false, err

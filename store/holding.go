@@ -1,8 +1,8 @@
 package store
 
 import (
-	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/allot/allot/internal/resources"
 )
@@ -26,31 +26,33 @@ const (
 	stocks
 )
 
-var stockWords = [stocks]struct{ what, remedy string }{
-	stockAgents:        {"agents", "delete some first"},
-	stockFrameworks:    {"frameworks", "delete some first"},
-	stockRoles:         {"roles, with their ancestors", "use fewer or shallower roles, or give some up first"},
-	stockMembers:       {"roles of frameworks, counted for each framework", "list fewer roles, or delete some frameworks first"},
-	stockWaiting:       {"waiting tasks", "submit more when some are placed"},
-	stockTasks:         {"tasks that have not ended", "end some first"},
-	stockText:          {"bytes of labels, attributes, constraints and resources", "send less of those, or delete some of what has them"},
-	stockPatterns:      {"bytes of compiled regular expressions", `share or simplify the "matches" patterns, or delete some of what has them`},
-	stockResourceNames: {"different custom resources on agents", "use fewer, or delete some agents first"},
+// stockWords has, for each stock, how a call can add less of it and how a client can free some.
+var stockWords = [stocks]struct{ what, less, free string }{
+	stockAgents:        {"agents", "register fewer", "delete some of your agents"},
+	stockFrameworks:    {"frameworks", "", "delete some of your frameworks"},
+	stockRoles:         {"roles, with their ancestors", "name fewer or shallower roles", "give up some of your roles"},
+	stockMembers:       {"roles of frameworks, counted for each framework", "list fewer roles", "take roles from your frameworks"},
+	stockWaiting:       {"waiting tasks", "submit fewer", "wait until some of your tasks are placed"},
+	stockTasks:         {"tasks that have not ended", "ask for fewer", "end some of your tasks"},
+	stockText:          {"bytes of labels, attributes, constraints and resources", "send less of those", "delete some of what you have with them"},
+	stockPatterns:      {"bytes of compiled regular expressions", `send fewer or simpler "matches" patterns`, "delete some of what you have with them"},
+	stockResourceNames: {"different custom resources on agents", "name fewer new ones", "take some from your agents"},
 }
 
-// bounds is the most of each stock for one client, and for all. The difference is the room that one client leaves to others.
+// bounds is the most of each stock for one client, and for all. One client has a quarter, except of agents and tasks:
+// in real use one principal registers all the machines, or submits nearly all the work.
 type bounds [stocks]struct{ one, all int }
 
 var usualBounds = bounds{
 	stockAgents:        {100_000, 150_000},
-	stockFrameworks:    {10_000, 20_000},
-	stockRoles:         {15_000, 30_000},
-	stockMembers:       {100_000, 200_000},
+	stockFrameworks:    {10_000, 40_000},
+	stockRoles:         {12_500, 50_000},
+	stockMembers:       {50_000, 200_000},
 	stockWaiting:       {750_000, 1_000_000},
 	stockTasks:         {1_500_000, 2_000_000},
-	stockText:          {256 << 20, 512 << 20},
-	stockPatterns:      {128 << 20, 256 << 20},
-	stockResourceNames: {512, 1024},
+	stockText:          {128 << 20, 512 << 20},
+	stockPatterns:      {64 << 20, 256 << 20},
+	stockResourceNames: {256, 1024},
 }
 
 // A role counts once for each roleUnitBytes of its name, which every one of its series repeats.
@@ -69,6 +71,8 @@ type holding struct {
 	who  string
 	used [stocks]int
 	uses map[item]int
+	// pending is what a client's waiting tasks ask for.
+	pending resources.Scalars
 }
 
 type holdings struct {
@@ -191,14 +195,41 @@ func (g *growth) use(it item) {
 }
 
 func (g *growth) check(h *holding, stock stock) {
-	most, added, words := g.bounds[stock].one, g.added[h].used[stock], stockWords[stock]
+	most, used, added, words := g.bounds[stock].one, h.used[stock], g.added[h].used[stock], stockWords[stock]
 	if h == g.all {
 		most = g.bounds[stock].all
 	}
-	if added > 0 && h.used[stock]+added > most {
-		g.err = cmp.Or(g.err, refuse(ErrOverCapacity, fmt.Sprintf("%s would have too many %s: there are %d, and the limit is %d; %s",
-			h.who, words.what, h.used[stock], most, words.remedy)))
+	if g.err != nil || added <= 0 || used+added <= most {
+		return
 	}
+	// The rest of a refused call is not counted, so it may add more.
+	g.err = refuse(ErrOverCapacity, fmt.Sprintf("%s would have too many %s: this call adds at least %d to the %d there, and the limit is %d; %s",
+		h.who, words.what, added, used, most, excess{
+			hasRoom: used < most, couldFit: added <= most, hasOwn: g.own.used[stock] > 0, shared: h == g.all,
+		}.remedies(words.less, words.free)))
+}
+
+// excess is what decides the ways out of a refusal past a total.
+type excess struct {
+	// hasRoom says that a smaller call could pass, and couldFit that this one would if the total were empty.
+	hasRoom, couldFit bool
+	// hasOwn says that the caller has some of the total, and shared that other clients may.
+	hasOwn, shared bool
+}
+
+// remedies lists only the ways that can work.
+func (e excess) remedies(less, free string) string {
+	var ways []string
+	if less != "" && (e.hasRoom || !e.couldFit) {
+		ways = append(ways, less)
+	}
+	if e.couldFit && e.hasOwn {
+		ways = append(ways, free)
+	}
+	if e.couldFit && e.shared {
+		ways = append(ways, "ask an operator to delete what other clients no longer need")
+	}
+	return strings.Join(ways, ", or ")
 }
 
 // replacing lets a call have back the plain amounts of what it replaces.
@@ -229,9 +260,11 @@ func tallyAgent[T tally](to T, spec *AgentSpec) {
 	}
 	all := spec.Resources.Scalars()
 	for name := range all.Minus(all.Standard()).All() {
-		to.use(item{stock: stockResourceNames, size: 1, name: name})
+		to.use(resourceName(name))
 	}
 }
+
+func resourceName(name string) item { return item{stock: stockResourceNames, size: 1, name: name} }
 
 func tallyFramework[T tally](to T, spec *FrameworkSpec) {
 	to.count(stockFrameworks, 1)
@@ -247,9 +280,11 @@ func tallyMember[T tally](to T, role string) {
 // tallyTask counts a task's shape though others may share it, since each is stored, loaded and listed in full.
 func tallyTask[T tally](to T, spec *TaskSpec, shapeBytes int) {
 	to.count(stockTasks, 1)
-	to.count(stockText, pairBytes(spec.Labels)+shapeBytes)
+	to.count(stockText, taskBytes(spec, shapeBytes))
 	tallyPatterns(to, spec.Shape.Constraints)
 }
+
+func taskBytes(spec *TaskSpec, shapeBytes int) int { return pairBytes(spec.Labels) + shapeBytes }
 
 func pairBytes(pairs map[string]string) (n int) {
 	const overhead = 32
@@ -288,17 +323,21 @@ func (s *State) admitChange(a *agent, next *AgentSpec) error {
 func (s *State) admitTasks(f *framework, specs []TaskSpec, fresh []int, waiting int) error {
 	g := s.growthOf(f.holding)
 	g.count(stockWaiting, waiting)
+	g.count(stockTasks, len(fresh))
 	var last *Shape
 	var key []byte
+	var text int
 	for _, i := range fresh {
 		if g.isSettled() {
 			break
 		}
 		if shape := specs[i].Shape; shape != last {
 			last, key = shape, shape.appendKey(key[:0])
+			tallyPatterns(g, shape.Constraints)
 		}
-		tallyTask(g, &specs[i], len(key))
+		text += taskBytes(&specs[i], len(key))
 	}
+	g.count(stockText, text)
 	return g.err
 }
 

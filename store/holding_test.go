@@ -104,16 +104,16 @@ func TestDeepRolesAreRefusedWhereverTheyEnter(t *testing.T) {
 		quotas, rules = append(quotas, Quota{Role: role, Limits: limits("cpus:1")}), append(rules, RulesChange{Role: role, MaxWaitingTasksPerUser: new(1)})
 	}
 	for _, err := range []error{addFramework(s, "f", ModeTasks, roles...), s.SetWeights(weights), failure(s.SetQuotas(quotas, true)), failure(s.SetRules(rules))} {
-		wantError(t, err, ErrOverCapacity, "the limit is 15000")
+		wantError(t, err, ErrOverCapacity, "the limit is 12500")
 	}
 	wantEqual(t, "roles", s.roles.Len(), 0)
 }
 
 func TestOnlyTheRoleWithOutsizedTasksIsRefused(t *testing.T) {
 	for limit, resourcesOf := range map[string]func(task string) string{
-		"more cpus than the limit": func(string) string { return "cpus:1099511627776" },
-		"256 different resources": func(task string) (text string) {
-			for i := range 256 {
+		"the limit is 70368744177664": func(string) string { return "cpus:1099511627776" },
+		"the limit is 64": func(task string) (text string) {
+			for i := range 64 {
 				text += fmt.Sprintf("%s_%d:1;", task, i)
 			}
 			return text
@@ -123,7 +123,7 @@ func TestOnlyTheRoleWithOutsizedTasksIsRefused(t *testing.T) {
 		check(errors.Join(addAgent(s, "a", "cpus:1;seats:1"), addFramework(s, "other", ModeTasks, "other")))
 		// Enough roles to use up the sums of the cluster too.
 		var refusals []error
-		for role := range 9 {
+		for role := range 17 {
 			id := fmt.Sprint("r", role)
 			check(addFramework(s, id, ModeTasks, id))
 			var err error
@@ -137,7 +137,7 @@ func TestOnlyTheRoleWithOutsizedTasksIsRefused(t *testing.T) {
 			}
 		}
 		wantError(t, refusals[0], ErrOverCapacity, limit)
-		wantError(t, refusals[8], ErrOverCapacity, "the waiting tasks together")
+		wantError(t, refusals[16], ErrOverCapacity, "the waiting tasks together")
 		wantError(t, submit(s, "other", taskSpec("late", "cpus:1;seats:1")), nil, "")
 	}
 }
@@ -154,4 +154,56 @@ func TestAPatternIsCompiledOnlyWhileItIsNeeded(t *testing.T) {
 	wantEqual(t, "unmet", spec.Shape.Constraints.Unmet(must(s.Agent("a")).Agent), nil)
 	check(s.KillTask("jobs", "t", 0))
 	wantEqual(t, "compiled in the history", p.compiled.Load(), nil)
+}
+
+func invented(prefix string, n int) (text string) {
+	for i := range n {
+		text += fmt.Sprintf("%s_%d:1;", prefix, i)
+	}
+	return text
+}
+
+func TestOneClientCannotUseUpTheNamesOfResources(t *testing.T) {
+	s := newCluster(t, "cpus:1")
+	check(errors.Join(addOwned(s, "ana", "one", "a", "b"), addOwned(s, "ana", "two", "c"), addOwned(s, "bob", "bob", "d")))
+	ask := func(framework, role, id, text string) error {
+		spec := taskSpec(id, text)
+		spec.Role = role
+		return submit(s, framework, spec)
+	}
+	check(ask("one", "a", "full", invented("x", maxClientUnknown)))
+	const refusal = `of the principal "ana" would ask for too many different resources that no agent has: this call adds 1 to the 64 there`
+	wantError(t, ask("one", "b", "t", "y:1"), ErrOverCapacity, refusal)
+	wantError(t, ask("two", "c", "t", "y:1"), ErrOverCapacity, `such as "y", or register agents that have them first, or delete some of your waiting tasks`)
+	wantError(t, ask("bob", "d", "t", "fpga:1"), nil, "")
+
+	check(addAgent(s, "fpga", "fpga:1"))
+	s.setUnreachable(must(s.agent("fpga")), true)
+	wantError(t, ask("two", "c", "known", "fpga:1"), nil, "")
+
+	// Names that an agent lent for a while count once it has lost them.
+	check(failure(s.UpdateAgent("fpga", AgentPatch{Resources: new(amount("z:1"))})))
+	wantError(t, ask("two", "c", "t", "z:1"), ErrOverCapacity, "adds 0 to the 65 there")
+	wantError(t, ask("two", "c", "plain", "cpus:1"), nil, "")
+	check(s.KillTask("one", "full", 0))
+	wantError(t, ask("two", "c", "t", "y:1"), nil, "")
+}
+
+func TestARefusalPastATotalNamesOnlyRemediesThatCanWork(t *testing.T) {
+	options := testOptions
+	options.bounds = new(usualBounds)
+	options.bounds[stockWaiting].one, options.bounds[stockWaiting].all = 600, 600
+	s := NewState(options, time.Unix(0, 0))
+	check(errors.Join(addOwned(s, "ana", "ana", "a"), addOwned(s, "bob", "bob", "b")))
+	refused := func(owner, text string, count int, end string) {
+		t.Helper()
+		if err := submitGang(s, owner, taskSpec("more", text), count); !errors.Is(err, ErrOverCapacity) || !strings.HasSuffix(err.Error(), end) {
+			t.Errorf("got %v, want it to end in %q", err, end)
+		}
+	}
+	refused("ana", "cpus:1099511627776", 525, "adds at least 577243604582400 cpus to the 0 there, and the limit is 70368744177664; ask for less")
+	refused("ana", "cpus:1", 601, "adds at least 601 to the 0 there, and the limit is 600; submit fewer")
+	check(submitGang(s, "ana", taskSpec("t", "cpus:1"), 600))
+	refused("ana", "cpus:1", 2, "the limit is 600; wait until some of your tasks are placed")
+	refused("bob", "cpus:1", 2, "the limit is 600; ask an operator to delete what other clients no longer need")
 }

@@ -270,7 +270,7 @@ func (c *audit) holdings() {
 		c.tallyFramework(book(f.holding), f)
 	}
 	for h, want := range again {
-		c.require(h.used == want.used && len(h.uses) == len(want.uses), h.who, "what counts against its bounds is off")
+		c.require(h.used == want.used && len(h.uses) == len(want.uses) && h.pending.Equal(&want.pending), h.who, "what counts against its bounds is off")
 	}
 }
 
@@ -281,6 +281,7 @@ func (c *audit) tallyFramework(to booking, f *framework) {
 	for role, m := range f.members {
 		tallyMember(to, role)
 		to.count(stockWaiting, m.PendingTasks)
+		to.own.pending.Add(&m.Pending)
 	}
 	for _, t := range f.tasks.Values() {
 		if t.member != nil {

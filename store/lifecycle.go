@@ -121,6 +121,14 @@ func (s *State) editTask(t *task, to editable) {
 	}
 }
 
+// because words a task's reason, if it has one, to follow its state.
+func (t *Task) because() string {
+	if t.Reason == "" {
+		return ""
+	}
+	return " (" + string(t.Reason) + ")"
+}
+
 func checkReport(entry *task, state, ifState TaskState) error {
 	t := entry.record
 	if state != "" && state != TaskStarting && state != TaskRunning && !state.Ended() {
@@ -132,15 +140,15 @@ func checkReport(entry *task, state, ifState TaskState) error {
 	}
 	switch {
 	case ifState != "" && ifState != entry.state():
-		return conflict(fmt.Sprintf("the task %q is %s, not %s", t.ID, entry.state(), ifState))
+		return conflict(fmt.Sprintf("the task %q is %s%s, not %s", t.ID, entry.state(), t.because(), ifState))
 	case state == t.State:
 	case t.State.Ended():
-		return conflict(fmt.Sprintf("the task %q has ended as %s, which is final", t.ID, t.State))
+		return conflict(fmt.Sprintf("the task %q has ended as %s%s, which is final", t.ID, t.State, t.because()))
 	case state == "":
 	case t.State == TaskPending && (state == TaskFinished || !state.Ended()):
 		return conflict(fmt.Sprintf("the task %q is still waiting for resources, so it cannot be %s; wait for it, or delete it", t.ID, state))
 	case state.rank() < t.State.rank():
-		return conflict(fmt.Sprintf("the task %q is %s, and cannot go back to %s", t.ID, t.State, state))
+		return conflict(fmt.Sprintf("the task %q is %s%s, and cannot go back to %s", t.ID, t.State, t.because(), state))
 	}
 	return nil
 }

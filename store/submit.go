@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"fmt"
+	"slices"
 )
 
 // Submit queues all the tasks or none. It reports whether any was new: one that
@@ -26,6 +27,7 @@ func (s *State) Submit(frameworkID string, specs []TaskSpec, gang bool) (submitt
 	if err := f.checkGang(specs, tasks, gang); err != nil {
 		return nil, false, err
 	}
+	s.makeRoom(len(fresh))
 	first := s.seq + 1
 	for _, i := range fresh {
 		record := s.newTask(f, specs[i], f.roleOf(&specs[i]))
@@ -39,6 +41,19 @@ func (s *State) Submit(frameworkID string, specs []TaskSpec, gang bool) (submitt
 	}
 	s.countCall(f, CallRequest)
 	return s.statuses(tasks), len(fresh) > 0, nil
+}
+
+// makeRoom grows at one go what a large submission would otherwise grow, and copy, many times under the mutex.
+func (s *State) makeRoom(tasks int) {
+	if tasks <= sliceSize {
+		return
+	}
+	if s.durable {
+		s.writes = slices.Grow(s.writes, tasks)
+	}
+	if c := &s.changes; c.mirrors[planning] != nil && len(c.tasks[planning]) == 0 {
+		c.tasks[planning] = make(map[*task]struct{}, tasks)
+	}
 }
 
 // roleOf returns the role of a task, or "" if it has to name one.
@@ -83,16 +98,21 @@ func (f *framework) checkRole(spec *TaskSpec) error {
 	return nil
 }
 
+func (s *State) countWaiting(t *task, sign sign) {
+	t.member.countPending(t.record, sign)
+	s.book(t.framework.holding, sign).count(stockWaiting, 1)
+	all := t.record.Shape.Request.Resources.Scalars()
+	sign.Apply(&t.framework.holding.pending, &all)
+}
+
 func (s *State) enqueue(t *task) {
-	t.member.countPending(t.record, add)
-	s.book(t.framework.holding, add).count(stockWaiting, 1)
+	s.countWaiting(t, add)
 	s.changes.roles.touch(t.member.role.slot)
 	s.changes.touchTask(t)
 }
 
 func (s *State) dequeue(t *task) {
-	t.member.countPending(t.record, remove)
-	s.book(t.framework.holding, remove).count(stockWaiting, 1)
+	s.countWaiting(t, remove)
 	s.changes.roles.touch(t.member.role.slot)
 	s.setHold(t, nil)
 	if !t.mirrored {

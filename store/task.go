@@ -210,50 +210,66 @@ func (s *State) statuses(tasks []*task) []TaskStatus {
 	return statuses
 }
 
-func (spec *TaskSpec) check() error {
-	request := &spec.Shape.Request
-	if err := cmp.Or(
-		inField("id", checkID(spec.ID)),
-		inField("resources", request.Check()),
-		inField("reserved", checkReservations(&request.Resources)),
-		inField("labels", checkPairs(spec.Labels)),
-		spec.Shape.Constraints.check(),
-		checkNotNegative(spec.TimeLimit),
-	); err != nil || spec.Role == "" {
+// check skips the shape if it is checked, since the copies of a task share theirs.
+func (spec *TaskSpec) check(checked *Shape) error {
+	err := inField("id", checkID(spec.ID))
+	if err == nil && spec.Shape != checked {
+		request := &spec.Shape.Request
+		err = cmp.Or(inField("resources", request.Check()), inField("reserved", checkReservations(&request.Resources)), spec.Shape.Constraints.check())
+	}
+	if err := cmp.Or(err, inField("labels", checkPairs(spec.Labels)), checkNotNegative(spec.TimeLimit)); err != nil || spec.Role == "" {
 		return err
 	}
 	return inField("role", CheckRole(spec.Role))
 }
 
-// matches reports whether spec could have made the task.
-func (spec *TaskSpec) matches(t *Task) bool {
-	return (spec.Role == "" || spec.Role == t.Role) && spec.Preemptible == t.Preemptible && spec.hasGangTermsOf(&t.TaskSpec) &&
-		(spec.editable() == t.editable() || t.Original != nil && spec.editable() == *t.Original) &&
-		spec.Lease == t.Lease && maps.Equal(spec.Labels, t.Labels) && spec.Shape.equal(t.Shape)
+// difference names a field for which spec could not have made the task, or is "".
+func (spec *TaskSpec) difference(t *Task) string {
+	edited := t.editable()
+	if t.Original != nil && spec.editable() == *t.Original {
+		edited = *t.Original
+	}
+	return cmp.Or(
+		unless(spec.Role == "" || spec.Role == t.Role, "role"),
+		resourceDifference(&spec.Shape.Request.Resources, &t.Shape.Request.Resources),
+		unless(spec.Shape.Constraints.equal(t.Shape.Constraints), "constraints"),
+		unless(spec.Shape.equal(t.Shape), "resources"),
+		unless(spec.Preemptible == t.Preemptible, "preemptible"),
+		unless(spec.Priority == edited.Priority, "priority"),
+		unless(spec.TimeLimit == edited.TimeLimit, "time_limit_seconds"),
+		unless(spec.Lease == t.Lease, "lease_seconds"),
+		unless(maps.Equal(spec.Labels, t.Labels), "labels"),
+		unless(spec.EndTogether == t.EndTogether, "end_together"),
+		unless(spec.hasGangTermsOf(&t.TaskSpec), "same"),
+	)
 }
 
 // matchTasks checks specs against a framework's tasks. It returns those that
 // exist already, by position, and the positions of the others.
 func (s *State) matchTasks(f *framework, specs []TaskSpec) (tasks []*task, fresh []int, err error) {
 	tasks = make([]*task, len(specs))
-	seen := make(map[string]bool, len(specs))
+	fresh = make([]int, 0, len(specs))
+	seen := make(map[string]struct{}, len(specs))
+	var checked *Shape
 	for i := range specs {
 		spec := &specs[i]
-		err := spec.check()
+		err := spec.check(checked)
 		old, exists := f.tasks.Get(spec.ID)
+		seen[spec.ID] = struct{}{}
 		switch {
 		case err != nil:
-		case seen[spec.ID]:
+		case len(seen) <= i:
 			err = invalid("id", fmt.Sprintf("%q is listed twice", spec.ID))
 		case !exists:
 			fresh = append(fresh, i)
-		case !spec.matches(old.record):
-			err = conflict(fmt.Sprintf("the framework %q already has a task %q with other content; choose another id", f.record.ID, spec.ID))
+		case spec.difference(old.record) != "":
+			err = conflict(fmt.Sprintf("the framework %q already has a task %q with other content in %q; choose another id",
+				f.record.ID, spec.ID, spec.difference(old.record)))
 		}
 		if err != nil {
 			return nil, nil, atItem(i, err)
 		}
-		tasks[i], seen[spec.ID] = old, true
+		tasks[i], checked = old, spec.Shape
 	}
 	return tasks, fresh, nil
 }

@@ -26,7 +26,7 @@ func (s *State) addTask(f *framework, record *Task) *task {
 func (s *State) linkTask(f *framework, record *Task) *task {
 	t := &task{record: record, framework: f}
 	f.tasks.Set(record.ID, t)
-	s.tasks.Set(t.indexed())
+	s.tasks.SetHint(t.indexed(), s.tasks.last)
 	if record.State.Ended() {
 		f.ended = append(f.ended, t)
 		return t

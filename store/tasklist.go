@@ -11,7 +11,11 @@ import (
 )
 
 // taskIndex has all tasks by id and then framework id, since ids are unique only within a framework.
-type taskIndex struct{ *btree.BTreeG[indexedTask] }
+type taskIndex struct {
+	*btree.BTreeG[indexedTask]
+	// last is the way to the last task that was added. The next of a submission is near it, as a rule.
+	last *btree.PathHint
+}
 
 // indexedTask repeats the ids, so that a search does not have to fetch each task that it passes.
 type indexedTask struct {
@@ -25,7 +29,7 @@ func newTaskIndex() taskIndex {
 	return taskIndex{btree.NewBTreeGOptions(func(a, b indexedTask) bool {
 		order := strings.Compare(a.id, b.id)
 		return order < 0 || order == 0 && a.framework < b.framework
-	}, btree.Options{NoLocks: true})}
+	}, btree.Options{NoLocks: true}), new(btree.PathHint)}
 }
 
 // from visits the tasks from an id on, for as long as visit returns true.
