@@ -1,0 +1,17 @@
+//go:build !linux
+
+package supervise
+
+import "errors"
+
+type family struct{}
+
+func adopt() (family, error) {
+	return family{}, errors.New("commands can be supervised only on Linux")
+}
+
+func (family) empty() bool { return true }
+func (family) terminate()  {}
+func (family) kill()       {}
+
+func reapSome(int) (exit Exit, found, others bool) { return Exit{}, false, false }

@@ -1,0 +1,133 @@
+package supervise
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// never is a grace that a passing test does not wait for. No test is parallel, since each reaps all children.
+const never = time.Hour
+
+type script struct {
+	*Process
+	t      *testing.T
+	output *bufio.Reader
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// start runs a line of bash until it has printed "ready".
+func start(t *testing.T, grace time.Duration, line string) script {
+	t.Helper()
+	r, w, err := os.Pipe()
+	check(t, err)
+	check(t, r.SetReadDeadline(time.Now().Add(time.Minute)))
+	cmd := exec.Command("bash", "-c", line)
+	cmd.Dir, cmd.Stdout = t.TempDir(), w
+	p, err := Start(cmd, grace)
+	check(t, errors.Join(err, w.Close()))
+	t.Cleanup(func() {
+		p.Stop(0)
+		p.Wait()
+		_ = r.Close()
+	})
+	s := script{p, t, bufio.NewReader(r)}
+	s.says("ready")
+	return s
+}
+
+func (s script) says(want string) {
+	s.t.Helper()
+	if got, err := s.output.ReadString('\n'); got != want+"\n" {
+		s.t.Fatalf("the command says %q (%v), want %q", got, err, want)
+	}
+}
+
+// ends checks the exit, and the rest of the output in any order. That ends only when no descendant has it open.
+func (s script) ends(want Exit, words ...string) {
+	s.t.Helper()
+	rest, err := io.ReadAll(s.output)
+	check(s.t, err)
+	if got := s.Wait(); got != want {
+		s.t.Errorf("the exit is %+v, want %+v", got, want)
+	}
+	if got := slices.Sorted(strings.FieldsSeq(string(rest))); !slices.Equal(got, words) {
+		s.t.Errorf("the command said %q, want %q", got, words)
+	}
+}
+
+var killed = Exit{Status: 137, Signal: syscall.SIGKILL}
+
+// idle prints "ready" and waits without a child, whose own end would race with the signal under test.
+const idle = "mkfifo f; echo ready; while :; do read -rt 0.01 <>f; done"
+
+func TestSignalReachesTheCommandAlone(t *testing.T) {
+	s := start(t, never, `trap 'exit 7' USR1; (trap 'echo usr1' USR1; trap 'echo term; exit' TERM; `+idle+`) & wait`)
+	s.Signal(syscall.SIGUSR1)
+	s.ends(Exit{Status: 7}, "term")
+}
+
+func TestStopReachesADaemonAndASuspendedChild(t *testing.T) {
+	s := start(t, never, `mkfifo up
+		(setsid bash -c 'trap "echo daemon; exit" TERM; mkfifo d; echo >up; while :; do read -rt 0.01 <>d; done' &); read -r <up
+		set -m; bash -c 'trap "echo suspended; exit" TERM; kill -STOP $$' & wait $!
+		echo ready; exec sleep 100`)
+	s.Stop(never)
+	s.ends(Exit{Status: 143, Signal: syscall.SIGTERM}, "daemon", "suspended")
+}
+
+func TestALaterStopOnlyBringsTheKillForward(t *testing.T) {
+	s := start(t, never, `trap 'echo term' TERM; trap 'echo winch' WINCH; `+idle)
+	s.Stop(never)
+	s.says("term")
+	s.Stop(never / 2)
+	s.Signal(syscall.SIGWINCH)
+	s.says("winch")
+	s.Stop(0)
+	s.Stop(never)
+	s.ends(killed)
+}
+
+func TestWhatForksWhileItIsKilledIsKilledToo(t *testing.T) {
+	s := start(t, never, `trap '' TERM; echo ready; for i in {1..200}; do (setsid sleep 100 &); done; exec sleep 100`)
+	s.Stop(20 * time.Millisecond)
+	s.ends(killed)
+}
+
+func TestWaitOutlastsWhatTheCommandLeft(t *testing.T) {
+	s := start(t, 50*time.Millisecond, `trap '' TERM; (env -i setsid sleep 100 &); echo ready; exit 3`)
+	s.Wait()
+	if left := children(os.Getpid()); len(left) > 0 {
+		t.Errorf("the processes %v are left", left)
+	}
+	s.ends(Exit{Status: 3})
+}
+
+func TestAnEarlierChildIsLeftAlone(t *testing.T) {
+	earlier := exec.Command("cat")
+	input, err := earlier.StdinPipe()
+	check(t, errors.Join(err, earlier.Start()))
+	s := start(t, 0, `sleep 100 & echo ready`)
+	s.ends(Exit{})
+	check(t, errors.Join(input.Close(), earlier.Wait()))
+}
+
+func TestStartNamesAMissingProgram(t *testing.T) {
+	if _, err := Start(exec.Command("./no-such-program"), never); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("the error is %v", err)
+	}
+}
