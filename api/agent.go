@@ -1,0 +1,84 @@
+package api
+
+import "time"
+
+// Domain is where an agent stands.
+type Domain struct {
+	Region string `json:"region"`
+	Zone   string `json:"zone,omitempty"`
+}
+
+// AgentSpec registers a machine.
+type AgentSpec struct {
+	ID               string               `json:"id,omitzero"`
+	Hostname         string               `json:"hostname,omitzero"`
+	Resources        Resources            `json:"resources"`
+	Reserved         map[string]Resources `json:"reserved,omitzero"`
+	Attributes       map[string]string    `json:"attributes,omitzero"`
+	Domain           Domain               `json:"domain,omitzero"`
+	HeartbeatTimeout Seconds              `json:"heartbeat_timeout_seconds,omitzero"`
+}
+
+// Agent is a machine and its resources.
+type Agent struct {
+	ID               string               `json:"id"`
+	Hostname         string               `json:"hostname"`
+	Resources        Resources            `json:"resources"`
+	Reserved         map[string]Resources `json:"reserved"`
+	Attributes       map[string]string    `json:"attributes"`
+	Domain           Domain               `json:"domain,omitzero"`
+	Active           bool                 `json:"active"`
+	Reachable        bool                 `json:"reachable"`
+	Reason           string               `json:"reason,omitzero"`
+	HeartbeatTimeout Seconds              `json:"heartbeat_timeout_seconds,omitzero"`
+	Maintenance      *Maintenance         `json:"maintenance,omitzero"`
+	Allocated        Resources            `json:"allocated"`
+	Offered          Resources            `json:"offered"`
+	Available        Resources            `json:"available"`
+	Disabled         Resources            `json:"disabled,omitempty"`
+	DisabledGPUs     []int                `json:"disabled_gpus"`
+	// GPUsAvailable is the free part of each device, by index.
+	GPUsAvailable []float64 `json:"gpus_available,omitempty"`
+	Principal     string    `json:"principal,omitzero"`
+	RegisteredAt  time.Time `json:"registered_at"`
+	// Warnings are set only in the reply to a change.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// AgentList is one page of agents, or those that were just registered.
+type AgentList struct {
+	Agents   []Agent  `json:"agents"`
+	Next     string   `json:"next,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// AgentPatch changes an agent. A map or list that is empty but not nil clears its field.
+type AgentPatch struct {
+	Active           *bool                `json:"active,omitzero"`
+	Reason           *string              `json:"reason,omitzero"`
+	DisabledGPUs     []int                `json:"disabled_gpus,omitzero"`
+	Hostname         *string              `json:"hostname,omitzero"`
+	Resources        Resources            `json:"resources,omitzero"`
+	Reserved         map[string]Resources `json:"reserved,omitzero"`
+	Attributes       map[string]string    `json:"attributes,omitzero"`
+	Domain           *Domain              `json:"domain,omitzero"`
+	HeartbeatTimeout *Seconds             `json:"heartbeat_timeout_seconds,omitzero"`
+}
+
+// Window is a time in which an agent is away. Without a duration it has no end.
+type Window struct {
+	Start    time.Time `json:"start"`
+	Duration Seconds   `json:"duration_seconds,omitzero"`
+}
+
+// MaintenanceSpec announces a window.
+type MaintenanceSpec struct {
+	Window
+	Reason string `json:"reason,omitzero"`
+}
+
+// Maintenance is an agent's window, and whether each framework that has answered agrees to leave.
+type Maintenance struct {
+	Window
+	Answers map[string]bool `json:"answers"`
+}
