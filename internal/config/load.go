@@ -140,12 +140,13 @@ func (s *Settings) warnOfStrayVariables(flags *flag.FlagSet) {
 
 // Usage returns the text of --help.
 func Usage() string {
+	return "Allot shares machines fairly among teams.\n\nUsage: allot [--name=value ...]\n\n" + Flags()
+}
+
+// Flags returns the help of every setting.
+func Flags() string {
 	var text strings.Builder
-	text.WriteString(`Allot shares machines fairly among teams.
-
-Usage: allot [--name=value ...]
-
-A flag goes over the variable ALLOT_<NAME>, which goes over the YAML file in --config.
+	text.WriteString(`A flag goes over the variable ALLOT_<NAME>, which goes over the YAML file in --config.
 Dashes work like underscores, and --no-name turns a switch off.
 `)
 	for _, section := range new(Settings).sections() {

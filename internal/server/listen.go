@@ -54,7 +54,7 @@ func (s *server) serveHTTP(ctx context.Context, listener net.Listener, handler h
 	if len(s.settings.Etcd.Endpoints) == 0 {
 		line = line.Str("work_dir", s.settings.WorkDir)
 	}
-	line.Str("version", version.Number).Msg("listening")
+	line.Str("version", version.Number).Str("help", "allot --help").Msg("listening")
 	select {
 	case err := <-failed:
 		return err
