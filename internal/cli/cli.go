@@ -23,6 +23,8 @@ import (
 type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
+	// url is the server that was last connected to, for messages.
+	url string
 }
 
 // The groups of the help.

@@ -1,6 +1,110 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
 
-// words says what went wrong in terms of the command's flags.
-func (a *app) words(_ *cobra.Command, err error) string { return err.Error() }
+	"github.com/spf13/cobra"
+
+	"github.com/allot/allot/api"
+	"github.com/allot/allot/client"
+)
+
+// words says what went wrong in terms of the command's flags. What was wrapped around the cause stays.
+func (a *app) words(cmd *cobra.Command, err error) string {
+	if refusal, ok := errors.AsType[*client.Error](err); ok {
+		return strings.Replace(err.Error(), refusal.Error(), a.refusalWords(cmd, refusal), 1)
+	}
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return strings.Replace(err.Error(), failed.Error(), a.unreachedWords(failed.Err), 1)
+	}
+	return err.Error()
+}
+
+func (a *app) unreachedWords(err error) string {
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fmt.Sprintf("the certificate of %s is not trusted (%s); give it to allot login with --fingerprint or --ca, or name it in CURL_CA_BUNDLE",
+			a.url, strings.TrimPrefix(untrusted.Err.Error(), "x509: "))
+	}
+	if errors.Is(err, http.ErrSchemeMismatch) {
+		return a.url + " does not use TLS, so its address starts with http://"
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		err = op.Err
+	}
+	return fmt.Sprintf("no answer from %s (%v); start it with allot server, or choose another with allot login or ALLOT_URL", a.url, err)
+}
+
+func (a *app) refusalWords(cmd *cobra.Command, refusal *client.Error) string {
+	switch {
+	case refusal.Code == api.CodeUnauthenticated:
+		return fmt.Sprintf("%s needs a secret that it knows; give yours to allot login, or put it in ALLOT_TOKEN", a.url)
+	case refusal.Code == "" && strings.Contains(refusal.Detail, "to an HTTPS server"):
+		return a.url + " uses TLS, so its address starts with https://"
+	case refusal.Code == "":
+		return fmt.Sprintf("what answers at %s is not Allot, or cannot reach it (%s)", a.url, cmp.Or(refusal.Title, "no cause given"))
+	case len(refusal.Errors) == 0:
+		return plainly(refusal.Detail)
+	}
+	faults := make([]string, len(refusal.Errors))
+	for i, fault := range refusal.Errors {
+		faults[i] = plainly(fault.Message)
+		if flag := flagFor(cmd, fault.Field); flag != "" {
+			faults[i] = flag + ": " + faults[i]
+		}
+	}
+	return strings.Join(faults, "; ")
+}
+
+// flagFor returns the flag that fills a field of a request, or "" if an argument does.
+func flagFor(cmd *cobra.Command, field string) string {
+	// A what-if holds its changes in lists.
+	if list, rest, ok := strings.Cut(field, "[0]."); ok && list != "constraints" {
+		field = rest
+	}
+	top, below, _ := strings.Cut(field, ".")
+	top, _, _ = strings.Cut(top, "[")
+	if top == "resources" {
+		top = below
+	}
+	name := cmp.Or(map[string]string{
+		"time_limit_seconds": "time", "lease_seconds": "lease", "labels": "label", "constraints": "constraint", "roles": "role",
+		"guarantees": "guarantee", "limits": "limit", "default_time_limit_seconds": "default-time", "max_time_limit_seconds": "max-time",
+		"limits_per_user": "user-limit", "max_waiting_tasks_per_user": "max-waiting", "disabled_gpus": "gpu",
+		"start": "at", "duration_seconds": "for", "grace_seconds": "grace", "group_by": "by",
+	}[top], top)
+	if cmd == nil || cmd.Flags().Lookup(name) == nil {
+		return ""
+	}
+	return "--" + name
+}
+
+// plainly replaces the server's advice for programs, in a refusal or an explanation, by that for people.
+func plainly(detail string) string {
+	return strings.NewReplacer(
+		"?force=true", "--force",
+		`set "roles" within them`, "give --role within them",
+		"Add one with POST /v1/agents.", "Run allot-register-host on each machine.",
+		`PATCH them with {"active": true} to put them back.`, "Put them back with allot undrain.",
+		`PATCH it with {"active": true}, or if it has missed its heartbeats, send one.`, "It has been switched off, or has missed its heartbeats.",
+		"; change it with PATCH, or delete it first", "",
+		`; to submit them instead, PATCH it with {"mode": "tasks"}`, "",
+		"/v1/roles has", "allot role has",
+		"the rule default_time_limit_seconds", "the --default-time",
+		"the rule max_time_limit_seconds", "the --max-time",
+		"the rule limits_per_user", "the --user-limit",
+		"the rule max_waiting_tasks_per_user", "the --max-waiting",
+		"default_time_limit_seconds", "--default-time",
+		"max_time_limit_seconds", "--max-time",
+		"limits_per_user", "--user-limit",
+		"max_waiting_tasks_per_user", "--max-waiting",
+		"time_limit_seconds", "--time",
+		"this call needs", "this needs",
+	).Replace(detail)
+}
