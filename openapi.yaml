@@ -741,9 +741,15 @@ paths:
       summary: Say that a framework is alive
       description: >-
         Needed only with `heartbeat_timeout_seconds`. Its writes, waits and event stream count too; plain reads do
-        not.
+        not. With `renew`, one call keeps the leases of many tasks.
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Heartbeat"}
+            example: {renew: [notebook]}
       responses:
         "200": {$ref: "#/components/responses/FrameworkReply"}
+        "400": {$ref: "#/components/responses/Invalid"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
 
@@ -757,12 +763,18 @@ paths:
       description: >-
         There is no replay: after a reconnect, list the tasks. The stream ends when the framework is deleted, the
         server shuts down or the reader falls far behind.
+      parameters:
+        - name: task
+          in: query
+          description: Only the updates of this task, which need not exist yet, and no offers.
+          schema: {type: string}
       responses:
         "200":
           description: Server-sent events, each an `event:` line with its name and a `data:` line of JSON.
           content:
             text/event-stream:
               schema: {$ref: "#/components/schemas/Event"}
+        "400": {$ref: "#/components/responses/Invalid"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
 
@@ -807,6 +819,7 @@ paths:
         - $ref: "#/components/parameters/TaskActive"
         - $ref: "#/components/parameters/TaskRole"
         - $ref: "#/components/parameters/TaskUser"
+        - $ref: "#/components/parameters/TaskNamed"
         - $ref: "#/components/parameters/TaskAgent"
         - $ref: "#/components/parameters/TaskLabels"
         - $ref: "#/components/parameters/Limit"
@@ -830,6 +843,7 @@ paths:
         - $ref: "#/components/parameters/TaskActive"
         - $ref: "#/components/parameters/TaskRole"
         - $ref: "#/components/parameters/TaskUser"
+        - $ref: "#/components/parameters/TaskNamed"
         - $ref: "#/components/parameters/TaskAgent"
         - $ref: "#/components/parameters/TaskLabels"
         - $ref: "#/components/parameters/Grace"
@@ -884,6 +898,7 @@ paths:
         - $ref: "#/components/parameters/TaskActive"
         - $ref: "#/components/parameters/TaskRole"
         - $ref: "#/components/parameters/TaskUser"
+        - $ref: "#/components/parameters/TaskNamed"
         - $ref: "#/components/parameters/TaskAgent"
         - $ref: "#/components/parameters/TaskLabels"
         - $ref: "#/components/parameters/Limit"
@@ -1211,6 +1226,21 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Reload"}
         "400": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/whoami:
+    get:
+      tags: [Service]
+      operationId: whoAmI
+      summary: Learn who the server takes the caller for
+      description: >-
+        On a server without credentials, every caller is an admin with no name.
+      responses:
+        "200":
+          description: The caller.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Caller"}
         default: {$ref: "#/components/responses/Failure"}
 
   /v1/backup:
@@ -1786,6 +1816,11 @@ components:
       name: user
       in: query
       description: Only tasks of this user.
+      schema: {type: string}
+    TaskNamed:
+      name: name
+      in: query
+      description: Only the tasks with exactly this name.
       schema: {type: string}
     TaskAgent:
       name: agent
@@ -2557,6 +2592,18 @@ components:
       type: number
       minimum: 0
       maximum: 31536000
+    TaskName:
+      description: For people. It need not be unique, and copies share it. At most 255 bytes.
+      type: string
+      maxLength: 255
+    Heartbeat:
+      type: object
+      additionalProperties: false
+      properties:
+        renew:
+          description: The tasks whose leases start afresh. One that has ended or is unknown is passed over.
+          type: array
+          items: {type: string}
     NewTask:
       description: >-
         `role` is needed if the framework has several. A number for a range or set (`"ports": 2`) means any so
@@ -2575,6 +2622,7 @@ components:
         constraints: {$ref: "#/components/schemas/Constraints"}
         time_limit_seconds: {$ref: "#/components/schemas/TimeLimitSeconds"}
         lease_seconds: {$ref: "#/components/schemas/LeaseSeconds"}
+        name: {$ref: "#/components/schemas/TaskName"}
     Submission:
       description: One task, copies of one, or a list.
       oneOf:
@@ -2592,6 +2640,7 @@ components:
             constraints: {$ref: "#/components/schemas/Constraints"}
             time_limit_seconds: {$ref: "#/components/schemas/TimeLimitSeconds"}
             lease_seconds: {$ref: "#/components/schemas/LeaseSeconds"}
+            name: {$ref: "#/components/schemas/TaskName"}
             count: {type: integer, minimum: 1, maximum: 100000, description: "Copies, named `<id>-0`, `<id>-1` and so on."}
             gang: {$ref: "#/components/schemas/Gang"}
             same: {$ref: "#/components/schemas/Same"}
@@ -2650,12 +2699,19 @@ components:
       description: Its `resources` are what it asks for until it is placed, and then what it was granted.
       type: object
       additionalProperties: false
-      required: [id, framework_id, role, state, resources, reserved, preemptible, priority, labels, constraints, gpu_indices, submitted_at]
+      required: [id, framework_id, role, version, state, resources, reserved, preemptible, priority, labels, constraints, gpu_indices, submitted_at]
       properties:
         id: {$ref: "#/components/schemas/ID"}
         framework_id: {$ref: "#/components/schemas/ID"}
         role: {$ref: "#/components/schemas/RoleName"}
         user: {$ref: "#/components/schemas/User"}
+        version:
+          description: >-
+            Rises with each change, also across restarts, so of two copies of a task the higher is the later. It does
+            not count `hold_agent_id` and `lease_expires_at`.
+          type: integer
+          format: int64
+          minimum: 0
         state: {$ref: "#/components/schemas/TaskState"}
         reason:
           description: Why Allot ended the task, or is ending it.
@@ -2675,6 +2731,7 @@ components:
         constraints: {$ref: "#/components/schemas/Constraints"}
         time_limit_seconds: {$ref: "#/components/schemas/TimeLimitSeconds"}
         lease_seconds: {$ref: "#/components/schemas/LeaseSeconds"}
+        name: {$ref: "#/components/schemas/TaskName"}
         agent_id: {$ref: "#/components/schemas/ID"}
         hostname: {type: string}
         gpu_indices: {type: array, items: {type: integer, minimum: 0}, description: Its devices on the agent.}
@@ -2852,6 +2909,7 @@ components:
         constraints: {$ref: "#/components/schemas/Constraints"}
         time_limit_seconds: {$ref: "#/components/schemas/TimeLimitSeconds"}
         lease_seconds: {$ref: "#/components/schemas/LeaseSeconds"}
+        name: {$ref: "#/components/schemas/TaskName"}
         count: {type: integer, minimum: 1, maximum: 100000}
         gang: {$ref: "#/components/schemas/Gang"}
         same: {$ref: "#/components/schemas/Same"}
@@ -2916,6 +2974,22 @@ components:
           type: array
           items: {type: string}
           description: The settings whose value in the file is hidden by an override, a flag or a variable.
+    Caller:
+      type: object
+      additionalProperties: false
+      required: [access, roles, manages]
+      properties:
+        principal: {type: string}
+        access: {type: string, enum: [read, framework, agent, admin]}
+        user: {$ref: "#/components/schemas/User"}
+        roles:
+          description: The tops of the subtrees in which it may register frameworks. An admin may in all.
+          type: array
+          items: {$ref: "#/components/schemas/RoleName"}
+        manages:
+          description: The tops of the subtrees that it leads.
+          type: array
+          items: {$ref: "#/components/schemas/RoleName"}
     Snapshot:
       type: object
       additionalProperties: {type: number}

@@ -21,9 +21,9 @@ type FrameworkSpec struct {
 	SuppressedRoles []string     `json:"suppressed_roles,omitzero"`
 	Capabilities    []string     `json:"capabilities,omitzero"`
 	Constraints     []Constraint `json:"constraints,omitzero"`
-	// MinAllocatable keeps away offers that hold none of these.
-	MinAllocatable   []Resources `json:"min_allocatable_resources,omitzero"`
-	HeartbeatTimeout Seconds     `json:"heartbeat_timeout_seconds,omitzero"`
+	// MinAllocatable keeps away offers that meet none of its alternatives, such as "cpus:1;mem:512|gpus:1".
+	MinAllocatable   string  `json:"min_allocatable_resources,omitzero"`
+	HeartbeatTimeout Seconds `json:"heartbeat_timeout_seconds,omitzero"`
 }
 
 // Framework is a client that uses resources under one or more roles.
@@ -36,7 +36,7 @@ type Framework struct {
 	SuppressedRoles  []string     `json:"suppressed_roles"`
 	Capabilities     []string     `json:"capabilities"`
 	Constraints      []Constraint `json:"constraints"`
-	MinAllocatable   []Resources  `json:"min_allocatable_resources,omitzero"`
+	MinAllocatable   *string      `json:"min_allocatable_resources,omitzero"`
 	Active           bool         `json:"active"`
 	HeartbeatTimeout Seconds      `json:"heartbeat_timeout_seconds,omitzero"`
 	Allocated        Resources    `json:"allocated"`
@@ -64,7 +64,7 @@ type FrameworkPatch struct {
 	SuppressedRoles  []string     `json:"suppressed_roles,omitzero"`
 	Capabilities     []string     `json:"capabilities,omitzero"`
 	Constraints      []Constraint `json:"constraints,omitzero"`
-	MinAllocatable   []Resources  `json:"min_allocatable_resources,omitzero"`
+	MinAllocatable   *string      `json:"min_allocatable_resources,omitzero"`
 	HeartbeatTimeout *Seconds     `json:"heartbeat_timeout_seconds,omitzero"`
 }
 

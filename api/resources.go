@@ -13,7 +13,7 @@ import (
 )
 
 // Amount is how much there is of one resource, as text: a number such as "0.5", ranges such as "[80-90]", or a set
-// such as "{a,b}". Memory and disk are in MiB. A request may give them a unit, as in "16GiB".
+// such as `["a","b"]`. Memory and disk are in MiB. A request may give them a unit, as in "16GiB", and a set as "{a,b}".
 type Amount string
 
 // Float returns a plain number, and 0 for any other amount.
@@ -56,23 +56,15 @@ func (r Resources) MarshalJSON() ([]byte, error) {
 }
 
 func (a Amount) appendJSON(out []byte) []byte {
-	switch text := string(a); {
-	case a.isNumber():
-		return append(out, text...)
-	case strings.HasPrefix(text, "{") && strings.HasSuffix(text, "}"):
-		out = append(out, '[')
-		for member := range strings.FieldsFuncSeq(text[1:len(text)-1], func(r rune) bool { return r == ',' }) {
-			out = appendString(out, strings.TrimSpace(member))
-		}
-		return append(out, ']')
-	default:
-		return appendString(out, text)
+	if a.isNumber() || strings.HasPrefix(string(a), `["`) {
+		return append(out, a...)
 	}
+	return appendString(out, string(a))
 }
 
 // appendString appends a JSON string, behind a comma if a value goes before it.
 func appendString(out []byte, text string) []byte {
-	if last := out[len(out)-1]; last != '{' && last != '[' && last != ':' {
+	if last := out[len(out)-1]; last != '{' && last != ':' {
 		out = append(out, ',')
 	}
 	// The only error is invalid UTF-8, which comes out as the replacement character.
@@ -89,9 +81,9 @@ func (a *Amount) UnmarshalJSON(data []byte) error {
 	case '"':
 		return json.Unmarshal(data, (*string)(a))
 	case '[':
-		var members []string
-		err := json.Unmarshal(data, &members)
-		*a = Amount("{" + strings.Join(members, ",") + "}")
+		set := jsontext.Value(bytes.Clone(data))
+		err := set.Compact()
+		*a = Amount(set)
 		return err
 	default:
 		return fmt.Errorf("%.40s is not a number, ranges or a set", data)

@@ -57,7 +57,7 @@ const frameworkF = `{"id": "f", "name": "f", "roles": ["eng"], "mode": "tasks"}`
 // admitted says who may call each route, under /master too.
 var admitted = map[string]string{
 	"anyone": "GET /health, GET /ready, GET /leaderhealth",
-	"ops viewer etl web rack1 rack2 lead": `GET /v1/rules, GET /v1/rules/eng, GET /v1/shares,
+	"ops viewer etl web rack1 rack2 lead": `GET /v1/rules, GET /v1/rules/eng, GET /v1/shares, GET /v1/whoami,
 		GET /v1/agents, GET /v1/agents/a, GET /v1/quotas, GET /v1/quotas/eng, GET /v1/weights, GET /v1/weights/eng,
 		GET /v1/roles, GET /v1/roles/eng, GET /v1/frameworks, GET /v1/frameworks/f, GET /v1/frameworks/f/offers, GET /v1/frameworks/f/inverse-offers,
 		GET /v1/frameworks/f/events, GET /v1/frameworks/f/metrics, GET /v1/frameworks/f/explain, GET /v1/tasks, GET /v1/frameworks/f/tasks,

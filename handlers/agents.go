@@ -3,8 +3,8 @@ package handlers
 import (
 	"cmp"
 	"net/http"
-	"time"
 
+	wire "github.com/allot/allot/api"
 	"github.com/allot/allot/handlers/internal/problem"
 	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/internal/resources"
@@ -44,54 +44,25 @@ func agentSpecs(requests []agentRequest, l problem.List) ([]store.AgentSpec, err
 	return specs, nil
 }
 
-type agentReply struct {
-	ID               string            `json:"id"`
-	Hostname         string            `json:"hostname"`
-	Resources        resources.Bundle  `json:"resources"`
-	Reserved         reservations      `json:"reserved"`
-	Attributes       map[string]string `json:"attributes"`
-	Domain           domain            `json:"domain,omitzero"`
-	Active           bool              `json:"active"`
-	Reachable        bool              `json:"reachable"`
-	Reason           string            `json:"reason,omitzero"`
-	HeartbeatTimeout float64           `json:"heartbeat_timeout_seconds,omitzero"`
-	Maintenance      *maintenanceReply `json:"maintenance,omitzero"`
-	Allocated        resources.Bundle  `json:"allocated"`
-	Offered          resources.Bundle  `json:"offered"`
-	Available        resources.Bundle  `json:"available"`
-	Disabled         resources.Bundle  `json:"disabled,omitzero"`
-	DisabledGPUs     []int             `json:"disabled_gpus"`
-	GPUsFree         []float64         `json:"gpus_available,omitempty"`
-	Principal        string            `json:"principal,omitzero"`
-	RegisteredAt     time.Time         `json:"registered_at"`
-	warned
-}
-
-func newAgentReply(a store.AgentStatus) agentReply {
-	return agentReply{
-		ID: a.ID, Hostname: a.Hostname, Resources: a.Resources.Whole(), Reserved: a.Resources.ByRole(),
-		Attributes: a.Attributes, Domain: domain(a.Domain), Active: a.Active, Reachable: a.Closed != store.ClosedUnreachable,
-		HeartbeatTimeout: a.HeartbeatTimeout.Seconds(), Maintenance: newMaintenanceReply(&a),
-		Allocated: a.Allocated.Whole(), Offered: a.Offered().Whole(), Available: a.Free.Resources.Whole(),
-		Disabled: a.Disabled.Whole(), DisabledGPUs: a.DisabledGPUs, Reason: a.Reason,
-		GPUsFree: convert(a.Free.Devices, grantable), Principal: a.Owner, RegisteredAt: stamp(a.RegisteredAt),
+func newAgentReply(a store.AgentStatus) wire.Agent {
+	return wire.Agent{
+		ID: a.ID, Hostname: a.Hostname, Resources: bundleOf(a.Resources.Whole()), Reserved: reservedOf(&a.Resources),
+		Attributes: a.Attributes, Domain: wire.Domain(a.Domain), Active: a.Active, Reachable: a.Closed != store.ClosedUnreachable,
+		HeartbeatTimeout: secondsOf(a.HeartbeatTimeout), Maintenance: newMaintenanceReply(&a),
+		Allocated: bundleOf(a.Allocated.Whole()), Offered: bundleOf(a.Offered().Whole()), Available: bundleOf(a.Free.Resources.Whole()),
+		Disabled: bundleOf(a.Disabled.Whole()), DisabledGPUs: a.DisabledGPUs, Reason: a.Reason,
+		GPUsAvailable: convert(a.Free.Devices, grantable), Principal: a.Owner, RegisteredAt: stamp(a.RegisteredAt),
 	}
 }
 
-func (w *warned) about(a store.AgentStatus) agentReply {
+func (w *warned) about(a store.AgentStatus) wire.Agent {
 	reply := newAgentReply(a)
-	reply.warned = *w
+	reply.Warnings = w.Warnings
 	return reply
 }
 
 // grantable returns what can be granted of a device. The books have less than nothing of a disabled one.
 func grantable(free resources.Quantity) float64 { return max(free, 0).Float() }
-
-type agentList struct {
-	Agents []agentReply `json:"agents"`
-	Next   string       `json:"next,omitempty"`
-	warned
-}
 
 func (a *api) addAgents(w http.ResponseWriter, r *http.Request) error {
 	requests, l, err := decodeList[agentRequest](w, r)
@@ -125,7 +96,7 @@ func (a *api) addAgents(w http.ResponseWriter, r *http.Request) error {
 	if l == problem.Alone {
 		return respond.JSON(w, createdStatus(created), warnings.about(agents[0]))
 	}
-	return respond.JSON(w, createdStatus(created), agentList{Agents: convert(agents, newAgentReply), warned: warnings})
+	return respond.JSON(w, createdStatus(created), wire.AgentList{Agents: convert(agents, newAgentReply), Warnings: warnings.Warnings})
 }
 
 func (a *api) listAgents(w http.ResponseWriter, r *http.Request) error {
@@ -137,7 +108,7 @@ func (a *api) listAgents(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return respond.JSON(w, http.StatusOK, agentList{Agents: convert(agents, newAgentReply), Next: next})
+	return respond.JSON(w, http.StatusOK, wire.AgentList{Agents: convert(agents, newAgentReply), Next: next})
 }
 
 func (a *api) getAgent(w http.ResponseWriter, r *http.Request) error {

@@ -100,7 +100,7 @@ func (a *api) routes() []route {
 		{http.MethodGet, framework + "/inverse-offers", a.listInverseOffers, noQuery, readers},
 		{http.MethodPost, framework + "/inverse-offers/{offer}", a.answerInverseOffer, noQuery, ownFramework},
 		{http.MethodPost, framework + "/heartbeat", a.frameworkHeartbeat, noQuery, ownFramework},
-		{http.MethodGet, framework + "/events", holding(&a.streams, a.streamEvents), noQuery, readers},
+		{http.MethodGet, framework + "/events", holding(&a.streams, a.streamEvents), withQuery, readers},
 		{http.MethodGet, framework + "/metrics", a.frameworkMetrics, noQuery, readers},
 		{http.MethodGet, framework + "/explain", a.explainFramework, noQuery, readers},
 
@@ -118,6 +118,7 @@ func (a *api) routes() []route {
 		{http.MethodGet, "/v1/usage/history", a.usageHistory, withQuery, readers},
 		{http.MethodPost, "/v1/what-if", a.whatIf, withQuery, readers},
 
+		{http.MethodGet, "/v1/whoami", whoAmI, noQuery, readers},
 		{http.MethodPost, "/v1/allocator/run", a.runAllocator, noQuery, admins},
 		{http.MethodGet, "/v1/config", a.getConfig, noQuery, readers},
 		{http.MethodPatch, "/v1/config", a.patchConfig, noQuery, admins},

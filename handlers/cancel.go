@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	wire "github.com/allot/allot/api"
 	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/store"
 )
@@ -27,10 +28,6 @@ func (a *api) deleteTask(w http.ResponseWriter, r *http.Request) error {
 	}))
 }
 
-type deletedReply struct {
-	Deleted int `json:"deleted"`
-}
-
 func (a *api) deleteTasks(w http.ResponseWriter, r *http.Request) error {
 	q := queryOf(r)
 	filter := q.taskFilter()
@@ -49,7 +46,7 @@ func (a *api) deleteTasks(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return respond.JSON(w, http.StatusOK, deletedReply{deleted})
+	return respond.JSON(w, http.StatusOK, wire.Deleted{Deleted: deleted})
 }
 
 // requireFilter refuses a query that has none of the filters, or an empty one, such as a shell makes of an unset variable.

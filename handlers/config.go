@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	wire "github.com/allot/allot/api"
 	"github.com/allot/allot/handlers/internal/problem"
 	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/internal/config"
@@ -64,16 +65,10 @@ func (a *api) patchConfig(w http.ResponseWriter, r *http.Request) error {
 	return a.getConfig(w, r)
 }
 
-type reloadReply struct {
-	Changed    []string `json:"changed"`
-	Ignored    []string `json:"ignored"`
-	Overridden []string `json:"overridden"`
-}
-
 func (a *api) reloadConfig(w http.ResponseWriter, _ *http.Request) error {
 	result, err := a.Settings.Reload()
 	if err != nil {
 		return problem.Invalid("config", err.Error())
 	}
-	return respond.JSON(w, http.StatusOK, reloadReply(result))
+	return respond.JSON(w, http.StatusOK, wire.Reload(result))
 }

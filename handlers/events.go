@@ -7,6 +7,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	wire "github.com/allot/allot/api"
 	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/store"
 )
@@ -19,7 +20,7 @@ const busyBytes = 64 << 10
 type subscribedEvent struct {
 	FrameworkID              string       `json:"framework_id"`
 	HeartbeatIntervalSeconds float64      `json:"heartbeat_interval_seconds"`
-	Offers                   []offerReply `json:"offers"`
+	Offers                   []wire.Offer `json:"offers"`
 }
 
 type rescindEvent struct {
@@ -38,7 +39,7 @@ type eventWriter struct {
 	err     error
 }
 
-func addEvent[T subscribedEvent | offerList | rescindEvent | inverseOfferList | rescindInverseOfferEvent | taskReply | struct{}](ew *eventWriter, name string, data T) {
+func addEvent[T subscribedEvent | wire.OfferList | rescindEvent | inverseOfferList | rescindInverseOfferEvent | wire.Task | struct{}](ew *eventWriter, name string, data T) {
 	// JSON has no raw newline, so one data line is enough whatever a name holds.
 	line, err := respond.Marshal(data)
 	if err != nil {
@@ -89,13 +90,13 @@ func (ew *eventWriter) flush() error {
 
 // add writes events, with offers that follow one another as one. It reports whether the stream goes on.
 func (ew *eventWriter) add(events []store.Event) bool {
-	var offers []offerReply
+	var offers []wire.Offer
 	for i, e := range events {
 		switch e.Kind {
 		case store.EventOffer:
 			offers = append(offers, newOfferReply(e.Offer))
 			if i+1 == len(events) || events[i+1].Kind != store.EventOffer {
-				addEvent(ew, "offers", offerList{Offers: offers})
+				addEvent(ew, "offers", wire.OfferList{Offers: offers})
 				offers = nil
 			}
 		case store.EventRescind:
@@ -114,6 +115,14 @@ func (ew *eventWriter) add(events []store.Event) bool {
 }
 
 func (a *api) streamEvents(w http.ResponseWriter, r *http.Request) error {
+	q := queryOf(r)
+	task := q.text("task")
+	if task == "" && q.values.Has("task") {
+		q.fail("task", "is empty; give an id, or leave it out for all events")
+	}
+	if err := q.err(); err != nil {
+		return err
+	}
 	r, err := a.lingering(r)
 	if err != nil {
 		return err
@@ -121,7 +130,7 @@ func (a *api) streamEvents(w http.ResponseWriter, r *http.Request) error {
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(a.serving, cancel)()
-	stream, offers, err := a.Store.Subscribe(ctx, idOf(r))
+	stream, offers, err := a.subscribe(ctx, idOf(r), task)
 	if err != nil {
 		return err
 	}
@@ -137,6 +146,14 @@ func (a *api) streamEvents(w http.ResponseWriter, r *http.Request) error {
 		visitOf(r).err = err
 	}
 	return nil
+}
+
+func (a *api) subscribe(ctx context.Context, framework, task string) (*store.Stream, []*store.Offer, error) {
+	if task == "" {
+		return a.Store.Subscribe(ctx, framework)
+	}
+	stream, err := a.Store.SubscribeTask(ctx, framework, task)
+	return stream, nil, err
 }
 
 func (a *api) relay(r *http.Request, ew *eventWriter, stream *store.Stream) error {

@@ -3,16 +3,22 @@ package handlers
 import (
 	"net/http"
 
+	"github.com/allot/allot/allocation"
+	wire "github.com/allot/allot/api"
 	"github.com/allot/allot/handlers/internal/respond"
 )
+
+func newExplanationReply(e allocation.Explanation) wire.Explanation {
+	reasons := convert(e.Reasons, func(r allocation.Reason) wire.Reason { return wire.Reason(r) })
+	return wire.Explanation{Summary: e.Summary, Reasons: reasons, Estimate: newEstimateReply(e.Estimate)}
+}
 
 func (a *api) explainTask(w http.ResponseWriter, r *http.Request) error {
 	explanation, err := a.Ticker.ExplainTask(r.Context(), idOf(r), pathParam(r, "task"))
 	if err != nil {
 		return err
 	}
-	explanation.StartAt = stamp(explanation.StartAt)
-	return respond.JSON(w, http.StatusOK, explanation)
+	return respond.JSON(w, http.StatusOK, newExplanationReply(explanation))
 }
 
 func (a *api) explainFramework(w http.ResponseWriter, r *http.Request) error {
@@ -20,5 +26,5 @@ func (a *api) explainFramework(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return respond.JSON(w, http.StatusOK, explanation)
+	return respond.JSON(w, http.StatusOK, newExplanationReply(explanation))
 }

@@ -3,8 +3,8 @@ package handlers
 import (
 	"cmp"
 	"net/http"
-	"time"
 
+	wire "github.com/allot/allot/api"
 	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
@@ -23,35 +23,17 @@ type frameworkRequest struct {
 	HeartbeatTimeout seconds            `json:"heartbeat_timeout_seconds" validate:"gte=0,lte=31536000"`
 }
 
-type frameworkReply struct {
-	ID               string             `json:"id"`
-	Name             string             `json:"name"`
-	User             string             `json:"user,omitzero"`
-	Roles            []string           `json:"roles"`
-	Mode             store.Mode         `json:"mode"`
-	SuppressedRoles  []string           `json:"suppressed_roles"`
-	Capabilities     []string           `json:"capabilities"`
-	Constraints      store.Constraints  `json:"constraints"`
-	Minimum          *resources.Minimum `json:"min_allocatable_resources,omitzero"`
-	Active           bool               `json:"active"`
-	HeartbeatTimeout float64            `json:"heartbeat_timeout_seconds,omitzero"`
-	amounts
-	Principal    string    `json:"principal,omitzero"`
-	RegisteredAt time.Time `json:"registered_at"`
-	CompletedAt  time.Time `json:"completed_at,omitzero"`
-}
-
-func newFrameworkReply(f store.FrameworkStatus) frameworkReply {
-	return frameworkReply{
-		ID: f.ID, Name: f.Name, User: f.User, Roles: f.Roles, Mode: f.Mode, SuppressedRoles: f.SuppressedRoles, Capabilities: f.Capabilities,
-		Constraints: f.Constraints, Minimum: f.Minimum, Active: f.Active, HeartbeatTimeout: f.HeartbeatTimeout.Seconds(), amounts: amounts(f.Usage),
+func newFrameworkReply(f store.FrameworkStatus) wire.Framework {
+	reply := wire.Framework{
+		ID: f.ID, Name: f.Name, User: f.User, Roles: f.Roles, Mode: wire.Mode(f.Mode), SuppressedRoles: f.SuppressedRoles,
+		Capabilities: f.Capabilities, Constraints: constraintsOf(f.Constraints), Active: f.Active, HeartbeatTimeout: secondsOf(f.HeartbeatTimeout),
+		Allocated: scalarsOf(f.Usage.Allocated), Offered: scalarsOf(f.Usage.Offered), Pending: scalarsOf(f.Usage.Pending), PendingTasks: f.Usage.PendingTasks,
 		Principal: f.Owner, RegisteredAt: stamp(f.RegisteredAt), CompletedAt: stamp(f.CompletedAt),
 	}
-}
-
-type frameworkList struct {
-	Frameworks []frameworkReply `json:"frameworks"`
-	Next       string           `json:"next,omitempty"`
+	if f.Minimum != nil {
+		reply.MinAllocatable = new(f.Minimum.String())
+	}
+	return reply
 }
 
 func (a *api) addFramework(w http.ResponseWriter, r *http.Request) error {
@@ -101,7 +83,7 @@ func (a *api) listFrameworks(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return respond.JSON(w, http.StatusOK, frameworkList{convert(frameworks, newFrameworkReply), next})
+	return respond.JSON(w, http.StatusOK, wire.FrameworkList{Frameworks: convert(frameworks, newFrameworkReply), Next: next})
 }
 
 func (a *api) getFramework(w http.ResponseWriter, r *http.Request) error {
@@ -109,7 +91,17 @@ func (a *api) getFramework(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a *api) frameworkHeartbeat(w http.ResponseWriter, r *http.Request) error {
-	return answer(w, r, a.update, newFrameworkReply, func(s *store.State) (store.FrameworkStatus, error) { return s.FrameworkHeartbeat(idOf(r)) })
+	req, err := decode[wire.Heartbeat](w, r)
+	if err != nil {
+		return err
+	}
+	return answer(w, r, a.update, newFrameworkReply, func(s *store.State) (store.FrameworkStatus, error) {
+		framework, err := s.FrameworkHeartbeat(idOf(r))
+		if err == nil {
+			s.RenewLeases(idOf(r), req.Renew)
+		}
+		return framework, err
+	})
 }
 
 type frameworkPatch struct {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	wire "github.com/allot/allot/api"
 	"github.com/allot/allot/handlers/internal/problem"
 	"github.com/allot/allot/store"
 )
@@ -29,28 +30,18 @@ func (req *windowRequest) window() (*store.Window, error) {
 	return window, nil
 }
 
-type windowReply struct {
-	Start           time.Time `json:"start"`
-	DurationSeconds float64   `json:"duration_seconds,omitzero"`
-}
-
-func newWindowReply(w *store.Window) *windowReply {
+func newWindowReply(w *store.Window) *wire.Window {
 	if w == nil {
 		return nil
 	}
-	return &windowReply{stamp(w.Start), w.Duration.Seconds()}
+	return &wire.Window{Start: stamp(w.Start), Duration: secondsOf(w.Duration)}
 }
 
-type maintenanceReply struct {
-	windowReply
-	Answers map[string]bool `json:"answers"`
-}
-
-func newMaintenanceReply(a *store.AgentStatus) *maintenanceReply {
+func newMaintenanceReply(a *store.AgentStatus) *wire.Maintenance {
 	if a.Maintenance == nil {
 		return nil
 	}
-	return &maintenanceReply{*newWindowReply(a.Maintenance), a.Answers}
+	return &wire.Maintenance{Window: *newWindowReply(a.Maintenance), Answers: a.Answers}
 }
 
 func (a *api) putMaintenance(w http.ResponseWriter, r *http.Request) error {
@@ -76,7 +67,7 @@ type inverseOfferReply struct {
 	ID             string       `json:"id"`
 	AgentID        string       `json:"agent_id"`
 	Hostname       string       `json:"hostname"`
-	Unavailability *windowReply `json:"unavailability"`
+	Unavailability *wire.Window `json:"unavailability"`
 }
 
 func newInverseOfferReply(o *store.InverseOffer) inverseOfferReply {

@@ -6,35 +6,17 @@ import (
 	"net/http"
 	"time"
 
+	wire "github.com/allot/allot/api"
 	"github.com/allot/allot/handlers/internal/problem"
-	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
 
-type offerReply struct {
-	ID             string            `json:"id"`
-	Role           string            `json:"role"`
-	AgentID        string            `json:"agent_id"`
-	Hostname       string            `json:"hostname"`
-	Attributes     map[string]string `json:"attributes"`
-	Domain         domain            `json:"domain,omitzero"`
-	Resources      resources.Bundle  `json:"resources"`
-	Reserved       reservations      `json:"reserved"`
-	ExpiresAt      time.Time         `json:"expires_at,omitzero"`
-	Unavailability *windowReply      `json:"unavailability,omitzero"`
-}
-
-func newOfferReply(o *store.Offer) offerReply {
-	return offerReply{
+func newOfferReply(o *store.Offer) wire.Offer {
+	return wire.Offer{
 		ID: o.ID(), Role: o.Member.Role, AgentID: o.Agent.ID, Hostname: o.Agent.Hostname, Attributes: o.Agent.Attributes,
-		Domain: domain(o.Agent.Domain), Resources: o.Resources.Whole(), Reserved: o.Resources.ByRole(), ExpiresAt: stamp(o.ExpiresAt()),
-		Unavailability: newWindowReply(o.Agent.Maintenance),
+		Domain: wire.Domain(o.Agent.Domain), Resources: bundleOf(o.Resources.Whole()), Reserved: reservedOf(&o.Resources),
+		ExpiresAt: stamp(o.ExpiresAt()), Unavailability: newWindowReply(o.Agent.Maintenance),
 	}
-}
-
-type offerList struct {
-	Offers []offerReply `json:"offers"`
-	Next   string       `json:"next,omitempty"`
 }
 
 func (a *api) listOffers(w http.ResponseWriter, r *http.Request) error {
@@ -49,11 +31,11 @@ func (a *api) listOffers(w http.ResponseWriter, r *http.Request) error {
 	if err := a.wait(r, span, func(patience context.Context) error { return a.Store.AwaitOffers(patience, id, after) }); err != nil {
 		return err
 	}
-	page := func(offers []*store.Offer) offerList {
+	page := func(offers []*store.Offer) wire.OfferList {
 		if len(offers) > limit {
-			return offerList{convert(offers[:limit], newOfferReply), offers[limit-1].ID()}
+			return wire.OfferList{Offers: convert(offers[:limit], newOfferReply), Next: offers[limit-1].ID()}
 		}
-		return offerList{Offers: convert(offers, newOfferReply)}
+		return wire.OfferList{Offers: convert(offers, newOfferReply)}
 	}
 	return answer(w, r, a.Store.View, page, func(s *store.State) ([]*store.Offer, error) { return s.Offers(id, after) })
 }

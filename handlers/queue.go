@@ -2,26 +2,16 @@ package handlers
 
 import (
 	"net/http"
-	"time"
 
 	"github.com/allot/allot/allocation"
+	wire "github.com/allot/allot/api"
 	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
 
-type queuedReply struct {
-	FrameworkID string `json:"framework_id"`
-	ID          string `json:"id"`
-	Role        string `json:"role"`
-	User        string `json:"user,omitzero"`
-	allocation.Estimate
-}
-
-type queueReply struct {
-	AsOf  time.Time     `json:"as_of"`
-	Total int           `json:"total"`
-	Tasks []queuedReply `json:"tasks"`
+func newEstimateReply(e allocation.Estimate) wire.Estimate {
+	return wire.Estimate{Position: e.Position, StartAt: stamp(e.StartAt), Basis: string(e.Basis)}
 }
 
 // queueFilter selects the first so many tasks of a role's subtree, a framework and a user. An empty name selects all.
@@ -31,8 +21,8 @@ type queueFilter struct {
 }
 
 // reply keeps each task's position in the whole queue, so that it says how many are ahead.
-func (f queueFilter) reply(queue *allocation.Queue) queueReply {
-	reply := queueReply{AsOf: stamp(queue.AsOf)}
+func (f queueFilter) reply(queue *allocation.Queue) wire.Queue {
+	reply := wire.Queue{AsOf: stamp(queue.AsOf)}
 	for _, queued := range queue.Tasks {
 		t := queued.Task
 		if !f.matches(t) {
@@ -40,8 +30,9 @@ func (f queueFilter) reply(queue *allocation.Queue) queueReply {
 		}
 		reply.Total++
 		if reply.Total <= f.limit {
-			queued.StartAt = stamp(queued.StartAt)
-			reply.Tasks = append(reply.Tasks, queuedReply{t.FrameworkID, t.ID, t.Role, t.User, queued.Estimate})
+			reply.Tasks = append(reply.Tasks, wire.QueuedTask{
+				FrameworkID: t.FrameworkID, ID: t.ID, Role: t.Role, User: t.User, Estimate: newEstimateReply(queued.Estimate),
+			})
 		}
 	}
 	return reply

@@ -42,10 +42,9 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func writeProblem(w http.ResponseWriter, r *http.Request, err error) {
 	visitOf(r).err = err
-	p := *problem.For(err)
-	p.Title = http.StatusText(p.Status)
+	p := problem.For(err)
 	p.AdviseRetry(w)
 	// A problem always encodes.
-	body, _ := respond.Marshal(&p)
+	body, _ := respond.Marshal(p.Body())
 	respond.Send(w, p.Status, "application/problem+json", body)
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/allot/allot/allocation"
+	wire "github.com/allot/allot/api"
 	"github.com/allot/allot/handlers/internal/problem"
 	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/internal/access"
@@ -20,18 +21,12 @@ type quotaRequest struct {
 
 func (req quotaRequest) quota() store.Quota { return store.Quota(req) }
 
-type quotaReply struct {
-	Role       string            `json:"role"`
-	Guarantees resources.Scalars `json:"guarantees"`
-	Limits     resources.Limits  `json:"limits"`
-}
-
-func newQuotaReply(s *store.RoleSettings) quotaReply {
-	return quotaReply{s.Role, s.Guarantees, s.Limits}
+func newQuotaReply(s *store.RoleSettings) wire.Quota {
+	return wire.Quota{Role: s.Role, Guarantees: scalarsOf(s.Guarantees), Limits: amountsOf(s.Limits.All())}
 }
 
 type quotaList struct {
-	Quotas []quotaReply `json:"quotas"`
+	Quotas []wire.Quota `json:"quotas"`
 	Next   string       `json:"next,omitempty"`
 	warned
 }
@@ -74,10 +69,9 @@ func (a *api) setQuotas(w http.ResponseWriter, r *http.Request) error {
 	case err != nil:
 		return l.Locate(err)
 	case l == problem.Alone:
-		return respond.JSON(w, http.StatusOK, struct {
-			quotaReply
-			warned
-		}{newQuotaReply(set[0]), warnings})
+		reply := newQuotaReply(set[0])
+		reply.Warnings = warnings.Warnings
+		return respond.JSON(w, http.StatusOK, reply)
 	}
 	return respond.JSON(w, http.StatusOK, quotaList{Quotas: convert(set, newQuotaReply), warned: warnings})
 }
@@ -102,37 +96,39 @@ func (a *api) getQuota(w http.ResponseWriter, r *http.Request) error {
 	return answer(w, r, a.Store.View, newQuotaReply, func(s *store.State) (*store.RoleSettings, error) { return s.Quota(role) })
 }
 
-// weight is both a request and its reply.
-type weight struct {
+type weightRequest struct {
 	Role   string   `json:"role" validate:"required"`
 	Weight *float64 `json:"weight" validate:"required"`
 }
 
-func (req weight) weight() store.Weight { return store.Weight{Role: req.Role, Weight: *req.Weight} }
+func (req weightRequest) weight() store.Weight {
+	return store.Weight{Role: req.Role, Weight: *req.Weight}
+}
 
-func newWeight(s *store.RoleSettings) weight { return weight{s.Role, &s.Weight} }
+func newWeight(s *store.RoleSettings) wire.Weight { return wire.Weight{Role: s.Role, Weight: s.Weight} }
 
 type weightList struct {
-	Weights []weight `json:"weights"`
-	Next    string   `json:"next,omitempty"`
+	Weights []wire.Weight `json:"weights"`
+	Next    string        `json:"next,omitempty"`
 }
 
 func (a *api) setWeights(w http.ResponseWriter, r *http.Request) error {
-	requests, l, err := decodeList[weight](w, r)
+	requests, l, err := decodeList[weightRequest](w, r)
 	if err != nil {
 		return err
 	}
-	if err := maySet(visitOf(r).caller, convert(requests, func(req weight) string { return req.Role })...); err != nil {
+	if err := maySet(visitOf(r).caller, convert(requests, func(req weightRequest) string { return req.Role })...); err != nil {
 		return err
 	}
-	weights := convert(requests, weight.weight)
+	weights := convert(requests, weightRequest.weight)
 	if err := a.update(r.Context(), func(s *store.State) error { return s.SetWeights(weights) }); err != nil {
 		return l.Locate(err)
 	}
+	set := convert(weights, func(weight store.Weight) wire.Weight { return wire.Weight(weight) })
 	if l == problem.Alone {
-		return respond.JSON(w, http.StatusOK, requests[0])
+		return respond.JSON(w, http.StatusOK, set[0])
 	}
-	return respond.JSON(w, http.StatusOK, weightList{Weights: requests})
+	return respond.JSON(w, http.StatusOK, weightList{Weights: set})
 }
 
 func (a *api) listWeights(w http.ResponseWriter, r *http.Request) error {
@@ -161,46 +157,22 @@ func (a *api) getWeight(w http.ResponseWriter, r *http.Request) error {
 	})
 }
 
-// amounts is the part that the replies for a role and a framework share.
-type amounts struct {
-	Allocated    resources.Scalars `json:"allocated"`
-	Offered      resources.Scalars `json:"offered"`
-	Pending      resources.Scalars `json:"pending"`
-	PendingTasks int               `json:"pending_tasks"`
-}
-
-type roleReply struct {
-	quotaReply
-	Weight        float64 `json:"weight"`
-	DominantShare float64 `json:"dominant_share"`
-	PastShare     float64 `json:"past_share"`
-	amounts
-	Reserved   resources.Scalars `json:"reserved"`
-	Consumed   resources.Scalars `json:"consumed"`
-	Rules      *houseRules       `json:"rules,omitzero"`
-	Frameworks []string          `json:"frameworks"`
-}
-
 // roleReplies returns a converter for roles, which reads total when it is called.
-func (a *api) roleReplies(total *resources.Scalars) func(store.RoleStatus) roleReply {
-	return func(r store.RoleStatus) roleReply {
+func (a *api) roleReplies(total *resources.Scalars) func(store.RoleStatus) wire.Role {
+	return func(r store.RoleStatus) wire.Role {
 		held, shareable := r.Held(), a.Ticker.Options().Shareable(*total)
-		reply := roleReply{
-			quotaReply: newQuotaReply(r.RoleSettings), Weight: r.EffectiveWeight(),
+		reply := wire.Role{
+			Role: r.Role, Guarantees: scalarsOf(r.Guarantees), Limits: amountsOf(r.Limits.All()), Weight: r.EffectiveWeight(),
 			DominantShare: allocation.DominantShare(&held, &shareable, r.EffectiveWeight()),
 			PastShare:     allocation.DominantShare(&r.Past, &shareable, r.EffectiveWeight()),
-			amounts:       amounts(r.Usage), Reserved: r.Reserved, Consumed: r.Consumed, Frameworks: r.Frameworks,
+			Allocated:     scalarsOf(r.Allocated), Offered: scalarsOf(r.Offered), Pending: scalarsOf(r.Pending), PendingTasks: r.PendingTasks,
+			Reserved: scalarsOf(r.Reserved), Consumed: scalarsOf(r.Consumed), Frameworks: r.Frameworks,
 		}
 		if !r.Rules.IsZero() {
 			reply.Rules = new(newHouseRules(&r.Rules))
 		}
 		return reply
 	}
-}
-
-type roleList struct {
-	Roles []roleReply `json:"roles"`
-	Next  string      `json:"next,omitempty"`
 }
 
 func (a *api) listRoles(w http.ResponseWriter, r *http.Request) error {
@@ -218,7 +190,7 @@ func (a *api) listRoles(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return respond.JSON(w, http.StatusOK, roleList{convert(roles, a.roleReplies(&total)), next})
+	return respond.JSON(w, http.StatusOK, wire.RoleList{Roles: convert(roles, a.roleReplies(&total)), Next: next})
 }
 
 func (a *api) getRole(w http.ResponseWriter, r *http.Request) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 
+	wire "github.com/allot/allot/api"
 	"github.com/allot/allot/handlers/internal/problem"
 	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/internal/resources"
@@ -33,29 +34,20 @@ func rulesChanges(requests []rulesRequest, l problem.List) ([]store.RulesChange,
 	return changes, nil
 }
 
-type houseRules struct {
-	DefaultTimeLimit       float64          `json:"default_time_limit_seconds,omitzero"`
-	MaxTimeLimit           float64          `json:"max_time_limit_seconds,omitzero"`
-	LimitsPerUser          resources.Limits `json:"limits_per_user"`
-	MaxWaitingTasksPerUser int              `json:"max_waiting_tasks_per_user,omitzero"`
+func newHouseRules(r *store.Rules) wire.Rules {
+	return wire.Rules{
+		DefaultTimeLimit: secondsOf(r.DefaultTimeLimit), MaxTimeLimit: secondsOf(r.MaxTimeLimit),
+		LimitsPerUser: amountsOf(r.LimitsPerUser.All()), MaxWaitingTasksPerUser: r.MaxWaitingTasksPerUser,
+	}
 }
 
-func newHouseRules(r *store.Rules) houseRules {
-	return houseRules{r.DefaultTimeLimit.Seconds(), r.MaxTimeLimit.Seconds(), r.LimitsPerUser, r.MaxWaitingTasksPerUser}
-}
-
-type rulesReply struct {
-	Role string `json:"role"`
-	houseRules
-}
-
-func newRulesReply(s *store.RoleSettings) rulesReply {
-	return rulesReply{s.Role, newHouseRules(&s.Rules)}
+func newRulesReply(s *store.RoleSettings) wire.RoleRules {
+	return wire.RoleRules{Role: s.Role, Rules: newHouseRules(&s.Rules)}
 }
 
 type rulesList struct {
-	Rules []rulesReply `json:"rules"`
-	Next  string       `json:"next,omitempty"`
+	Rules []wire.RoleRules `json:"rules"`
+	Next  string           `json:"next,omitempty"`
 	warned
 }
 
@@ -81,10 +73,9 @@ func (a *api) setRules(w http.ResponseWriter, r *http.Request) error {
 		return l.Locate(err)
 	}
 	if l == problem.Alone {
-		return respond.JSON(w, http.StatusOK, struct {
-			rulesReply
-			warned
-		}{newRulesReply(set[0]), warnings})
+		reply := newRulesReply(set[0])
+		reply.Warnings = warnings.Warnings
+		return respond.JSON(w, http.StatusOK, reply)
 	}
 	return respond.JSON(w, http.StatusOK, rulesList{Rules: convert(set, newRulesReply), warned: warnings})
 }

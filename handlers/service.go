@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/allot/allot"
+	wire "github.com/allot/allot/api"
 	"github.com/allot/allot/handlers/internal/page"
 	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/internal/version"
@@ -29,6 +30,11 @@ func (a *api) runAllocator(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return respond.JSON(w, http.StatusOK, runReply{result.Offers, result.Placed, float64(took.Microseconds()) / 1000})
+}
+
+func whoAmI(w http.ResponseWriter, r *http.Request) error {
+	p := visitOf(r).caller
+	return respond.JSON(w, http.StatusOK, wire.Caller{Principal: p.Name, Access: string(p.Level), User: p.User, Roles: p.Roles, Manages: p.Manages})
 }
 
 type statusReply struct {

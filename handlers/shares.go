@@ -5,18 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"time"
 
 	"github.com/allot/allot/allocation"
+	wire "github.com/allot/allot/api"
 	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
 
-type sharesReply struct {
-	AsOf  time.Time              `json:"as_of"`
-	Total int                    `json:"total"`
-	Roles []allocation.RoleShare `json:"roles"`
+func newShareReply(s allocation.RoleShare) wire.RoleShare {
+	return wire.RoleShare{
+		Role: s.Role, Allocated: scalarsOf(s.Allocated), Due: scalarsOf(s.Due), Pending: scalarsOf(s.Pending),
+		DominantShare: s.DominantShare, PastShare: s.PastShare,
+	}
 }
 
 func (a *api) getShares(w http.ResponseWriter, r *http.Request) error {
@@ -32,14 +33,14 @@ func (a *api) getShares(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	reply := sharesReply{AsOf: stamp(shares.AsOf)}
+	reply := wire.Shares{AsOf: stamp(shares.AsOf)}
 	for _, share := range shares.Roles {
 		if within != "" && !resources.InSubtree(share.Role, within) {
 			continue
 		}
 		reply.Total++
 		if reply.Total <= limit {
-			reply.Roles = append(reply.Roles, share)
+			reply.Roles = append(reply.Roles, newShareReply(share))
 		}
 	}
 	return respond.JSON(w, http.StatusOK, reply)

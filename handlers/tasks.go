@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 
+	wire "github.com/allot/allot/api"
 	"github.com/allot/allot/handlers/internal/problem"
 	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/internal/access"
@@ -18,6 +18,7 @@ import (
 
 type taskRequest struct {
 	ID           *string           `json:"id"`
+	Name         string            `json:"name"`
 	Role         string            `json:"role"`
 	Resources    *resources.Input  `json:"resources" validate:"required"`
 	Reserved     reservations      `json:"reserved"`
@@ -46,77 +47,34 @@ func taskSpecs(requests []taskRequest, l problem.List) ([]store.TaskSpec, error)
 		}
 		request := resources.Request{Resources: whole, Exact: req.Reserved != nil || len(whole.Reserved) > 0}
 		specs[i] = store.TaskSpec{
-			ID: idOrNew(req.ID), Role: req.Role, Shape: &store.Shape{Request: request, Constraints: req.Constraints},
+			ID: idOrNew(req.ID), Name: req.Name, Role: req.Role, Shape: &store.Shape{Request: request, Constraints: req.Constraints},
 			Preemptible: req.Preemptible, Priority: int(req.Priority), Labels: req.Labels, Lease: req.LeaseSeconds.duration(), TimeLimit: limit,
 		}
 	}
 	return specs, nil
 }
 
-type taskReply struct {
-	ID          string           `json:"id"`
-	FrameworkID string           `json:"framework_id"`
-	Role        string           `json:"role"`
-	User        string           `json:"user,omitzero"`
-	State       store.TaskState  `json:"state"`
-	Reason      store.Reason     `json:"reason,omitzero"`
-	Resources   resources.Bundle `json:"resources"`
-	Reserved    reservations     `json:"reserved"`
-	Preemptible bool             `json:"preemptible"`
-	Priority    int              `json:"priority"`
-	gangReply
-	Labels         map[string]string `json:"labels"`
-	Constraints    store.Constraints `json:"constraints"`
-	TimeLimit      float64           `json:"time_limit_seconds,omitzero"`
-	LeaseSeconds   float64           `json:"lease_seconds,omitzero"`
-	AgentID        string            `json:"agent_id,omitzero"`
-	Hostname       string            `json:"hostname,omitzero"`
-	GPUIndices     []int             `json:"gpu_indices"`
-	HoldAgentID    string            `json:"hold_agent_id,omitzero"`
-	SubmittedAt    time.Time         `json:"submitted_at"`
-	PlacedAt       time.Time         `json:"placed_at,omitzero"`
-	DeadlineAt     time.Time         `json:"deadline_at,omitzero"`
-	EndedAt        time.Time         `json:"ended_at,omitzero"`
-	KillAt         time.Time         `json:"kill_at,omitzero"`
-	LeaseExpiresAt time.Time         `json:"lease_expires_at,omitzero"`
-}
-
-// gangReply is empty for a task that is in no gang.
-type gangReply struct {
-	Gang        bool     `json:"gang,omitzero"`
-	GangID      string   `json:"gang_id,omitzero"`
-	GangRank    *int     `json:"gang_rank,omitzero"`
-	GangSize    int      `json:"gang_size,omitzero"`
-	Same        []string `json:"same,omitempty"`
-	EndTogether bool     `json:"end_together,omitzero"`
-}
-
-func newGangReply(t *store.Task) gangReply {
-	if t.Gang == 0 {
-		return gangReply{}
-	}
-	return gangReply{true, "g-" + strconv.FormatUint(t.Gang, 10), new(t.GangRank()), t.GangSize, t.Same, t.EndTogether}
-}
-
-func newTaskReply(t store.TaskStatus) taskReply {
+func newTaskReply(t store.TaskStatus) wire.Task {
 	shown := t.Resources()
-	return taskReply{
-		ID: t.ID, FrameworkID: t.FrameworkID, Role: t.Role, User: t.User, State: t.State, Reason: t.Reason,
-		Resources: shown.Whole(), Reserved: shown.ByRole(), Preemptible: t.Preemptible, Priority: t.Priority, gangReply: newGangReply(t.Task),
-		Labels: t.Labels, Constraints: t.Shape.Constraints, TimeLimit: t.TimeLimit.Seconds(), LeaseSeconds: t.Lease.Seconds(),
+	reply := wire.Task{
+		ID: t.ID, Name: t.Name, FrameworkID: t.FrameworkID, Role: t.Role, User: t.User,
+		Version: t.Version, State: wire.TaskState(t.State), Reason: string(t.Reason),
+		Resources: bundleOf(shown.Whole()), Reserved: reservedOf(shown), Preemptible: t.Preemptible, Priority: t.Priority,
+		Labels: t.Labels, Constraints: constraintsOf(t.Shape.Constraints), TimeLimit: secondsOf(t.TimeLimit), Lease: secondsOf(t.Lease),
 		AgentID: t.AgentID, Hostname: t.Hostname, GPUIndices: t.Grant.GPUIndices, HoldAgentID: t.HoldAgentID,
 		SubmittedAt: stamp(t.SubmittedAt), PlacedAt: stamp(t.PlacedAt), EndedAt: stamp(t.EndedAt),
 		DeadlineAt: stamp(t.Deadline()), KillAt: stamp(t.KillAt), LeaseExpiresAt: stamp(t.LeaseExpiresAt),
 	}
+	if t.Gang != 0 {
+		reply.Gang, reply.GangID = true, "g-"+strconv.FormatUint(t.Gang, 10)
+		reply.GangRank, reply.GangSize = new(t.GangRank()), t.GangSize
+		reply.Same, reply.EndTogether = t.Same, t.EndTogether
+	}
+	return reply
 }
 
-type taskList struct {
-	Tasks []taskReply `json:"tasks"`
-	Next  string      `json:"next,omitempty"`
-}
-
-func newTaskList(tasks []store.TaskStatus) taskList {
-	return taskList{Tasks: convert(tasks, newTaskReply)}
+func newTaskList(tasks []store.TaskStatus) wire.TaskList {
+	return wire.TaskList{Tasks: convert(tasks, newTaskReply)}
 }
 
 // taskState reads a state in any letter case, with or without its prefix.
@@ -137,7 +95,7 @@ func (q *query) role() string {
 }
 
 func (q *query) taskFilter() store.TaskFilter {
-	filter := store.TaskFilter{Active: q.flag("active"), Role: q.role(), AgentID: q.text("agent"), User: q.text("user")}
+	filter := store.TaskFilter{Active: q.flag("active"), Role: q.role(), AgentID: q.text("agent"), User: q.text("user"), Name: q.text("name")}
 	if q.values.Has("active") && q.values.Has("state") {
 		q.fail("active", `cannot be given beside "state"; list the states that you want there`)
 	}
@@ -180,7 +138,7 @@ func (a *api) listTasks(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return respond.JSON(w, http.StatusOK, taskList{convert(tasks, newTaskReply), next})
+	return respond.JSON(w, http.StatusOK, wire.TaskList{Tasks: convert(tasks, newTaskReply), Next: next})
 }
 
 func (a *api) getTask(w http.ResponseWriter, r *http.Request) error {

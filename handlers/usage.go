@@ -9,25 +9,21 @@ import (
 	"strings"
 	"time"
 
+	wire "github.com/allot/allot/api"
 	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/internal/usage"
 	"github.com/allot/allot/store"
 )
 
-type groupList[Group any] struct {
-	Groups []Group `json:"groups"`
+type taskGroups struct {
+	Groups []taskGroup `json:"groups"`
 }
 
 type taskGroup struct {
 	Key       map[usage.Dimension]string `json:"key"`
 	Tasks     int                        `json:"tasks"`
 	Resources resources.Scalars          `json:"resources"`
-}
-
-type historyGroup struct {
-	Key     map[usage.Dimension]string `json:"key"`
-	Seconds map[string]float64         `json:"resource_seconds"`
 }
 
 func (a *api) currentUsage(w http.ResponseWriter, r *http.Request) error {
@@ -45,7 +41,7 @@ func (a *api) currentUsage(w http.ResponseWriter, r *http.Request) error {
 	if csv {
 		return sendCSV(w, "usage.csv", usage.TasksCSV(asked, groups))
 	}
-	return respond.JSON(w, http.StatusOK, groupList[taskGroup]{convert(groups, func(g usage.Group[usage.Tally]) taskGroup {
+	return respond.JSON(w, http.StatusOK, taskGroups{convert(groups, func(g usage.Group[usage.Tally]) taskGroup {
 		return taskGroup{asked.Key(g.Values), g.Sum.Tasks, g.Sum.Resources}
 	})})
 }
@@ -67,8 +63,12 @@ func (a *api) usageHistory(w http.ResponseWriter, r *http.Request) error {
 	if csv {
 		return sendCSV(w, "usage-history.csv", usage.HistoryCSV(asked, history.Groups()))
 	}
-	return respond.JSON(w, http.StatusOK, groupList[historyGroup]{convert(history.Groups(), func(g usage.Group[resources.Seconds]) historyGroup {
-		return historyGroup{asked.Key(g.Values), g.Sum.Rounded()}
+	return respond.JSON(w, http.StatusOK, wire.UsageHistory{Groups: convert(history.Groups(), func(g usage.Group[resources.Seconds]) wire.UsageGroup {
+		key := map[string]string{}
+		for dimension, value := range asked.Key(g.Values) {
+			key[string(dimension)] = value
+		}
+		return wire.UsageGroup{Key: key, ResourceSeconds: g.Sum.Rounded()}
 	})})
 }
 

@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/allot/allot/allocation"
+	wire "github.com/allot/allot/api"
 	"github.com/allot/allot/handlers/internal/problem"
 	"github.com/allot/allot/handlers/internal/respond"
 	"github.com/allot/allot/store"
@@ -46,12 +47,12 @@ func (q forecastQueue) run(ctx context.Context, work func() error) error {
 }
 
 type whatIfRequest struct {
-	Quotas       []quotaRequest `json:"quotas" validate:"dive"`
-	Weights      []weight       `json:"weights" validate:"dive"`
-	Rules        []rulesRequest `json:"rules" validate:"dive"`
-	AddAgents    []agentRequest `json:"add_agents" validate:"dive"`
-	RemoveAgents []string       `json:"remove_agents"`
-	Tasks        []whatIfTask   `json:"tasks" validate:"dive"`
+	Quotas       []quotaRequest  `json:"quotas" validate:"dive"`
+	Weights      []weightRequest `json:"weights" validate:"dive"`
+	Rules        []rulesRequest  `json:"rules" validate:"dive"`
+	AddAgents    []agentRequest  `json:"add_agents" validate:"dive"`
+	RemoveAgents []string        `json:"remove_agents"`
+	Tasks        []whatIfTask    `json:"tasks" validate:"dive"`
 }
 
 type whatIfTask struct {
@@ -116,7 +117,7 @@ func (p *proposal) apply(s *store.State, afresh bool) error {
 	if _, err := s.SetQuotas(convert(p.Quotas, quotaRequest.quota), p.force || afresh); err != nil {
 		return quotaArray.Locate(err)
 	}
-	if err := s.SetWeights(convert(p.Weights, weight.weight)); err != nil {
+	if err := s.SetWeights(convert(p.Weights, weightRequest.weight)); err != nil {
 		return weightArray.Locate(err)
 	}
 	if _, err := s.SetRules(p.rules); err != nil {
@@ -142,9 +143,15 @@ func (p *proposal) submit(s *store.State) error {
 	return nil
 }
 
-type forecastReply struct {
-	Roles     []allocation.RoleForecast `json:"roles"`
-	Preempted []taskReply               `json:"preempted"`
+func newStandingReply(s allocation.Standing) wire.Standing {
+	return wire.Standing{Allocated: scalarsOf(s.Allocated), DominantShare: s.DominantShare, PendingTasks: s.PendingTasks}
+}
+
+func newForecastReply(f allocation.Forecast) wire.Forecast {
+	roles := convert(f.Roles, func(r allocation.RoleForecast) wire.RoleForecast {
+		return wire.RoleForecast{Role: r.Role, Current: newStandingReply(r.Current), NextRun: newStandingReply(r.NextRun), Settled: newStandingReply(r.Settled)}
+	})
+	return wire.Forecast{Roles: roles, Preempted: convert(f.Preempted, newTaskReply)}
 }
 
 func (a *api) whatIf(w http.ResponseWriter, r *http.Request) error {
@@ -173,5 +180,5 @@ func (a *api) whatIf(w http.ResponseWriter, r *http.Request) error {
 	}); err != nil {
 		return err
 	}
-	return respond.JSON(w, http.StatusOK, forecastReply{forecast.Roles, convert(forecast.Preempted, newTaskReply)})
+	return respond.JSON(w, http.StatusOK, newForecastReply(forecast))
 }

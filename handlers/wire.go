@@ -12,12 +12,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/rs/xid"
 
+	wire "github.com/allot/allot/api"
 	"github.com/allot/allot/handlers/internal/problem"
 	"github.com/allot/allot/internal/resources"
 	"github.com/allot/allot/store"
 )
 
-// This file has the pieces that several requests and replies are made of.
+// This file has the pieces that several requests and replies are made of. Replies are the types of package api.
+// Requests are read into types of their own, which take more forms than a client needs and know what was left out.
 
 // idOrNew returns the client's id, or a new one. New ids sort by age.
 func idOrNew(id *string) string {
@@ -142,4 +144,13 @@ type removable[T domain | resources.Minimum] struct {
 func (r *removable[T]) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	r.given = true
 	return json.UnmarshalDecode(dec, &r.value)
+}
+
+func secondsOf(span time.Duration) wire.Seconds { return wire.Seconds(span.Seconds()) }
+
+func constraintsOf(cs store.Constraints) []wire.Constraint {
+	return convert(cs, func(c store.Constraint) (out wire.Constraint) {
+		out.Attribute, out.Op, out.Values = c.Parts()
+		return out
+	})
 }

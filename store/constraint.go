@@ -90,6 +90,11 @@ func (c *Constraint) Pattern() string {
 	return c.pattern.source
 }
 
+// Parts returns what [NewConstraint] was given.
+func (c *Constraint) Parts() (attribute, op string, values []string) {
+	return c.form.Attribute, string(c.form.Op), c.form.Values
+}
+
 // OneOf returns the attribute and its different values, if the constraint is that it has one of them.
 // It is for package allocation only.
 func (c *Constraint) OneOf() (attribute string, values []string) {

@@ -52,12 +52,28 @@ func (s *State) setUnreachable(a *agent, unreachable bool) {
 	for _, t := range a.tasks {
 		s.countTask(t, add)
 		s.countAllocated(t, add)
-		s.emit(t.framework, Event{Kind: EventUpdate, Task: s.status(t)})
+		// Only its version changes, by which clients tell that this state is the later one.
+		t.record = new(*t.record)
+		s.publish(t)
 	}
 	// A plan in flight counted on the agent's resources as headroom.
 	s.changes.tighten()
 	s.changes.agents.touch(a.record.slot)
 	s.wake()
+}
+
+// RenewLeases starts the leases of some of a framework's tasks afresh. An id of no live task is passed over,
+// since a client cannot know of an end that is on its way to it.
+func (s *State) RenewLeases(frameworkID string, ids []string) {
+	f, ok := s.frameworks.Get(frameworkID)
+	if !ok {
+		return
+	}
+	for _, id := range ids {
+		if t, ok := f.tasks.Get(id); ok {
+			s.renew(t)
+		}
+	}
 }
 
 // FrameworkHeartbeat records a sign of life from a framework, and restores it if it had fallen silent.

@@ -247,7 +247,7 @@ func tallyMember[T tally](to T, role string) {
 // tallyTask counts a task's shape though others may share it, since each is stored, loaded and listed in full.
 func tallyTask[T tally](to T, spec *TaskSpec, shapeBytes int) {
 	to.count(stockTasks, 1)
-	to.count(stockText, pairBytes(spec.Labels)+shapeBytes)
+	to.count(stockText, len(spec.Name)+pairBytes(spec.Labels)+shapeBytes)
 	tallyPatterns(to, spec.Shape.Constraints)
 }
 

@@ -15,10 +15,20 @@ type Stream struct {
 
 // Subscribe starts a stream, and returns it with the offers that are open at its start.
 func (s *Store) Subscribe(ctx context.Context, frameworkID string) (*Stream, []*Offer, error) {
+	return s.subscribe(ctx, frameworkID, "")
+}
+
+// SubscribeTask starts a stream of the updates of one task, which need not exist yet.
+func (s *Store) SubscribeTask(ctx context.Context, frameworkID, id string) (*Stream, error) {
+	stream, _, err := s.subscribe(ctx, frameworkID, id)
+	return stream, err
+}
+
+func (s *Store) subscribe(ctx context.Context, frameworkID, task string) (*Stream, []*Offer, error) {
 	var offers []*Offer
 	var refusal error
 	var b *batch
-	stream := &Stream{s, s.watch(topic{framework: frameworkID, stream: true}, func(st *State) {
+	stream := &Stream{s, s.watch(topic{framework: frameworkID, task: task, stream: true}, func(st *State) {
 		offers, refusal = st.Offers(frameworkID, "")
 		if !isPassive(ctx) {
 			st.countEvent(frameworkID, EventSubscribed)

@@ -65,6 +65,8 @@ const (
 // TaskSpec is what a client says about a task.
 type TaskSpec struct {
 	ID string `json:"id"`
+	// Name is for people, and need not be unique.
+	Name string `json:"name,omitzero"`
 	// Role may be empty in a call, if the framework or the offers leave no choice.
 	Role        string            `json:"role"`
 	Shape       *Shape            `json:"shape"`
@@ -103,6 +105,8 @@ type Task struct {
 	// Seq is unique, and orders tasks by age.
 	Seq         uint64 `json:"seq"`
 	FrameworkID string `json:"framework_id"`
+	// Version rises with each change that its framework is told of.
+	Version uint64 `json:"version,omitzero"`
 	// User is that of its framework, until the task ends.
 	User string `json:"user,omitzero"`
 	// Gang is the Seq of the first task of its gang, or zero.
@@ -214,6 +218,7 @@ func (spec *TaskSpec) check() error {
 	request := &spec.Shape.Request
 	if err := cmp.Or(
 		inField("id", checkID(spec.ID)),
+		inField("name", checkName(spec.Name)),
 		inField("resources", request.Check()),
 		inField("reserved", checkReservations(&request.Resources)),
 		inField("labels", checkPairs(spec.Labels)),
@@ -229,7 +234,7 @@ func (spec *TaskSpec) check() error {
 func (spec *TaskSpec) matches(t *Task) bool {
 	return (spec.Role == "" || spec.Role == t.Role) && spec.Preemptible == t.Preemptible && spec.hasGangTermsOf(&t.TaskSpec) &&
 		(spec.editable() == t.editable() || t.Original != nil && spec.editable() == *t.Original) &&
-		spec.Lease == t.Lease && maps.Equal(spec.Labels, t.Labels) && spec.Shape.equal(t.Shape)
+		spec.Name == t.Name && spec.Lease == t.Lease && maps.Equal(spec.Labels, t.Labels) && spec.Shape.equal(t.Shape)
 }
 
 // matchTasks checks specs against a framework's tasks. It returns those that

@@ -83,8 +83,9 @@ func (s *State) vacate(t *task) {
 	s.changes.released++
 }
 
-// publish stores a task's record and tells its framework.
+// publish stores a task's record and tells its framework. The record must be one that nobody has been given yet.
 func (s *State) publish(t *task) {
+	t.record.Version++
 	s.save(t.record)
 	s.emit(t.framework, Event{Kind: EventUpdate, Task: s.status(t)})
 }

@@ -43,6 +43,7 @@ type TaskFilter struct {
 	Role    string
 	AgentID string
 	User    string
+	Name    string
 	Labels  []Label
 }
 
@@ -59,7 +60,7 @@ func (f *TaskFilter) matches(t *Task, state TaskState) bool {
 	anyState := len(f.States) == 0 && !f.Active
 	return (anyState || slices.Contains(f.States, state) || f.Active && !t.State.Ended()) &&
 		(f.Role == "" || resources.InSubtree(t.Role, f.Role)) &&
-		(f.AgentID == "" || t.AgentID == f.AgentID) && (f.User == "" || t.User == f.User)
+		(f.AgentID == "" || t.AgentID == f.AgentID) && (f.User == "" || t.User == f.User) && (f.Name == "" || t.Name == f.Name)
 }
 
 // Tasks returns one page of the tasks that match, and the cursor of the next.

@@ -20,6 +20,7 @@ var (
 )
 
 // topic is a framework's offers, or with task set one of its tasks, or with stream set all its events.
+// With both it is the updates of one task, and the framework's removal.
 type topic struct {
 	framework, task string
 	stream          bool
@@ -53,12 +54,28 @@ func (ws *watchers) tell(e Event) {
 	if all := (topic{framework: e.frameworkID, stream: true}); ws.byTopic[all] != nil {
 		ws.fresh[all] = append(ws.fresh[all], e)
 	}
+	ws.tellTaskStreams(e)
 	t := topic{framework: e.frameworkID}
 	if e.Kind == EventUpdate {
 		t.task = e.Task.ID
 	}
 	for _, w := range ws.byTopic[t] {
 		signal(w.changed)
+	}
+}
+
+func (ws *watchers) tellTaskStreams(e Event) {
+	switch e.Kind {
+	case EventUpdate:
+		if one := (topic{e.frameworkID, e.Task.ID, true}); ws.byTopic[one] != nil {
+			ws.fresh[one] = append(ws.fresh[one], e)
+		}
+	case EventRemoved:
+		for one := range ws.byTopic {
+			if one.stream && one.task != "" && one.framework == e.frameworkID {
+				ws.fresh[one] = append(ws.fresh[one], e)
+			}
+		}
 	}
 }
 

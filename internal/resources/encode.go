@@ -88,15 +88,3 @@ func (r *Resources) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		return err
 	})
 }
-
-// ByRole returns the reservations of r as a map, which is nil if there are none.
-func (r *Resources) ByRole() map[string]Bundle {
-	if len(r.Reserved) == 0 {
-		return nil
-	}
-	parts := make(map[string]Bundle, len(r.Reserved))
-	for _, part := range r.Reserved {
-		parts[part.Role] = part.Bundle
-	}
-	return parts
-}

@@ -19,6 +19,9 @@ type Item struct {
 // Ranges returns the item's numbers. The caller must not change them.
 func (it Item) Ranges() []Range { return it.ranges }
 
+// RangesText returns the ranges as text, such as "[80-90]".
+func (it Item) RangesText() string { return string(it.ranges.append(nil)) }
+
 // Set returns the item's names, sorted. The caller must not change them.
 func (it Item) Set() []string { return it.set }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/go-playground/validator/v10"
 
+	wire "github.com/allot/allot/api"
 	"github.com/allot/allot/internal/resources"
 )
 
@@ -133,13 +134,13 @@ func Validate[T any](request *T, l List, i int) error {
 	if !ok {
 		return err
 	}
-	var faults []fieldError
+	var faults []wire.FieldError
 	for _, f := range failures[:min(len(failures), maxReported)] {
 		// The path starts with the name of the Go type.
 		_, path, _ := strings.Cut(f.Namespace(), ".")
-		faults = append(faults, fieldError{l.At(i, path), ruleMessage(f)})
+		faults = append(faults, wire.FieldError{Field: l.At(i, path), Message: ruleMessage(f)})
 	}
-	slices.SortFunc(faults, func(a, b fieldError) int { return cmp.Compare(a.Field, b.Field) })
+	slices.SortFunc(faults, func(a, b wire.FieldError) int { return cmp.Compare(a.Field, b.Field) })
 	return invalidFields(faults)
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	wire "github.com/allot/allot/api"
 	"github.com/allot/allot/store"
 )
 
@@ -40,9 +41,9 @@ func (l List) Within(i int, err error) error {
 	if len(p.Errors) == 0 {
 		return err
 	}
-	faults := make([]fieldError, len(p.Errors))
+	faults := make([]wire.FieldError, len(p.Errors))
 	for j, fault := range p.Errors {
-		faults[j] = fieldError{l.At(i, fault.Field), fault.Message}
+		faults[j] = wire.FieldError{Field: l.At(i, fault.Field), Message: fault.Message}
 	}
 	return invalidFields(faults)
 }

@@ -10,36 +10,37 @@ import (
 	"strings"
 	"time"
 
+	wire "github.com/allot/allot/api"
 	"github.com/allot/allot/store"
 )
 
-// Details is an error as RFC 9457 has it.
+// Details is an error that a client is told of.
 type Details struct {
-	Title  string       `json:"title"`
-	Status int          `json:"status"`
-	Code   string       `json:"code"`
-	Detail string       `json:"detail"`
-	Errors []fieldError `json:"errors,omitempty"`
+	Status       int
+	Code, Detail string
+	Errors       []wire.FieldError
 	// RetryAfter is a second unless it is set.
-	RetryAfter time.Duration `json:"-"`
+	RetryAfter time.Duration
 }
 
-type fieldError struct {
-	Field   string `json:"field"`
-	Message string `json:"message"`
+// Body returns the problem as it is sent.
+func (p *Details) Body() wire.Problem {
+	return wire.Problem{Title: http.StatusText(p.Status), Status: p.Status, Code: p.Code, Detail: p.Detail, Errors: p.Errors}
 }
 
 func (p *Details) Error() string { return p.Detail }
 
 // Invalid refuses one field of a request.
-func Invalid(field, message string) *Details { return invalidFields([]fieldError{{field, message}}) }
+func Invalid(field, message string) *Details {
+	return invalidFields([]wire.FieldError{{Field: field, Message: message}})
+}
 
-func invalidFields(faults []fieldError) *Details {
+func invalidFields(faults []wire.FieldError) *Details {
 	details := make([]string, len(faults))
 	for i, fault := range faults {
 		details[i] = fault.Field + ": " + fault.Message
 	}
-	return &Details{Status: http.StatusBadRequest, Code: "invalid", Detail: strings.Join(details, "; "), Errors: faults}
+	return &Details{Status: http.StatusBadRequest, Code: wire.CodeInvalid, Detail: strings.Join(details, "; "), Errors: faults}
 }
 
 var statuses = []struct {
@@ -47,13 +48,13 @@ var statuses = []struct {
 	status int
 	code   string
 }{
-	{store.ErrForbidden, http.StatusForbidden, "forbidden"},
-	{store.ErrNotFound, http.StatusNotFound, "not_found"},
-	{store.ErrConflict, http.StatusConflict, "conflict"},
-	{store.ErrOfferGone, http.StatusConflict, "offer_gone"},
-	{store.ErrOverCapacity, http.StatusConflict, "over_capacity"},
-	{store.ErrUnavailable, http.StatusServiceUnavailable, "unavailable"},
-	{context.Canceled, http.StatusServiceUnavailable, "unavailable"},
+	{store.ErrForbidden, http.StatusForbidden, wire.CodeForbidden},
+	{store.ErrNotFound, http.StatusNotFound, wire.CodeNotFound},
+	{store.ErrConflict, http.StatusConflict, wire.CodeConflict},
+	{store.ErrOfferGone, http.StatusConflict, wire.CodeOfferGone},
+	{store.ErrOverCapacity, http.StatusConflict, wire.CodeOverCapacity},
+	{store.ErrUnavailable, http.StatusServiceUnavailable, wire.CodeUnavailable},
+	{context.Canceled, http.StatusServiceUnavailable, wire.CodeUnavailable},
 }
 
 // For returns what a client of Allot's own routes is told about err.
