@@ -67,7 +67,7 @@ the server of "allot login", or the one in ALLOT_URL with the secret in ALLOT_TO
 		id, title string
 		commands  []*cobra.Command
 	}{
-		{groupWork, "Your work:", []*cobra.Command{}},
+		{groupWork, "Your work:", []*cobra.Command{a.runCommand()}},
 		{groupCluster, "The cluster:", []*cobra.Command{}},
 		{groupSetup, "Setting up:", []*cobra.Command{
 			a.handOver("server [--SETTING=VALUE ...]", "Serve a cluster", server.Main),
