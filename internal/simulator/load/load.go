@@ -7,8 +7,10 @@ package load
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
+	"net"
 	"net/http"
 	"slices"
 	"strconv"
@@ -16,6 +18,9 @@ import (
 	"time"
 
 	"github.com/rs/xid"
+
+	"github.com/allot/allot/api"
+	"github.com/allot/allot/client"
 )
 
 // Options say how much load to make.
@@ -48,23 +53,44 @@ type Percentiles struct {
 // run is one use of a server. name is its role, and the start of all its ids.
 type run struct {
 	Options
-	client *client
+	client *client.Client
 	name   string
-	// added has the paths of what may have been registered.
-	added []string
+	// added removes, each, something that may have been registered.
+	added []removal
+}
+
+type removal func(context.Context) error
+
+func newClient(options Options) (*client.Client, error) {
+	const timeout, spareConnections = 15 * time.Second, 32
+	// A retry would hide the errors that are to be counted, and a proxy would take load that is not meant for it.
+	c, err := client.New(client.Config{URL: options.URL, Token: options.Token, RetryFor: -1, Transport: &http.Transport{
+		ResponseHeaderTimeout: timeout, TLSHandshakeTimeout: timeout, DialContext: (&net.Dialer{Timeout: timeout}).DialContext,
+		MaxIdleConnsPerHost: options.Frameworks + spareConnections,
+	}})
+	if err != nil {
+		return nil, fmt.Errorf("--url or the token: %w", err)
+	}
+	return c, nil
+}
+
+// isRefusal reports whether a request is known to have changed nothing.
+func isRefusal(err error) bool {
+	e, ok := errors.AsType[*client.Error](err)
+	return ok && e.Status/100 == 4
 }
 
 // Run plays until the duration is over or ctx ends, and then removes what it added.
 func Run(ctx context.Context, options Options) (result *Result, err error) {
-	client, err := newClient(options)
+	c, err := newClient(options)
 	if err != nil {
 		return nil, err
 	}
-	defer client.http.CloseIdleConnections()
-	if err := client.call(ctx, http.MethodGet, "/ready", nil, nil); err != nil {
+	defer c.Close()
+	if err := c.Ready(ctx); err != nil {
 		return nil, err
 	}
-	r := &run{Options: options, client: client, name: "load-" + xid.New().String()}
+	r := &run{Options: options, client: c, name: "load-" + xid.New().String()}
 	// A request that is cut short may still take effect after the cleaning up, so none is.
 	steady := context.WithoutCancel(ctx)
 	players, err := r.register(steady)
@@ -75,28 +101,33 @@ func Run(ctx context.Context, options Options) (result *Result, err error) {
 }
 
 func (r *run) register(ctx context.Context) (players []*player, err error) {
-	const size, perRequest = "cpus:16;mem:65536", 500
-	agents := make([]agent, r.Agents)
+	const perRequest = 500
+	size := api.Resources{"cpus": "16", "mem": "65536"}
+	agents := make([]api.AgentSpec, r.Agents)
 	for i := range agents {
-		agents[i] = agent{r.name + "-" + strconv.Itoa(i), size, map[string]string{r.name: size}, map[string]string{"load": r.name}}
+		agents[i] = api.AgentSpec{
+			ID: r.name + "-" + strconv.Itoa(i), Resources: size,
+			Reserved: map[string]api.Resources{r.name: size}, Attributes: map[string]string{"load": r.name},
+		}
 	}
 	for some := range slices.Chunk(agents, perRequest) {
-		err := post(ctx, r.client, "/v1/agents", some)
+		_, err := r.client.AddAgents(ctx, some...)
 		for i := 0; i < len(some) && !isRefusal(err); i++ {
-			r.added = append(r.added, "/v1/agents/"+some[i].ID)
+			r.added = append(r.added, func(ctx context.Context) error { return r.client.RemoveAgent(ctx, some[i].ID) })
 		}
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("cannot register agents: %w", err)
 		}
 	}
 	for i := range r.Frameworks {
-		id := r.name + "-" + strconv.Itoa(i)
-		f := framework{id, id, []string{"tasks", "offers"}[i%2], []string{r.name + "/" + strconv.Itoa(i)}, []constraint{{"load", "in", []string{r.name}}}, taskSize}
-		p := &player{client: r.client, path: "/v1/frameworks/" + id, submits: f.Mode == "tasks"}
-		players = append(players, p)
-		r.added = append(r.added, p.path)
-		if err := post(ctx, r.client, "/v1/frameworks", f); err != nil {
-			return nil, err
+		id, mode := r.name+"-"+strconv.Itoa(i), []api.Mode{api.ModeTasks, api.ModeOffers}[i%2]
+		players = append(players, &player{client: r.client, id: id, submits: mode == api.ModeTasks})
+		r.added = append(r.added, func(ctx context.Context) error { return r.client.RemoveFramework(ctx, id) })
+		if _, err := r.client.AddFramework(ctx, api.FrameworkSpec{
+			ID: id, Name: id, Mode: mode, Roles: []string{r.name + "/" + strconv.Itoa(i)},
+			Constraints: []api.Constraint{{Attribute: "load", Op: "in", Values: []string{r.name}}}, MinAllocatable: worthOffering,
+		}); err != nil {
+			return nil, fmt.Errorf("cannot register a framework: %w", err)
 		}
 	}
 	return players, nil
@@ -147,11 +178,11 @@ func percentiles(spans []time.Duration) Percentiles {
 func (r *run) cleanUp(ctx context.Context) error {
 	const atOnce = 32
 	slices.Reverse(r.added)
-	for paths := range slices.Chunk(r.added, atOnce) {
+	for removals := range slices.Chunk(r.added, atOnce) {
 		var removing sync.WaitGroup
-		errs := make([]error, len(paths))
-		for i, path := range paths {
-			removing.Go(func() { errs[i] = r.remove(ctx, path) })
+		errs := make([]error, len(removals))
+		for i, remove := range removals {
+			removing.Go(func() { errs[i] = remove.insist(ctx) })
 		}
 		removing.Wait()
 		if err := cmp.Or(errs...); err != nil {
@@ -161,11 +192,11 @@ func (r *run) cleanUp(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) remove(ctx context.Context, path string) (err error) {
+func (remove removal) insist(ctx context.Context) (err error) {
 	const attempts = 10
 	for range attempts {
-		err = r.client.call(ctx, http.MethodDelete, path, nil, nil)
-		if err == nil || statusOf(err) == http.StatusNotFound {
+		err = remove(ctx)
+		if err == nil || client.Code(err) == api.CodeNotFound {
 			return nil
 		}
 		pause(ctx)

@@ -4,23 +4,25 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
-	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
+	"github.com/allot/allot/api"
+	"github.com/allot/allot/client"
 )
 
 const (
-	taskSize = "cpus:1;mem:1024"
+	// worthOffering keeps away offers that no task would fit.
+	worthOffering = "cpus:1;mem:1024"
 	// longWait is how long the server may hold a reply, which is also how long a player may outlast the duration.
-	longWait = "wait=500ms"
+	longWait = 500 * time.Millisecond
 )
+
+var taskSize = api.Resources{"cpus": "1", "mem": "1024"}
 
 // player is one framework. It has one request in flight, and ends each task as soon as it has it.
 type player struct {
-	client  *client
-	path    string
+	client  *client.Client
+	id      string
 	submits bool
 	rounds  int
 
@@ -44,31 +46,31 @@ func (p *player) play(ctx context.Context) {
 	}
 }
 
-func (p *player) call(ctx context.Context, method, path, body string) (r reply, err error) {
-	started := time.Now()
-	err = p.client.call(ctx, method, p.path+path, []byte(body), &r)
+// timed counts a request that has just returned. One that asks the server to wait says nothing about its speed, and is only counted.
+func (p *player) timed(started time.Time) {
 	p.requests++
-	// A request that asks the server to wait says nothing about its speed.
-	if !strings.Contains(path, longWait) {
-		p.latencies = append(p.latencies, time.Since(started))
-	}
-	return r, err
+	p.latencies = append(p.latencies, time.Since(started))
+}
+
+func (p *player) task() api.TaskSpec {
+	return api.TaskSpec{ID: fmt.Sprint("t", p.rounds), Resources: taskSize}
 }
 
 // submit submits a few tasks. Those that are not placed in time are asked for again, which the same ids make safe.
 func (p *player) submit(ctx context.Context) error {
 	const count = 4
-	r, err := p.call(ctx, http.MethodPost, "/tasks?"+longWait, fmt.Sprintf(`{"id": "t%d", "count": %d, "resources": %q}`, p.rounds, count, taskSize))
+	p.requests++
+	tasks, err := p.client.Submit(ctx, p.id, api.Submission{TaskSpec: p.task(), Count: count}, longWait)
 	if err != nil {
 		return err
 	}
-	for _, task := range r.Tasks {
+	for _, task := range tasks {
 		if task.PlacedAt.IsZero() {
 			p.rounds--
 			return nil
 		}
 	}
-	for _, task := range r.Tasks {
+	for _, task := range tasks {
 		p.waits = append(p.waits, task.PlacedAt.Sub(task.SubmittedAt))
 		err = cmp.Or(err, p.finish(ctx, task.ID))
 	}
@@ -77,33 +79,34 @@ func (p *player) submit(ctx context.Context) error {
 
 // takeOffers launches a task on the first offer, and declines the others.
 func (p *player) takeOffers(ctx context.Context) error {
-	r, err := p.call(ctx, http.MethodGet, "/offers?limit=1000&"+longWait, "")
-	if err != nil || len(r.Offers) == 0 {
+	p.requests++
+	offers, err := p.client.Offers(ctx, p.id, longWait)
+	if err != nil || len(offers) == 0 {
 		return err
 	}
 	var ids []string
-	for _, offer := range r.Offers {
+	for _, offer := range offers {
 		ids = append(ids, offer.ID)
 	}
-	// Lists of strings always encode.
-	first, _ := json.Marshal(ids[:1])
-	rest, _ := json.Marshal(ids[1:])
-	id := fmt.Sprint("t", p.rounds)
-	_, err = p.call(ctx, http.MethodPost, "/accept", fmt.Sprintf(`{"offer_ids": %s, "tasks": [{"id": %q, "resources": %q}], "refuse_seconds": 0.05}`, first, id, taskSize))
+	task, refuse, started := p.task(), api.Seconds(0.05), time.Now()
+	_, err = p.client.Accept(ctx, p.id, api.Accept{OfferIDs: ids[:1], Tasks: []api.TaskSpec{task}, Refuse: &refuse})
+	p.timed(started)
 	if err == nil {
-		err = p.finish(ctx, id)
-	} else if statusOf(err) == http.StatusConflict {
+		err = p.finish(ctx, task.ID)
+	} else if code := client.Code(err); code == api.CodeOfferGone || code == api.CodeConflict {
 		// An offer that was taken back for a waiting task is part of the game.
 		err = nil
 	}
-	if err == nil && len(ids) > 1 {
-		_, err = p.call(ctx, http.MethodPost, "/decline", fmt.Sprintf(`{"offer_ids": %s, "refuse_seconds": 0.05}`, rest))
+	if err != nil || len(ids) == 1 {
+		return err
 	}
-	return err
+	defer p.timed(time.Now())
+	return p.client.Decline(ctx, p.id, api.Decline{OfferIDs: ids[1:], Refuse: &refuse})
 }
 
 func (p *player) finish(ctx context.Context, id string) error {
 	p.placed++
-	_, err := p.call(ctx, http.MethodPatch, "/tasks/"+id, `{"state": "TASK_FINISHED"}`)
+	defer p.timed(time.Now())
+	_, err := p.client.UpdateTask(ctx, p.id, id, api.TaskPatch{State: api.TaskFinished})
 	return err
 }
