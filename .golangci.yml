@@ -40,10 +40,26 @@ linters:
     depguard:
       rules:
         commands:
-          files: ["$all", "!**/cmd/**", "!**/internal/simulator/**", "!**/internal/testrig/**"]
+          files: ["$all", "!**/cmd/**", "!**/internal/cli/**", "!**/internal/simulator/**", "!**/internal/testrig/**"]
           deny:
             - {pkg: github.com/allot/allot/internal/server, desc: only a main imports a command}
             - {pkg: github.com/allot/allot/internal/simulator, desc: only a main imports a command}
+        cli:
+          files: ["$all", "!**/cmd/**", "!**/internal/cli/**", "!**/internal/testrig/**"]
+          deny:
+            - {pkg: github.com/allot/allot/internal/cli, desc: only a main imports a command}
+        api:
+          files: ["**/api/*.go", "!$test"]
+          list-mode: strict
+          allow: [$gostd, github.com/go-json-experiment/json]
+        client:
+          files: ["**/client/*.go", "!$test"]
+          list-mode: strict
+          allow: [$gostd, github.com/allot/allot/api, github.com/go-json-experiment/json, github.com/cenkalti/backoff/v5, github.com/rs/xid]
+        handlers:
+          files: ["**/handlers/**", "!$test"]
+          deny:
+            - {pkg: github.com/allot/allot/client, desc: the server shares only api with its clients}
         simulator:
           files: ["**/internal/simulator/**"]
           deny:
@@ -59,6 +75,8 @@ linters:
         core:
           files: ["**/metricsx/**", "**/allocation/**", "**/store/**", "**/internal/resources/**", "**/internal/storage/**", "**/internal/policy/**"]
           deny:
+            - {pkg: github.com/allot/allot/api, desc: wire types stay in handlers}
+            - {pkg: github.com/allot/allot/client, desc: wire types stay in handlers}
             - {pkg: github.com/allot/allot/internal/config, desc: settings are passed in as values}
             - {pkg: github.com/allot/allot/internal/access, desc: access is checked in handlers}
             - {pkg: github.com/allot/allot/internal/usage, desc: reports are built on the store and not the reverse}
@@ -80,7 +98,8 @@ linters:
             - {pkg: github.com/allot/allot/allocation, desc: the store keeps the books and holds no policy}
             - {pkg: net/http, desc: the store knows nothing of HTTP}
         leaves:
-          files: ["**/internal/resources/**", "**/internal/storage/**", "**/internal/version/**", "**/internal/sheet/**", "**/internal/yamlfile/**", "**/internal/policy/**"]
+          files: ["**/internal/resources/**", "**/internal/storage/**", "**/internal/version/**", "**/internal/sheet/**", "**/internal/yamlfile/**", "**/internal/policy/**",
+            "**/internal/supervise/**", "**/internal/login/**", "**/internal/terminal/**"]
           deny:
             - {pkg: github.com/allot/allot/handlers, desc: this package is a leaf}
             - {pkg: github.com/allot/allot/metricsx, desc: this package is a leaf}

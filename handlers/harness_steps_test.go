@@ -105,14 +105,19 @@ func (st *stream) Flush() { _, _ = st.Body.WriteTo(&st.text) }
 
 func (s *server) events(framework string) *stream {
 	s.Helper()
+	return s.eventsAt("/v1/frameworks/" + framework + "/events")
+}
+
+func (s *server) eventsAt(target string) *stream {
+	s.Helper()
 	st := &stream{ResponseRecorder: httptest.NewRecorder(), server: s}
 	go func() {
-		s.handler.ServeHTTP(st, s.request(http.MethodGet, "/v1/frameworks/"+framework+"/events", ""))
+		s.handler.ServeHTTP(st, s.request(http.MethodGet, target, ""))
 		st.closed.Store(true)
 	}()
 	synctest.Wait()
 	if kind := st.Header().Get("Content-Type"); st.Code != http.StatusOK || kind != "text/event-stream" {
-		s.Fatalf("the events of %s: got %d, %s", framework, st.Code, kind)
+		s.Fatalf("the events of %s: got %d, %s", target, st.Code, kind)
 	}
 	return st
 }

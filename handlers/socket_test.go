@@ -101,7 +101,7 @@ const slowBody = " HTTP/1.1\r\nHost: localhost\r\nContent-Length: 1000\r\n\r\n" 
 func TestSlowBodyIsCutOff(t *testing.T) {
 	s, socket := listening(t, handlers.Lowered{ReadTimeout: 100 * time.Millisecond})
 	// Only the first of these has its body read.
-	for target, want := range map[string]string{"/v1/agents": "did not arrive within 100ms", "/v1/frameworks/f/heartbeat": "200 OK", "/absent": "404"} {
+	for target, want := range map[string]string{"/v1/agents": "did not arrive within 100ms", "/v1/allocator/run": "200 OK", "/absent": "404"} {
 		c := socket.dial("POST " + target + slowBody)
 		socket.cutsOff(c)
 		if got, _ := io.ReadAll(c); !strings.Contains(string(got), want) {
