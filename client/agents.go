@@ -25,7 +25,7 @@ func (c *Client) Agent(ctx context.Context, id string) (api.Agent, error) {
 
 // Agents returns all agents, in the order of their ids.
 func (c *Client) Agents(ctx context.Context) ([]api.Agent, error) {
-	return list(ctx, c, "/v1/agents", queryOf(), func(page api.AgentList) ([]api.Agent, string) { return page.Agents, page.Next })
+	return list(ctx, c, "/v1/agents", queryOf(), func(page *api.AgentList) (*[]api.Agent, *string) { return &page.Agents, &page.Next })
 }
 
 // UpdateAgent changes an agent. It drains one, too, or some of its GPUs.

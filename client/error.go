@@ -43,3 +43,10 @@ func newError(response *http.Response, body []byte) *Error {
 	}
 	return e
 }
+
+func errForgotten(id string) *Error {
+	return &Error{Problem: api.Problem{
+		Title: http.StatusText(http.StatusNotFound), Status: http.StatusNotFound, Code: api.CodeNotFound,
+		Detail: fmt.Sprintf("the server no longer knows the task %q", id),
+	}}
+}

@@ -23,7 +23,7 @@ func (c *Client) Framework(ctx context.Context, id string) (api.Framework, error
 
 // Frameworks returns all that are registered, in the order of their ids.
 func (c *Client) Frameworks(ctx context.Context) ([]api.Framework, error) {
-	return list(ctx, c, "/v1/frameworks", queryOf(), func(page api.FrameworkList) ([]api.Framework, string) { return page.Frameworks, page.Next })
+	return list(ctx, c, "/v1/frameworks", queryOf(), func(page *api.FrameworkList) (*[]api.Framework, *string) { return &page.Frameworks, &page.Next })
 }
 
 // UpdateFramework changes a framework.

@@ -20,11 +20,14 @@ import (
 const (
 	// attemptTimeout is above the longest that the server works on a reply.
 	attemptTimeout = 45 * time.Second
-	// pageSize is the largest that the server allows.
-	pageSize = "10000"
+	// maxPage is the most items that the server puts in one reply.
+	maxPage = 10_000
 )
 
-var errNoID = errors.New("an id or a role is empty")
+var (
+	pageSize = strconv.Itoa(maxPage)
+	errNoID  = errors.New("an id or a role is empty")
+)
 
 type request struct {
 	method, path string
@@ -109,10 +112,15 @@ func fetch[Reply any](ctx context.Context, c *Client, r request) (reply Reply, e
 	if err != nil {
 		return reply, err
 	}
-	if err := json.Unmarshal(body, &reply); err != nil {
-		return reply, fmt.Errorf("the reply is not one of Allot's: %w", err)
+	err = decode(body, &reply)
+	return reply, err
+}
+
+func decode[Reply any](body []byte, into *Reply) error {
+	if err := json.Unmarshal(body, into); err != nil {
+		return fmt.Errorf("the reply is not one of Allot's: %w", err)
 	}
-	return reply, nil
+	return nil
 }
 
 func get[Reply any](ctx context.Context, c *Client, path string, query url.Values) (Reply, error) {
@@ -127,25 +135,31 @@ func send[Reply, Body any](ctx context.Context, c *Client, r request, body Body)
 	return fetch[Reply](ctx, c, r)
 }
 
-// list gets all the pages of a list. split returns a page's items and the cursor of the next.
-func list[Page, Item any](ctx context.Context, c *Client, path string, query url.Values, split func(Page) ([]Item, string)) ([]Item, error) {
+// list gets all the pages of a list. fields points at a page's items and at the cursor of the next.
+func list[Page, Item any](ctx context.Context, c *Client, path string, query url.Values, fields func(*Page) (*[]Item, *string)) ([]Item, error) {
 	query.Set("limit", pageSize)
 	var all []Item
 	for {
-		page, err := get[Page](ctx, c, path, query)
+		body, err := c.do(ctx, request{method: http.MethodGet, path: path, query: query})
 		if err != nil {
 			return nil, err
 		}
-		items, next := split(page)
-		if all == nil {
-			all = items
-		} else {
-			all = append(all, items...)
+		var page Page
+		items, next := fields(&page)
+		// Items are large, and growing a list of thousands step by step takes four times their memory.
+		*items = make([]Item, 0, min(bytes.Count(body, []byte(`{"id":`)), maxPage))
+		if err := decode(body, &page); err != nil {
+			return nil, err
 		}
-		if next == "" {
+		if all == nil {
+			all = *items
+		} else {
+			all = append(all, *items...)
+		}
+		if *next == "" {
 			return all, nil
 		}
-		query.Set("after", next)
+		query.Set("after", *next)
 	}
 }
 

@@ -15,7 +15,7 @@ func (c *Client) Role(ctx context.Context, role string) (api.Role, error) {
 
 // Roles returns all roles, in the order of their names.
 func (c *Client) Roles(ctx context.Context) ([]api.Role, error) {
-	return list(ctx, c, "/v1/roles", queryOf(), func(page api.RoleList) ([]api.Role, string) { return page.Roles, page.Next })
+	return list(ctx, c, "/v1/roles", queryOf(), func(page *api.RoleList) (*[]api.Role, *string) { return &page.Roles, &page.Next })
 }
 
 // Shares returns what the first 10,000 roles of a subtree have and are due. An empty role stands for the whole tree.

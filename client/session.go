@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
 	"sync"
 
@@ -113,14 +112,12 @@ func idsOf(s api.Submission) (ids []string) {
 // session goes on. Any other error is that of ctx, or else it is final: the session is closed, or has been refused.
 func (s *Session) Next(ctx context.Context) (api.Task, error) {
 	for {
-		if task, gone, ok := s.tasks.take(); gone {
-			return task, &Error{Problem: api.Problem{
-				Title: "Not Found", Status: 404, Code: api.CodeNotFound, Detail: fmt.Sprintf("the server no longer knows the task %q", task.ID),
-			}}
-		} else if ok {
+		switch task, gone, ok := s.tasks.take(); {
+		case gone:
+			return task, errForgotten(task.ID)
+		case ok:
 			return task, nil
-		}
-		if s.life.Err() != nil {
+		case s.life.Err() != nil:
 			return api.Task{}, context.Cause(s.life)
 		}
 		select {

@@ -82,7 +82,7 @@ func (f TaskFilter) query() url.Values {
 
 // Tasks returns the tasks that match, in the order of their ids.
 func (c *Client) Tasks(ctx context.Context, filter TaskFilter) ([]api.Task, error) {
-	return list(ctx, c, "/v1/tasks", filter.query(), func(page api.TaskList) ([]api.Task, string) { return page.Tasks, page.Next })
+	return list(ctx, c, "/v1/tasks", filter.query(), func(page *api.TaskList) (*[]api.Task, *string) { return &page.Tasks, &page.Next })
 }
 
 // UpdateTask reports a task's state or edits it, and renews its lease.

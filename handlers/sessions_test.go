@@ -32,7 +32,7 @@ func TestAHeartbeatRenewsTheLeasesThatItNames(t *testing.T) {
 		s.post("/v1/frameworks/f/heartbeat", `{"renew": ["gone", "t-1"]}`).is(200)
 		s.post("/v1/frameworks/f/heartbeat", `{"renw": ["t-0"]}`).invalid("renw")
 		s.pass(2 * time.Second)
-		s.get("/v1/tasks?active").lists("tasks", "t-1").has(`{"tasks": [{"framework_id": "f", "version": 1}]}`)
+		s.get("/v1/tasks?active=true").lists("tasks", "t-1").has(`{"tasks": [{"framework_id": "f", "version": 1}]}`)
 		s.post("/v1/frameworks/f/heartbeat", `{"renew": ["t-0"]}`).is(200)
 		s.get("/v1/frameworks/f/tasks/t-0").ok(`{"state": "TASK_LOST", "version": 2}`)
 	})
