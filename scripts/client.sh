@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by register-host.sh and with-resources.sh: messages, options and calls to the server.
+# For register-host.sh: messages, options and calls to the server.
 
 url=${ALLOT_URL:-http://127.0.0.1:5050}
 url=${url%/}

@@ -142,7 +142,7 @@ func (r *runner) beGuard(ctx context.Context) int {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	r.framework, r.taskID = o.Framework, o.Task
-	go r.keepLease(ctx, command, o.Clock)
+	go r.keepLease(ctx, command, o)
 	go r.watchWindows(ctx, o)
 	go func() {
 		for number := syscall.Signal(0); line.Decode(&number) == nil; {

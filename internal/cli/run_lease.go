@@ -14,7 +14,7 @@ const (
 	// ownGrace is the time from SIGTERM to SIGKILL while the grant is still ours, and lostGrace once it is not.
 	ownGrace  = 5 * time.Second
 	lostGrace = time.Second
-	// deadlineNotice is how long before its time limit the person is warned, or a tenth of the limit if that is less.
+	// deadlineNotice is how long before its time limit the person is warned.
 	deadlineNotice = 10 * time.Minute
 	windowNotice   = time.Hour
 	// windowGap is the time between looks at the machine, since no event tells a task of a window.
@@ -33,18 +33,18 @@ func clockOf(renewed api.Task) serverClock {
 func (c serverClock) until(t time.Time) time.Duration { return time.Until(t) - time.Duration(c) }
 
 // keepLease stops the command when the grant is taken away. It returns then, or when ctx ends.
-func (r *runner) keepLease(ctx context.Context, command *supervise.Process, clock serverClock) {
+func (r *runner) keepLease(ctx context.Context, command *supervise.Process, o order) {
 	session, task, err := r.follow(ctx)
 	defer session.Close()
 	var killAt, warnedOf time.Time
 	for err == nil && !task.State.Ended() {
 		if task.State == api.TaskKilling && !task.KillAt.Equal(killAt) {
 			killAt = task.KillAt
-			r.giveNotice(ctx, command, task, clock)
+			r.giveNotice(ctx, command, task, o.Clock)
 		}
 		wake := time.Hour
-		if left := clock.until(task.DeadlineAt); !task.DeadlineAt.IsZero() && killAt.IsZero() && !task.DeadlineAt.Equal(warnedOf) {
-			if wake = left - min(deadlineNotice, task.TimeLimit.Duration()/10); wake <= 0 {
+		if left := o.Clock.until(task.DeadlineAt); !task.DeadlineAt.IsZero() && killAt.IsZero() && !task.DeadlineAt.Equal(warnedOf) {
+			if wake = left - noticeOf(task, o); wake <= 0 {
 				warnedOf = task.DeadlineAt
 				r.tell("the time limit is near: the command is stopped in " + terminal.Span(left))
 			}
@@ -58,6 +58,14 @@ func (r *runner) keepLease(ctx context.Context, command *supervise.Process, cloc
 	default:
 		r.stop(command, lostGrace, fmt.Sprintf("the grant is gone (%s), so the command is stopped", causeOfEnd(task)))
 	}
+}
+
+// noticeOf spares a short command a warning at its start. A limit that was changed later may be news to the person.
+func noticeOf(task api.Task, o order) time.Duration {
+	if task.DeadlineAt.Equal(o.Deadline) {
+		return min(deadlineNotice, task.TimeLimit.Duration()/10)
+	}
+	return deadlineNotice
 }
 
 // stop says why first, since the guard ends with the command.

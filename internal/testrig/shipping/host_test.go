@@ -25,6 +25,7 @@ func newHost(t *testing.T, flags ...string) *host {
 	for _, program := range strings.Fields("bash curl jq cat df dirname env getconf grep id printenv readlink sleep") {
 		check(t, os.Symlink(must(exec.LookPath(program)), filepath.Join(h.bin, program)))
 	}
+	check(t, os.Symlink(installed(t), filepath.Join(h.bin, "allot")))
 	return h
 }
 
