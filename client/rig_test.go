@@ -84,7 +84,7 @@ func play(t *testing.T, flags string, test func(r *rig)) {
 		}}))
 		r.start()
 		defer func() {
-			r.Client.Close()
+			r.Close()
 			check(server.Close())
 			r.halt()
 		}()
@@ -106,7 +106,7 @@ func (r *rig) halt() {
 	r.handler = nil
 	r.mu.Unlock()
 	r.stop()
-	r.Client.Close()
+	r.Close()
 	synctest.Wait()
 }
 

@@ -27,7 +27,7 @@ func newFrameworkReply(f store.FrameworkStatus) wire.Framework {
 	reply := wire.Framework{
 		ID: f.ID, Name: f.Name, User: f.User, Roles: f.Roles, Mode: wire.Mode(f.Mode), SuppressedRoles: f.SuppressedRoles,
 		Capabilities: f.Capabilities, Constraints: constraintsOf(f.Constraints), Active: f.Active, HeartbeatTimeout: secondsOf(f.HeartbeatTimeout),
-		Allocated: scalarsOf(f.Usage.Allocated), Offered: scalarsOf(f.Usage.Offered), Pending: scalarsOf(f.Usage.Pending), PendingTasks: f.Usage.PendingTasks,
+		Allocated: scalarsOf(f.Allocated), Offered: scalarsOf(f.Offered), Pending: scalarsOf(f.Pending), PendingTasks: f.PendingTasks,
 		Principal: f.Owner, RegisteredAt: stamp(f.RegisteredAt), CompletedAt: stamp(f.CompletedAt),
 	}
 	if f.Minimum != nil {
