@@ -820,6 +820,10 @@ paths:
         - $ref: "#/components/parameters/TaskRole"
         - $ref: "#/components/parameters/TaskUser"
         - $ref: "#/components/parameters/TaskNamed"
+        - name: id
+          in: query
+          description: Only the tasks with this id, of which each framework has at most one.
+          schema: {type: string}
         - $ref: "#/components/parameters/TaskAgent"
         - $ref: "#/components/parameters/TaskLabels"
         - $ref: "#/components/parameters/Limit"

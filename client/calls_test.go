@@ -94,6 +94,7 @@ func TestTaskCalls(t *testing.T) {
 
 		must(r.Submit(r.ctx, "f", gpuTask("t"), time.Minute))
 		same(r, len(must(r.Tasks(r.ctx, client.TaskFilter{Framework: "f", Role: "eng", Labels: labels}))), 2)
+		same(r, len(must(r.TasksWithID(r.ctx, "t"))), 1)
 		same(r, must(r.CancelTasks(r.ctx, client.TaskFilter{Name: "train"}, 0)), 2)
 		check(r.CancelTask(r.ctx, "f", "t", time.Minute))
 		same(r, must(r.Tasks(r.ctx, client.TaskFilter{Agent: "a", Active: true}))[0].State, api.TaskKilling)

@@ -82,7 +82,19 @@ func (f TaskFilter) query() url.Values {
 
 // Tasks returns the tasks that match, in the order of their ids.
 func (c *Client) Tasks(ctx context.Context, filter TaskFilter) ([]api.Task, error) {
-	return list(ctx, c, "/v1/tasks", filter.query(), func(page *api.TaskList) (*[]api.Task, *string) { return &page.Tasks, &page.Next })
+	return c.listTasks(ctx, filter.query())
+}
+
+// TasksWithID finds a task whose framework is not known. An id is unique only within a framework, so there may be several.
+func (c *Client) TasksWithID(ctx context.Context, id string) ([]api.Task, error) {
+	if id == "" {
+		return nil, errNoID
+	}
+	return c.listTasks(ctx, queryOf("id", id))
+}
+
+func (c *Client) listTasks(ctx context.Context, query url.Values) ([]api.Task, error) {
+	return list(ctx, c, "/v1/tasks", query, func(page *api.TaskList) (*[]api.Task, *string) { return &page.Tasks, &page.Next })
 }
 
 // UpdateTask reports a task's state or edits it, and renews its lease.

@@ -21,6 +21,16 @@ func TestTaskNames(t *testing.T) {
 	})
 }
 
+func TestTasksByID(t *testing.T) {
+	session(t, "", func(s *server) {
+		for _, framework := range []string{"f", "g"} {
+			s.submitter(framework, "eng")
+			s.post("/v1/frameworks/"+framework+"/tasks", `{"id": "t", "count": 2, "resources": "cpus:1"}`).is(201)
+		}
+		s.get("/v1/tasks?id=t-1").lists("tasks", "t-1", "t-1")
+	})
+}
+
 func TestAHeartbeatRenewsTheLeasesThatItNames(t *testing.T) {
 	session(t, "", func(s *server) {
 		s.submitter("f", "eng")

@@ -127,7 +127,7 @@ func (a *api) listTasks(w http.ResponseWriter, r *http.Request) error {
 	filter.FrameworkID = idOf(r)
 	// The router lets the id in /v1/frameworks//tasks be empty, which must not select every framework.
 	if r.URL.Path == "/v1/tasks" {
-		filter.FrameworkID = q.text("framework")
+		filter.FrameworkID, filter.ID = q.text("framework"), q.text("id")
 	} else if filter.FrameworkID == "" {
 		return noRoute(w, r)
 	}

@@ -36,6 +36,7 @@ func (ix taskIndex) from(id string, visit func(*task) bool) {
 // TaskFilter selects tasks. An empty field selects all.
 type TaskFilter struct {
 	FrameworkID string
+	ID          string
 	States      []TaskState
 	// Active adds every state that is not an end to States.
 	Active bool
@@ -60,7 +61,8 @@ func (f *TaskFilter) matches(t *Task, state TaskState) bool {
 	anyState := len(f.States) == 0 && !f.Active
 	return (anyState || slices.Contains(f.States, state) || f.Active && !t.State.Ended()) &&
 		(f.Role == "" || resources.InSubtree(t.Role, f.Role)) &&
-		(f.AgentID == "" || t.AgentID == f.AgentID) && (f.User == "" || t.User == f.User) && (f.Name == "" || t.Name == f.Name)
+		(f.AgentID == "" || t.AgentID == f.AgentID) && (f.User == "" || t.User == f.User) && (f.Name == "" || t.Name == f.Name) &&
+		(f.ID == "" || t.ID == f.ID)
 }
 
 // Tasks returns one page of the tasks that match, and the cursor of the next.
