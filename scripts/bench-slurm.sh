@@ -51,6 +51,8 @@ start_slurm() {
   export PATH=$slurm/usr/bin:$slurm/usr/sbin:$PATH SLURM_CONF=$PWD/slurm.conf
   export LD_LIBRARY_PATH=${libraries[0]}:${libraries[0]}/slurm-wlm
   mkdir state spool
+  # Under any other name, the daemons pass over a node's GPUs.
+  for i in slurmctld slurmd slurmstepd; do ln -s "$slurm/usr/sbin/$i-wlm" "$i"; done
   # Jobs get CUDA_VISIBLE_DEVICES only for character devices. These are copies of /dev/null.
   for i in {0..7}; do mknod "gpu$i" c 1 3; done
   echo "Name=gpu File=$PWD/gpu[0-7]" >gres.conf
@@ -80,9 +82,10 @@ TEXT
   mungekey --create --keyfile munge.key
   munged --foreground --force --key-file munge.key --socket "$PWD/munge.socket" --pid-file munge.pid --seed-file munge.seed &>munge.log &
   await munge test -S munge.socket
-  slurmctld-wlm -D &>slurmctld.log &
-  slurmd-wlm -D -d "$slurm/usr/sbin/slurmstepd-wlm" &>slurmd.log &
+  ./slurmctld -D &>slurmctld.log &
+  ./slurmd -D -d "$PWD/slurmstepd" &>slurmd.log &
   await Slurm node_is_idle
+  [ "$(srun --gres=gpu:1 printenv CUDA_VISIBLE_DEVICES)" = 0 ] || fail "Slurm grants no GPU"
 }
 
 post() { curl -fsS -o /dev/null "$ALLOT_URL$1" -d "$2"; }

@@ -142,8 +142,12 @@ func (r *runner) beGuard(ctx context.Context) int {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	r.framework, r.taskID = o.Framework, o.Task
-	go r.keepLease(ctx, command, o)
-	go r.watchWindows(ctx, o)
+	// The lease is fresh, so a command that ends at once is spared the calls.
+	calls := time.AfterFunc(100*time.Millisecond, func() {
+		go r.watchWindows(ctx, o)
+		r.keepLease(ctx, command, o)
+	})
+	defer calls.Stop()
 	go func() {
 		for number := syscall.Signal(0); line.Decode(&number) == nil; {
 			command.Signal(number)
