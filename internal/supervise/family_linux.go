@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,6 +28,10 @@ func adopt() (family, error) {
 		return family{}, fmt.Errorf("cannot follow processes without /proc and the kernel's CONFIG_PROC_CHILDREN: %w", err)
 	}
 	var f family
+	// There is seldom a child, which the kernel tells far sooner than /proc does.
+	if err := unix.Waitid(unix.P_ALL, 0, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WALL, nil); errors.Is(err, unix.ECHILD) {
+		return f, nil
+	}
 	for _, pid := range children(os.Getpid()) {
 		if stranger, err := os.FindProcess(pid); err == nil {
 			f.strangers = append(f.strangers, stranger)
@@ -90,9 +93,9 @@ func (f family) signal(signals ...syscall.Signal) {
 // children returns none for a process that is gone. The kernel keeps a list for each thread.
 func children(pid int) []int {
 	var pids []int
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
-	for _, list := range lists {
-		text, _ := os.ReadFile(list)
+	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+	for _, thread := range threads {
+		text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%s/children", pid, thread.Name()))
 		for field := range strings.FieldsSeq(string(text)) {
 			if child, err := strconv.Atoi(field); err == nil {
 				pids = append(pids, child)
