@@ -1,4 +1,4 @@
-// Package allot carries the HTTP contract of the Allot server, which is built from cmd/server.
+// Package allot carries the HTTP contract of the Allot server, which is built from cmd/allot.
 package allot
 
 import _ "embed"

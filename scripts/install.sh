@@ -30,8 +30,8 @@ bin=$(CDPATH='' cd "$prefix/bin" && pwd)
 # Both are built before either is replaced, and a rename leaves a running server alone.
 scratch=$(mktemp -d "$bin/.allot.XXXXXX")
 trap 'rm -rf "$scratch"' EXIT
-CGO_ENABLED=0 go build -C "$(dirname "$0")/.." -trimpath -ldflags='-s -w' -o "$scratch/" ./cmd/server ./cmd/simulate
-mv -f "$scratch/server" "$bin/allot"
+CGO_ENABLED=0 go build -C "$(dirname "$0")/.." -trimpath -ldflags='-s -w' -o "$scratch/" ./cmd/allot ./cmd/simulate
+mv -f "$scratch/allot" "$bin/allot"
 mv -f "$scratch/simulate" "$bin/allot-simulate"
 
 echo "Installed allot and allot-simulate in $bin."

@@ -78,16 +78,17 @@ type credential struct {
 }
 
 type credentialsFile struct {
-	Credentials []credentialEntry `json:"credentials"`
+	Credentials []Entry `json:"credentials"`
 }
 
-type credentialEntry struct {
+// Entry is one principal as the credentials file has it, with its secret.
+type Entry struct {
 	Principal string   `json:"principal"`
-	Secret    string   `json:"secret"`
-	Access    Level    `json:"access"`
-	Roles     []string `json:"roles"`
-	User      string   `json:"user"`
-	Manages   []string `json:"manages"`
+	Secret    string   `json:"secret,omitzero"`
+	Access    Level    `json:"access,omitzero"`
+	Roles     []string `json:"roles,omitempty"`
+	User      string   `json:"user,omitzero"`
+	Manages   []string `json:"manages,omitempty"`
 }
 
 const (
@@ -142,7 +143,7 @@ func typeable(text string) bool {
 	return text == strings.TrimSpace(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) })
 }
 
-func (e credentialEntry) checkRights() error {
+func (e Entry) checkRights() error {
 	switch e.Access {
 	case "", Read, Framework:
 	case Agent, Admin:
@@ -170,7 +171,7 @@ func checkRoles(field string, roles []string) error {
 	return nil
 }
 
-func (c *Credentials) add(e credentialEntry) error {
+func (c *Credentials) add(e Entry) error {
 	added := credential{Principal{e.Principal, cmp.Or(e.Access, Read), e.Roles, e.User, e.Manages}, sha256.Sum256([]byte(e.Secret))}
 	if added.Level == Framework && len(added.Roles) == 0 {
 		added.Roles = []string{"*"}

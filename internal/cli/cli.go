@@ -67,9 +67,12 @@ the server of "allot login", or the one in ALLOT_URL with the secret in ALLOT_TO
 		id, title string
 		commands  []*cobra.Command
 	}{
-		{groupWork, "Your work:", []*cobra.Command{a.runCommand()}},
-		{groupCluster, "The cluster:", []*cobra.Command{}},
+		{groupWork, "Your work:", []*cobra.Command{a.runCommand(), a.queueCommand(), a.historyCommand(), a.whyCommand(), a.cancelCommand(), a.editCommand()}},
+		{groupCluster, "The cluster:", []*cobra.Command{
+			a.agentsCommand(), a.drainCommand(), a.undrainCommand(), a.sharesCommand(), a.roleCommand(), a.usageCommand(),
+		}},
 		{groupSetup, "Setting up:", []*cobra.Command{
+			a.initCommand(), a.usersCommand(), a.loginCommand(),
 			a.handOver("server [--SETTING=VALUE ...]", "Serve a cluster", server.Main),
 			a.handOver("simulate COMMAND", "Replay a workload under a policy, or load a server", simulator.Main),
 		}},
@@ -78,6 +81,7 @@ the server of "allot login", or the one in ALLOT_URL with the secret in ALLOT_TO
 		for _, cmd := range group.commands {
 			cmd.GroupID = group.id
 			markFailures(cmd)
+			a.completeRoles(cmd)
 			root.AddCommand(cmd)
 		}
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -53,6 +52,22 @@ func parseSpan(text string) (time.Duration, error) {
 	return time.Duration(days)*day + d, nil
 }
 
+// moment is a flag's point in time. See [parseMoment] for its direction.
+type moment struct {
+	time.Time
+	direction int
+	text      string
+}
+
+func (m *moment) Type() string   { return "WHEN" }
+func (m *moment) String() string { return m.text }
+
+func (m *moment) Set(text string) (err error) {
+	m.text = text
+	m.Time, err = parseMoment(text, time.Now(), m.direction)
+	return err
+}
+
 // parseMoment reads a time on the local clock, or a length of time from now. With a direction of 1
 // that length and a bare hour lie ahead, and with -1 behind.
 func parseMoment(text string, now time.Time, direction int) (time.Time, error) {
@@ -69,7 +84,7 @@ func parseMoment(text string, now time.Time, direction int) (time.Time, error) {
 	}
 	clock, err := time.Parse("15:04", text)
 	if err != nil {
-		return now, fmt.Errorf("%q is not a time such as 22:00, 2030-01-31, \"2030-01-31 22:00\" or 2h", text)
+		return now, errors.New(`write a time such as 22:00, 2030-01-31, "2030-01-31 22:00" or 2h`)
 	}
 	t := time.Date(now.Year(), now.Month(), now.Day(), clock.Hour(), clock.Minute(), 0, 0, now.Location())
 	if t.Compare(now.Truncate(time.Minute)) == -direction {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/allot/allot/api"
 	"github.com/allot/allot/client"
+	"github.com/allot/allot/internal/login"
 )
 
 // words says what went wrong in terms of the command's flags. What was wrapped around the cause stays.
@@ -31,6 +32,9 @@ func (a *app) unreachedWords(err error) string {
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return fmt.Sprintf("the certificate of %s is not trusted (%s); give it to allot login with --fingerprint or --ca, or name it in CURL_CA_BUNDLE",
 			a.url, strings.TrimPrefix(untrusted.Err.Error(), "x509: "))
+	}
+	if errors.Is(err, login.ErrOtherCertificate) {
+		return "the certificate of " + a.url + " has another fingerprint, so no secret was sent"
 	}
 	if errors.Is(err, http.ErrSchemeMismatch) {
 		return a.url + " does not use TLS, so its address starts with http://"
@@ -90,7 +94,7 @@ func plainly(detail string) string {
 	return strings.NewReplacer(
 		"?force=true", "--force",
 		`set "roles" within them`, "give --role within them",
-		"Add one with POST /v1/agents.", "Run allot-register-host on each machine.",
+		"Add one with POST /v1/agents.", "Run register-host.sh on each machine.",
 		`PATCH them with {"active": true} to put them back.`, "Put them back with allot undrain.",
 		`PATCH it with {"active": true}, or if it has missed its heartbeats, send one.`, "It has been switched off, or has missed its heartbeats.",
 		"; change it with PATCH, or delete it first", "",
@@ -107,4 +111,9 @@ func plainly(detail string) string {
 		"time_limit_seconds", "--time",
 		"this call needs", "this needs",
 	).Replace(detail)
+}
+
+func isUnreached(err error) bool {
+	_, ok := errors.AsType[*url.Error](err)
+	return ok
 }

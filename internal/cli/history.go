@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/allot/allot/api"
+	"github.com/allot/allot/client"
+	"github.com/allot/allot/internal/terminal"
+)
+
+type historyView struct {
+	selection
+	states stateFilter
+	since  moment
+	asJSON bool
+}
+
+func (a *app) historyCommand() *cobra.Command {
+	v := &historyView{since: moment{direction: -1}}
+	cmd := &cobra.Command{
+		Use: "history", Short: "List ended tasks", Args: takes(0, 0),
+		Long:    "Lists the ended tasks that the server still has, the latest last. allot usage goes further back.",
+		Example: "  allot history --since 24h\n  allot history --all --state failed,lost",
+		RunE:    a.calling(func(ctx context.Context, c *client.Client, _ []string) error { return a.history(ctx, c, v) }),
+	}
+	v.declare(cmd)
+	v.states.declare(cmd, "finished", "failed", "cancelled", "killed", "lost")
+	cmd.Flags().Var(&v.since, "since", "only those that ended since then, such as 24h, 7d, 09:00 or 2030-01-31")
+	jsonFlag(cmd, &v.asJSON)
+	return cmd
+}
+
+func (a *app) history(ctx context.Context, c *client.Client, v *historyView) error {
+	tasks, err := v.tasks(ctx, c, client.TaskFilter{States: []api.TaskState{api.TaskFinished, api.TaskFailed, api.TaskKilled, api.TaskLost}})
+	if err != nil {
+		return err
+	}
+	name := namer(tasks)
+	tasks = slices.DeleteFunc(v.states.apply(tasks), func(t api.Task) bool { return t.EndedAt.Before(v.since.Time) })
+	slices.SortStableFunc(tasks, func(a, b api.Task) int { return a.EndedAt.Compare(b.EndedAt) })
+	if v.asJSON {
+		return printJSON(a.stdout, tasks)
+	}
+	table := terminal.Table{Columns: []terminal.Column{
+		{Title: "TASK", Whole: true}, {Title: "NAME", Optional: true}, {Title: "USER", Optional: true}, {Title: "ROLE"},
+		{Title: "OUTCOME", Whole: true, Colour: stateColour}, {Title: "WAITED", Right: true}, {Title: "RAN", Right: true},
+		{Title: "ENDED", Right: true}, {Title: "WHERE"}, {Title: "RESOURCES"},
+	}}
+	now := time.Now()
+	for i := range tasks {
+		t, user, ran := &tasks[i], "", ""
+		if !v.isOwn() {
+			user = owner(t)
+		}
+		if !t.PlacedAt.IsZero() {
+			ran = terminal.Span(t.EndedAt.Sub(t.PlacedAt))
+		}
+		table.Add(name(t), t.Name, user, t.Role, outcome(t), terminal.Span(cmp.Or(t.PlacedAt, t.EndedAt).Sub(t.SubmittedAt)), ran,
+			terminal.Moment(t.EndedAt, now), place(t), amounts(t.Resources))
+	}
+	if err := a.show(&table); err != nil || len(tasks) > 0 {
+		return err
+	}
+	a.sayNone(&v.selection)
+	return nil
+}
+
+func outcome(t *api.Task) string {
+	if state := stateWord(t); t.Reason == "" || state == "cancelled" {
+		return state
+	}
+	return stateWord(t) + " (" + t.Reason + ")"
+}
