@@ -34,8 +34,9 @@ func (c serverClock) until(t time.Time) time.Duration { return time.Until(t) - t
 
 // keepLease stops the command when the grant is taken away. It returns then, or when ctx ends.
 func (r *runner) keepLease(ctx context.Context, command *supervise.Process, o order) {
-	session, task, err := r.follow(ctx)
+	session := r.newSession()
 	defer session.Close()
+	task, err := r.follow(ctx, session)
 	var killAt, warnedOf time.Time
 	for err == nil && !task.State.Ended() {
 		if task.State == api.TaskKilling && !task.KillAt.Equal(killAt) {

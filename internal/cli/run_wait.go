@@ -24,11 +24,13 @@ func awaitsGrant(task api.Task) bool {
 	return task.State == api.TaskPending || task.State == api.TaskUnreachable
 }
 
-// follow returns a session that keeps the lease of this run's task, and of no other.
-func (r *runner) follow(ctx context.Context) (*client.Session, api.Task, error) {
-	session := r.patient.NewSession(r.framework, client.SessionOptions{OnContact: r.sayContact})
-	task, err := insist(ctx, r, func() (api.Task, error) { return session.Follow(ctx, r.taskID) })
-	return session, task, err
+func (r *runner) newSession() *client.Session {
+	return r.patient.NewSession(r.framework, client.SessionOptions{OnContact: r.sayContact})
+}
+
+// follow has a session keep the lease of this run's task, and of no other.
+func (r *runner) follow(ctx context.Context, session *client.Session) (api.Task, error) {
+	return insist(ctx, r, func() (api.Task, error) { return session.Follow(ctx, r.taskID) })
 }
 
 // nextBefore waits for a change of the task. If there is none in time, it returns the task as it was.
@@ -44,8 +46,9 @@ func nextBefore(ctx context.Context, session *client.Session, task api.Task, at 
 
 // awaitGrant returns the task when it waits no more, and meanwhile tells the person why it does.
 func (r *runner) awaitGrant(ctx context.Context) (api.Task, error) {
-	session, task, err := r.follow(ctx)
+	session := r.newSession()
 	defer session.Close()
+	task, err := r.follow(ctx, session)
 	var told api.Explanation
 	var due time.Time
 	for gap := firstExplainGap; err == nil && awaitsGrant(task); {
