@@ -119,7 +119,10 @@ func (u *users) add(ctx context.Context, s *site, args []string) error {
 }
 
 func (u *users) instructions(s *site, name string) []string {
-	const ending = "The secret is shown only this once:"
+	ending := "The secret is shown only this once:"
+	if !terminal.ScreenOf(u.stdout).IsTerminal {
+		ending = "The secret has gone to stdout, and is not shown again."
+	}
 	if u.agent == "" {
 		line := "  allot login " + quoted(s.publicURL())
 		if s.isSelfSigned() {
