@@ -47,7 +47,7 @@ func (a *app) history(ctx context.Context, c *client.Client, v *historyView) err
 		return printJSON(a.stdout, tasks)
 	}
 	table := terminal.Table{Columns: []terminal.Column{
-		{Title: "TASK", Whole: true}, {Title: "NAME", Optional: true}, {Title: "USER", Optional: true}, {Title: "ROLE"},
+		{Title: "TASK", Whole: true}, {Title: "NAME", Optional: true}, {Title: "USER", Optional: true}, {Title: "ROLE", Spare: true},
 		{Title: "OUTCOME", Whole: true, Colour: stateColour}, {Title: "WAITED", Right: true}, {Title: "RAN", Right: true},
 		{Title: "ENDED", Right: true}, {Title: "WHERE"}, {Title: "RESOURCES"},
 	}}

@@ -71,8 +71,8 @@ func (v *queueView) print(ctx context.Context, c *client.Client, screen terminal
 		return len(rows), printJSON(screen, rows)
 	}
 	table := terminal.Table{Columns: []terminal.Column{
-		{Title: "TASK", Whole: true}, {Title: "NAME", Optional: true}, {Title: "USER", Optional: true}, {Title: "ROLE"},
-		{Title: "STATE", Whole: true, Colour: stateColour}, {Title: "TIME", Right: true}, {Title: "LIMIT", Right: true, Optional: true},
+		{Title: "TASK", Whole: true}, {Title: "NAME", Optional: true}, {Title: "USER", Optional: true}, {Title: "ROLE", Spare: true},
+		{Title: "STATE", Whole: true, Colour: stateColour}, {Title: "TIME", Right: true}, {Title: "LIMIT", Right: true, Optional: true, Spare: true},
 		{Title: "START", Right: true, Optional: true}, {Title: "WHERE/WHY", Whole: true}, {Title: "RESOURCES"},
 	}}
 	now := time.Now()

@@ -13,6 +13,8 @@ type Column struct {
 	Right bool
 	// Whole keeps it from being cut or left out, for what is typed into the next command.
 	Whole bool
+	// Spare makes it one of the first to be left out of a narrow terminal.
+	Spare bool
 	// Optional leaves it out if all its cells are empty.
 	Optional bool
 	// Colour chooses the colour of a cell, and may be nil.
@@ -52,9 +54,12 @@ func (t *Table) widths(limit int) []int {
 			widths[i] = max(widths[i], textWidth(Safe(column.Title)), 1)
 		}
 	}
-	for limit > 0 && lineWidth(widths) > limit && t.narrow(widths) {
+	for {
+		cut := slices.Clone(widths)
+		if limit == 0 || t.narrow(cut, limit) || !t.leaveOut(widths) {
+			return cut
+		}
 	}
-	return widths
 }
 
 func lineWidth(widths []int) int {
@@ -67,22 +72,32 @@ func lineWidth(widths []int) int {
 	return total
 }
 
-// narrow takes from the widest column of text, or else leaves out the last column. A number that is cut would mislead.
-func (t *Table) narrow(widths []int) bool {
-	widest, last := -1, -1
-	for i, column := range t.Columns {
-		if column.Whole || widths[i] == 0 {
-			continue
+// narrow takes from the widest columns of text, and reports whether a line then fits. A number that is cut would mislead.
+func (t *Table) narrow(widths []int, limit int) bool {
+	for lineWidth(widths) > limit {
+		widest := -1
+		for i, column := range t.Columns {
+			if !column.Whole && !column.Right && widths[i] > narrowest && (widest < 0 || widths[i] >= widths[widest]) {
+				widest = i
+			}
 		}
-		last = i
-		if !column.Right && widths[i] > narrowest && (widest < 0 || widths[i] >= widths[widest]) {
-			widest = i
+		if widest < 0 {
+			return false
+		}
+		widths[widest]--
+	}
+	return true
+}
+
+// leaveOut drops the last spare column, or else the last that may go.
+func (t *Table) leaveOut(widths []int) bool {
+	last := -1
+	for i, column := range t.Columns {
+		if !column.Whole && widths[i] > 0 && (last < 0 || column.Spare || !t.Columns[last].Spare) {
+			last = i
 		}
 	}
-	switch {
-	case widest >= 0:
-		widths[widest]--
-	case last >= 0:
+	if last >= 0 {
 		widths[last] = 0
 	}
 	return last >= 0
