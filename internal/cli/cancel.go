@@ -95,7 +95,7 @@ func (x *cancellation) named(ctx context.Context, c *client.Client, names []stri
 			return err
 		case err != nil:
 			x.say("cannot cancel " + name + ": " + x.words(nil, err))
-			result = exitWith(statusFailed, nil)
+			result = exitWith(statusFailed)
 		case task.State.Ended():
 			err = x.print(name + " had ended already: " + outcome(&task) + ".")
 		default:

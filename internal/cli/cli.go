@@ -92,7 +92,7 @@ the server of "allot login", or the one in ALLOT_URL with the secret in ALLOT_TO
 func (a *app) handOver(use, short string, main func(args []string, stdout, stderr io.Writer) int) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: use, Short: short, DisableFlagParsing: true,
-		RunE: func(_ *cobra.Command, args []string) error { return exitWith(main(args, a.stdout, a.stderr), nil) },
+		RunE: func(_ *cobra.Command, args []string) error { return exitWith(main(args, a.stdout, a.stderr)) },
 	}
 	cmd.SetHelpFunc(func(*cobra.Command, []string) { main([]string{"--help"}, a.stdout, a.stderr) })
 	return cmd

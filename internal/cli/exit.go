@@ -18,23 +18,10 @@ const (
 // ownStatus is the annotation of a command that has one exit status for all its own failures and wrong uses, as run has 125.
 const ownStatus = "status"
 
-// exitError chooses the exit status. Nothing is printed if it has no cause.
-type exitError struct {
-	status int
-	cause  error
-}
+// exitWith ends a command that has said all that there is to say, with that status.
+type exitWith int
 
-func (e *exitError) Error() string {
-	if e.cause == nil {
-		return "exit status " + strconv.Itoa(e.status)
-	}
-	return e.cause.Error()
-}
-
-func (e *exitError) Unwrap() error { return e.cause }
-
-// exitWith returns the error that ends the command with a status, after printing cause unless that is nil.
-func exitWith(status int, cause error) error { return &exitError{status, cause} }
+func (e exitWith) Error() string { return "exit status " + strconv.Itoa(int(e)) }
 
 // wrongUse is a fault in the command line that cobra cannot see.
 type wrongUse string
@@ -65,11 +52,8 @@ func (a *app) report(cmd *cobra.Command, err error) int {
 	if err == nil {
 		return 0
 	}
-	if exit, ok := errors.AsType[*exitError](err); ok {
-		if exit.cause != nil {
-			a.say(a.words(cmd, exit.cause))
-		}
-		return exit.status
+	if status, ok := errors.AsType[exitWith](err); ok {
+		return int(status)
 	}
 	status := statusFailed
 	_, failed := errors.AsType[failure](err)

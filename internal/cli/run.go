@@ -73,11 +73,11 @@ func (r *runner) main(ctx context.Context) (err error) {
 	}
 	defer r.patient.Close()
 	if r.guardLine != 0 {
-		return exitWith(r.beGuard(ctx), nil)
+		return exitWith(r.beGuard(ctx))
 	}
 	if _, err := exec.LookPath(r.argv[0]); err != nil && !errors.Is(err, exec.ErrDot) {
 		r.say(r.argv[0] + ": no such command")
-		return exitWith(statusNoCommand, nil)
+		return exitWith(statusNoCommand)
 	}
 	return r.run(ctx)
 }
@@ -111,7 +111,7 @@ func (r *runner) run(ctx context.Context) error {
 	if ctrlC && exit.Status == statusOf(syscall.SIGINT) {
 		dieOf(syscall.SIGINT)
 	}
-	return exitWith(exit.Status, nil)
+	return exitWith(exit.Status)
 }
 
 // gaveUp ends a run whose command never started.
@@ -122,16 +122,16 @@ func (r *runner) gaveUp(interrupt syscall.Signal, err error) error {
 	switch {
 	case interrupt != 0:
 		dieOf(interrupt)
-		return exitWith(statusOf(interrupt), nil)
+		return exitWith(statusOf(interrupt))
 	case errors.Is(err, errNoGrant):
 		r.say(fmt.Sprintf("no grant within %.0f seconds", r.timeout.Seconds()))
-		return exitWith(statusTimedOut, nil)
+		return exitWith(statusTimedOut)
 	}
 	r.say(r.words(err))
 	if r.script != "" && client.Code(err) == api.CodeForbidden && r.framework != "" {
 		r.say("if the framework is someone else's, set USER to another name")
 	}
-	return exitWith(statusRunFailed, nil)
+	return exitWith(statusRunFailed)
 }
 
 // say writes under the name that was typed.
