@@ -284,7 +284,9 @@ func tallyTask[T tally](to T, spec *TaskSpec, shapeBytes int) {
 	tallyPatterns(to, spec.Shape.Constraints)
 }
 
-func taskBytes(spec *TaskSpec, shapeBytes int) int { return pairBytes(spec.Labels) + shapeBytes }
+func taskBytes(spec *TaskSpec, shapeBytes int) int {
+	return len(spec.Name) + pairBytes(spec.Labels) + shapeBytes
+}
 
 func pairBytes(pairs map[string]string) (n int) {
 	const overhead = 32

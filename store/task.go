@@ -65,6 +65,8 @@ const (
 // TaskSpec is what a client says about a task.
 type TaskSpec struct {
 	ID string `json:"id"`
+	// Name is for people, and need not be unique.
+	Name string `json:"name,omitzero"`
 	// Role may be empty in a call, if the framework or the offers leave no choice.
 	Role        string            `json:"role"`
 	Shape       *Shape            `json:"shape"`
@@ -103,6 +105,8 @@ type Task struct {
 	// Seq is unique, and orders tasks by age.
 	Seq         uint64 `json:"seq"`
 	FrameworkID string `json:"framework_id"`
+	// Version rises with each change that its framework is told of.
+	Version uint64 `json:"version,omitzero"`
 	// User is that of its framework, until the task ends.
 	User string `json:"user,omitzero"`
 	// Gang is the Seq of the first task of its gang, or zero.
@@ -212,7 +216,7 @@ func (s *State) statuses(tasks []*task) []TaskStatus {
 
 // check skips the shape if it is checked, since the copies of a task share theirs.
 func (spec *TaskSpec) check(checked *Shape) error {
-	err := inField("id", checkID(spec.ID))
+	err := cmp.Or(inField("id", checkID(spec.ID)), inField("name", checkName(spec.Name)))
 	if err == nil && spec.Shape != checked {
 		request := &spec.Shape.Request
 		err = cmp.Or(inField("resources", request.Check()), inField("reserved", checkReservations(&request.Resources)), spec.Shape.Constraints.check())
@@ -237,6 +241,7 @@ func (spec *TaskSpec) difference(t *Task) string {
 		unless(spec.Preemptible == t.Preemptible, "preemptible"),
 		unless(spec.Priority == edited.Priority, "priority"),
 		unless(spec.TimeLimit == edited.TimeLimit, "time_limit_seconds"),
+		unless(spec.Name == t.Name, "name"),
 		unless(spec.Lease == t.Lease, "lease_seconds"),
 		unless(maps.Equal(spec.Labels, t.Labels), "labels"),
 		unless(spec.EndTogether == t.EndTogether, "end_together"),
