@@ -72,19 +72,19 @@ func (d *diagnosis) obstacleToOffer(m *member, a *fit.Agent) verdict.Obstacle {
 	c, slot := d.c, m.record.Slot()
 	var offer resources.Grant
 	room, al := c.openTo(slot, stageGuarantees, a)
-	if c.checkOffer(m, a, room, &al, &offer) == "" && offer.Resources.Unreserved.Scalars.Overlaps(&al.Entitled) {
+	if c.checkOffer(m, a, room, al, &offer) == "" && offer.Resources.Unreserved.Scalars.Overlaps(&al.Entitled) {
 		return verdict.Obstacle{Code: verdict.Behind}
 	}
 	room, al = c.openTo(slot, stageRest, a)
-	switch why := c.checkOffer(m, a, room, &al, &offer); {
+	switch why := c.checkOffer(m, a, room, al, &offer); {
 	case why == "":
 		return verdict.Obstacle{Code: verdict.Behind}
 	case why != verdict.BelowMinimum:
 		return verdict.Obstacle{Code: why}
-	case c.checkOffer(m, a, &a.Free, &al, &offer) != verdict.BelowMinimum:
+	case c.checkOffer(m, a, &a.Free, al, &offer) != verdict.BelowMinimum:
 		return verdict.Obstacle{Code: verdict.Held}
 	}
-	return m.whyBelowMinimum(a, &al)
+	return m.whyBelowMinimum(a, al)
 }
 
 // whyBelowMinimum blames whatever first cuts what is free on an agent to below m's minimum.
@@ -149,7 +149,7 @@ func (d *diagnosis) describeForOffers(r *ruling, m *member) explain.Finding {
 	case verdict.Declined:
 		var offer resources.Grant
 		room, al := d.c.openTo(slot, stageRest, r.first)
-		d.c.checkOffer(m, r.first, room, &al, &offer)
+		d.c.checkOffer(m, r.first, room, al, &offer)
 		return explain.Declined(r.agents, r.first.Filters.Hiding(slot, &offer.Resources).Until)
 	case verdict.BelowMinimum:
 		return explain.BelowMinimum(r.agents, m.minimum)

@@ -19,14 +19,22 @@ func (c *cluster) yieldsToOffers(stage stage, a *fit.Agent) bool {
 	return short.Overlaps(&a.Free.Resources.Unreserved.Scalars)
 }
 
-// openTo returns what holds leave a member to be offered of an agent in a stage, and what quota does.
-func (c *cluster) openTo(member int, stage stage, a *fit.Agent) (*resources.Pool, quota.Allowance) {
+// unbounded allows everything.
+var unbounded quota.Allowance
+
+// openTo returns what holds leave a member to be offered of an agent in a stage, and what quota does. That is good until the next call.
+func (c *cluster) openTo(member int, stage stage, a *fit.Agent) (*resources.Pool, *quota.Allowance) {
+	if !c.quota.InUse() && c.holds.Open(a) {
+		return &a.Free, &unbounded
+	}
 	who := holds.Asker{Member: member}
 	if c.yieldsToOffers(stage, a) {
-		return &a.Free, c.allowance(&who, a.Model)
+		c.offered.allowance = c.allowance(&who, a.Model)
+		return &a.Free, &c.offered.allowance
 	}
 	room := c.holds.Room(&who, a, &a.Free)
-	return room, c.allowanceOn(&who, a, room)
+	c.offered.allowance = c.allowanceOn(&who, a, room)
+	return room, &c.offered.allowance
 }
 
 // checkOffer fills in what a member would be offered of some room on an agent
@@ -40,11 +48,14 @@ func (c *cluster) checkOffer(m *member, a *fit.Agent, room *resources.Pool, al *
 	}
 	*offer = resources.Grant{Resources: m.terms.Usable(&room.Resources)}
 	unreserved := &offer.Resources.Unreserved.Scalars
-	al.Cut(unreserved, &al.Limit)
-	al.Cut(unreserved, &al.User)
-	al.Cut(unreserved, &al.Held)
 	withinLimit := unreserved.GPUs()
-	al.Cut(unreserved, &al.Headroom)
+	if al != &unbounded {
+		al.Cut(unreserved, &al.Limit)
+		al.Cut(unreserved, &al.User)
+		al.Cut(unreserved, &al.Held)
+		withinLimit = unreserved.GPUs()
+		al.Cut(unreserved, &al.Headroom)
+	}
 	if len(a.Free.Devices) > 0 {
 		trimGPUs(offer, room, c.offerableGPUs(offer, a, room, m.terms.ReservedTo, al, withinLimit))
 	}

@@ -2,6 +2,7 @@ package allocation
 
 import (
 	"github.com/allot/allot/allocation/internal/fit"
+	"github.com/allot/allot/allocation/internal/quota"
 	"github.com/allot/allot/store"
 )
 
@@ -17,6 +18,8 @@ type offerMemo struct {
 	loosened bool
 	// linedUp says that the order of takers is good. Members at their quota drop out of it, so loosening has it filled again.
 	linedUp bool
+	// allowance is scratch space.
+	allowance quota.Allowance
 }
 
 func (m *offerMemo) grow(agents int) {

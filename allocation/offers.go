@@ -109,12 +109,12 @@ func (o *offerer) tryOffer(stage stage, member int, a *fit.Agent) bool {
 func (o *offerer) draft(stage stage, member int, a *fit.Agent, grant *resources.Grant) bool {
 	c, m := o.c, o.c.member(member)
 	room, al := c.openTo(member, stage, a)
-	if c.checkOffer(m, a, room, &al, grant) == "" && (stage == stageRest || grant.Resources.Unreserved.Scalars.Overlaps(&al.Entitled)) {
+	if c.checkOffer(m, a, room, al, grant) == "" && (stage == stageRest || grant.Resources.Unreserved.Scalars.Overlaps(&al.Entitled)) {
 		// What is left of GPUs after one offer could make a second. It waits for the next run.
 		made := a.Offers[len(c.offered.earlier(a)):]
 		return !slices.ContainsFunc(made, func(o *store.Offer) bool { return o.Member == m.record })
 	}
-	if c.quota.InUse() && !c.exhaustive && len(c.holds.Agents())+len(c.mirror.Models) == 0 && m.isAtQuota(stage, &al) {
+	if c.quota.InUse() && !c.exhaustive && len(c.holds.Agents())+len(c.mirror.Models) == 0 && m.isAtQuota(stage, al) {
 		c.takers.Drop(member)
 	}
 	return false

@@ -142,13 +142,17 @@ func (m *member) countGrant() {
 }
 
 func (m *member) countOffer(offered *resources.Resources, model string, sign sign) {
-	all, unreserved := offered.Scalars(), offered.Unreserved.Scalars.OnModel(model)
+	all, unreserved := offered.Scalars(), &offered.Unreserved.Scalars
 	sign.Apply(&m.Offered, &all)
-	sign.Apply(&m.onOffer, new(all.OnModel(model)))
+	counted := &all
+	if model != "" {
+		counted, unreserved = new(all.OnModel(model)), new(unreserved.OnModel(model))
+	}
+	sign.Apply(&m.onOffer, counted)
 	m.countHeld(&all, sign)
 	for r := m.role; r != nil; r = r.parent {
 		sign.Apply(&r.Offered, &all)
-		sign.Apply(&r.unreservedOffered, &unreserved)
+		sign.Apply(&r.unreservedOffered, unreserved)
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 type Timeline struct {
 	mirror *store.Mirror
 	keeps  bool
-	agents []agent // by slot
+	agents []*agent // by slot; nil for one that has never been looked at
 	// expires is a time before which no line that has been worked out changes by itself.
 	expires time.Time
 	// log has the slots of the latest changes, and logStart counts those before it.
@@ -39,9 +39,19 @@ func NewTimeline(m *store.Mirror, keeps bool) *Timeline {
 // Sync takes in the agents that the last sync copied, and the time that has passed.
 func (tl *Timeline) Sync() {
 	m := tl.mirror
-	tl.agents = append(tl.agents, make([]agent, len(m.Agents)-len(tl.agents))...)
+	known := len(tl.agents)
+	tl.agents = append(tl.agents, make([]*agent, len(m.Agents)-known)...)
+	// Those who follow the log have not read the new lines. At first nobody does.
+	for slot := known; known > 0 && slot < len(tl.agents); slot++ {
+		tl.log = append(tl.log, slot)
+	}
+	if known == 0 {
+		tl.logStart++
+	}
 	for _, slot := range m.ChangedAgents {
-		tl.agents[slot].planned = nil
+		if a := tl.agents[slot]; a != nil {
+			a.planned = nil
+		}
 		tl.Changed(slot)
 	}
 	if m.Now.Before(tl.expires) {
@@ -49,9 +59,11 @@ func (tl *Timeline) Sync() {
 	}
 	tl.expires = Never
 	for slot := range tl.agents {
-		if a := &tl.agents[slot]; a.current && !m.Now.Before(a.expires) {
+		switch a := tl.agents[slot]; {
+		case a == nil || !a.current:
+		case !m.Now.Before(a.expires):
 			tl.Changed(slot)
-		} else if a.current && a.expires.Before(tl.expires) {
+		case a.expires.Before(tl.expires):
 			tl.expires = a.expires
 		}
 	}
@@ -62,14 +74,22 @@ func (tl *Timeline) Placed(as *store.Assignment) {
 	slot := as.Agent.Slot()
 	r := Release{Start: tl.mirror.Now.UTC(), Grant: &as.Grant, Task: as.Task, Agent: slot}
 	r.At, r.Basis = IfStarted(tl.mirror, as.Task.Member, as.Task.Record.TimeLimit)
-	tl.agents[slot].planned = append(tl.agents[slot].planned, r)
+	a := tl.agent(slot)
+	a.planned = append(a.planned, r)
 	tl.Changed(slot)
+}
+
+func (tl *Timeline) agent(slot int) *agent {
+	if tl.agents[slot] == nil {
+		tl.agents[slot] = &agent{}
+	}
+	return tl.agents[slot]
 }
 
 // Changed has an agent's line worked out anew, and logs that for those who have read it.
 func (tl *Timeline) Changed(slot int) {
-	a := &tl.agents[slot]
-	if !a.current && a.changed > 0 {
+	a := tl.agents[slot]
+	if a == nil || !a.current {
 		return
 	}
 	if len(tl.log) > 2*len(tl.agents) {
@@ -88,7 +108,7 @@ func (tl *Timeline) Version() int { return tl.logStart + len(tl.log) }
 func (tl *Timeline) CatchUp(version *int) (slots []int) {
 	since := *version
 	*version = tl.Version()
-	if since > tl.logStart {
+	if since >= tl.logStart {
 		return slices.Compact(slices.Sorted(slices.Values(tl.log[since-tl.logStart:])))
 	}
 	for slot := range tl.agents {
@@ -98,11 +118,11 @@ func (tl *Timeline) CatchUp(version *int) (slots []int) {
 }
 
 // HasChanged reports whether an agent's line has changed since it was read at a version.
-func (tl *Timeline) HasChanged(slot, version int) bool { return tl.agents[slot].changed > version }
+func (tl *Timeline) HasChanged(slot, version int) bool { return tl.agent(slot).changed > version }
 
 // Line returns the line of the agent in a slot. Nothing may be booked on trial.
 func (tl *Timeline) Line(slot int) *Line {
-	a := &tl.agents[slot]
+	a := tl.agent(slot)
 	if !a.current {
 		tl.workOut(a, slot)
 	}

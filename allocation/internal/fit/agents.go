@@ -16,9 +16,15 @@ type Agent struct {
 
 	// synced is the record as of the last sync.
 	synced *store.Agent
-	// listed is nil unless the agent is in the index, and the rest is as of when it was sorted in.
-	listed *list
 	stale  bool
+	// listing is nil until a task is first searched for, which a cluster of offer frameworks never does.
+	*listing
+}
+
+// listing is an agent as it was when it was last sorted in.
+type listing struct {
+	// listed is nil unless the agent is in the index.
+	listed *list
 	kind   kind
 	entry  Entry
 	total  resources.Scalars

@@ -130,6 +130,9 @@ func (ix *Index) Changed(a *Agent) {
 func (ix *Index) update() {
 	for _, a := range ix.stale {
 		a.stale = false
+		if a.listing == nil {
+			a.listing = &listing{}
+		}
 		if a.listed != nil {
 			ix.unlist(a)
 		}

@@ -58,11 +58,14 @@ func (a *account) recount(m *store.Mirror) {
 
 // Charge adds resources on an agent of a model to what a member's roles and user consume, or takes them off.
 func (l *Ledger) Charge(member int, amount *resources.Resources, model string, preemptible bool, sign resources.Sign) {
-	m, unreserved := l.Member(member), amount.Unreserved.Scalars.OnModel(model)
+	m, unreserved := l.Member(member), &amount.Unreserved.Scalars
+	if model != "" {
+		unreserved = new(unreserved.OnModel(model))
+	}
 	for r := m.Role; r != nil; r = r.parent {
-		sign.Apply(&r.Consumed, &unreserved)
+		sign.Apply(&r.Consumed, unreserved)
 		if preemptible {
-			sign.Apply(&r.Lent, &unreserved)
+			sign.Apply(&r.Lent, unreserved)
 		}
 	}
 	if m.UnderQuota {
