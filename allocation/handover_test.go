@@ -46,7 +46,7 @@ func TestEvictionsThatHandOverKeepNobodyWaiting(t *testing.T) {
 	s.planner.enough = func(decided int) bool { return decided == 5 }
 	s.run()
 	small, _ := s.state.Task("one", "small")
-	if evicted := s.state.Census().Counters.Evictions; evicted != 5 || small.State != store.TaskStaging {
+	if evicted := s.state.Census().Evictions; evicted != 5 || small.State != store.TaskStaging {
 		t.Errorf("%d tasks were evicted, and the small one is %s", evicted, small.State)
 	}
 }

@@ -168,7 +168,7 @@ func (m *messy) lend(agents int) {
 }
 
 func (m *messy) wantEvictions(count int) {
-	m.store.Peek(func(state *store.State) { m.want("evictions", state.Census().Counters.Evictions, count) })
+	m.store.Peek(func(state *store.State) { m.want("evictions", state.Census().Evictions, count) })
 }
 
 // v4 has the owner's tasks differ by step MiB.
