@@ -103,7 +103,20 @@ func (f *followed) see(task *api.Task) {
 	}
 }
 
-// lose notes that the server does not know a task.
+// live returns the tasks that have not ended.
+func (f *followed) live() map[string]api.Task {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	known := map[string]api.Task{}
+	for id, e := range f.entries {
+		if e.isLive() {
+			known[id] = e.task
+		}
+	}
+	return known
+}
+
+// lose notes that the server does not know a task, or has forgotten what became of it.
 func (f *followed) lose(id string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()

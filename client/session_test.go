@@ -3,6 +3,7 @@ package client_test
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -156,6 +157,29 @@ func TestASessionNeverGoesBack(t *testing.T) {
 		}
 		r.intercept(nil)
 		r.wantNews(s, "u STAGING")
+	})
+}
+
+func TestATaskThatARestoreHasSetBackIsGone(t *testing.T) {
+	play(t, "", func(r *rig) {
+		s := r.NewSession("f", client.SessionOptions{})
+		defer s.Close()
+		must(s.Submit(r.ctx, gpuTask("t")))
+		pass(time.Second)
+		r.wantNews(s, "t STAGING")
+		r.intercept(func(w http.ResponseWriter, req *http.Request, next http.Handler) {
+			if !strings.HasSuffix(req.URL.Path, "/tasks/t") {
+				next.ServeHTTP(w, req)
+				return
+			}
+			now := httptest.NewRecorder()
+			next.ServeHTTP(now, req)
+			_, _ = io.WriteString(w, strings.NewReplacer(`"version":2`, `"version":1`, "STAGING", "PENDING").Replace(now.Body.String()))
+		})
+		r.halt()
+		r.start()
+		pass(time.Minute)
+		r.wantNews(s, "t unknown")
 	})
 }
 

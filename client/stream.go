@@ -122,6 +122,7 @@ func (s *Session) awaitOthers(ctx context.Context, only string, cancel context.C
 
 // catchUp reads what has become of the tasks while no stream was open.
 func (s *Session) catchUp(ctx context.Context) (err error) {
+	before := s.tasks.live()
 	live, expected := s.tasks.ids()
 	var tasks []api.Task
 	if ids := slices.Concat(live, expected); len(ids) == 1 {
@@ -135,7 +136,9 @@ func (s *Session) catchUp(ctx context.Context) (err error) {
 	}
 	known := make(map[string]bool, len(tasks))
 	for i := range tasks {
-		known[tasks[i].ID] = true
+		// A server that has been restored from a backup may be behind what it said before this read.
+		earlier := before[tasks[i].ID]
+		known[tasks[i].ID] = !isNewer(&earlier, &tasks[i])
 		s.tasks.see(&tasks[i])
 	}
 	for _, id := range live {

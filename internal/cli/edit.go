@@ -12,7 +12,7 @@ import (
 )
 
 func (a *app) editCommand() *cobra.Command {
-	var priority int32
+	var priority decimal
 	var limit span
 	cmd := &cobra.Command{
 		Use: "edit TASK", Short: "Change a task's priority or time limit", Args: takes(1, 1), ValidArgsFunction: first(a.completing(taskNames)),
@@ -41,7 +41,7 @@ func (a *app) editCommand() *cobra.Command {
 		}
 		return a.print(fmt.Sprintf("%s has the priority %d and %s.", args[0], task.Priority, ending))
 	})
-	cmd.Flags().Int32Var(&priority, "priority", 0, "a higher `N` goes first among its owner's tasks in the role")
+	cmd.Flags().Var(&priority, "priority", "a higher `N` goes first among its owner's tasks in the role")
 	cmd.Flags().Var(&limit, "time", "the time limit, which counts from the start; 0 removes it")
 	return cmd
 }

@@ -10,7 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// catchSignals returns those that run passes on. One that is ignored, as under nohup, stays so for the command.
+// catchSignals returns those that run passes on. SIGHUP and SIGINT stay ignored for the command if they were, as
+// under nohup. Go does not tell whether the others were.
 func catchSignals() <-chan os.Signal {
 	signals := make(chan os.Signal, 16)
 	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2} {

@@ -39,10 +39,19 @@ func Path() (string, error) {
 // Current returns the stored login, with ALLOT_URL and ALLOT_TOKEN over it.
 func Current() (Login, error) {
 	l, err := stored()
-	if err != nil {
+	given := os.Getenv("ALLOT_URL")
+	// A service may have a home that it cannot read, and the variables say all that is needed.
+	if err != nil && given == "" {
 		return l, err
 	}
-	if given := os.Getenv("ALLOT_URL"); given != "" {
+	if given != "" {
+		// Scripts have always taken a secret in the address, as curl does.
+		var secret string
+		if u, err := url.Parse(given); err == nil && u.User != nil {
+			secret, _ = u.User.Password()
+			u.User = nil
+			given = u.String()
+		}
 		address, err := CleanURL(given)
 		if err != nil {
 			return l, fmt.Errorf("ALLOT_URL %w", err)
@@ -51,6 +60,7 @@ func Current() (Login, error) {
 		if address != l.URL {
 			l = Login{URL: address}
 		}
+		l.Secret = cmp.Or(secret, l.Secret)
 	}
 	l.URL, l.Secret = cmp.Or(l.URL, DefaultURL), cmp.Or(os.Getenv("ALLOT_TOKEN"), l.Secret)
 	if strings.ContainsFunc(l.Secret, unicode.IsControl) {
