@@ -16,10 +16,12 @@ type timeSlice struct{ started, deadline time.Time }
 // enough is a [Planner.enough]. A run that goes on after it has said so gets another slice.
 func (s *timeSlice) enough(decided int) bool {
 	switch {
+	case s.started.IsZero():
+		s.started = time.Now()
 	case decided > 0 && s.deadline.IsZero():
 		s.deadline = time.Now().Add(max(handOverAfter, time.Since(s.started)))
 	case decided >= leastDecided && time.Now().After(s.deadline):
-		*s = timeSlice{started: time.Now()}
+		*s = timeSlice{}
 		return true
 	}
 	return false

@@ -42,7 +42,7 @@ func TestARunThatHandsOverLetsNewTasksIn(t *testing.T) {
 
 func TestEvictionsThatHandOverKeepNobodyWaiting(t *testing.T) {
 	s := played(t, "agent m cpus:8 n=20", "framework borrower", "submit borrower b cpus:8 n=20 preemptible", "run",
-		"agent small mem:64", "quota owner guarantee=cpus:160", "framework owner", "framework one", "submit owner o cpus:8 n=20", "submit one small mem:64")
+		"agent small cpus:1", "quota owner guarantee=cpus:160", "framework owner", "framework one", "submit owner o cpus:8 n=20", "submit one small cpus:1")
 	s.planner.enough = func(decided int) bool { return decided == 5 }
 	s.run()
 	small, _ := s.state.Task("one", "small")
@@ -65,7 +65,7 @@ func TestARefusedQuotaVoidsNothingLater(t *testing.T) {
 }
 
 func TestARunIsNotCutForAFewDecisions(t *testing.T) {
-	slice := timeSlice{deadline: midday.AddDate(-100, 0, 0)}
+	slice := timeSlice{started: midday, deadline: midday.AddDate(-100, 0, 0)}
 	if slice.enough(leastDecided-1) || !slice.enough(leastDecided) {
 		t.Error("past its deadline, a run must stop once it has decided enough, and not before")
 	}

@@ -87,6 +87,7 @@ func (tb *takeback) evicted(b *booking) {
 		tb.gone = map[*store.TaskBooks]bool{}
 	}
 	tb.gone[b.task] = true
+	tb.c.quota.Evicted(b.agent.Slot, b.grant)
 	trim(tb.victims.tasks, tb.c.borrowers, b.member)
 }
 

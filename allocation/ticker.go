@@ -102,7 +102,7 @@ func (t *Ticker) Loop(ctx context.Context) {
 		}
 		last = time.Now()
 		// A run fails only while storage does, which the store reports. Its recovery wakes the ticker.
-		result, _ := t.run((&timeSlice{started: last}).enough)
+		result, _ := t.run(new(timeSlice).enough)
 		due = earliest(time.Now().Add(interval), result.Again)
 		timer.Reset(time.Until(due))
 	}

@@ -1,6 +1,9 @@
 package handlers_test
 
-import "testing"
+import (
+	"testing"
+	"time"
+)
 
 func TestCompressionFollowsAcceptEncoding(t *testing.T) {
 	session(t, "", func(s *server) {
@@ -21,7 +24,7 @@ func TestCompressionFollowsAcceptEncoding(t *testing.T) {
 		s.framework("f", "eng")
 		s.run()
 		// The stream then ends after its first event, which has the 20 offers.
-		s.drain()
+		s.in(time.Second, s.drain)
 		s.unchecked(s.request("GET", "/v1/frameworks/f/events", "", "Accept-Encoding: gzip")).shows("subscribed").withHeader("Content-Encoding", "")
 	})
 }

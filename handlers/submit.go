@@ -77,12 +77,12 @@ func (a *api) submitTasks(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	if size := visitOf(r).bodyBytes; req.Count != nil && int64(*req.Count)*size > maxCopiedBytes {
+		return problem.Invalid("count", fmt.Sprintf("%d copies of %d bytes are past the limit of %d MiB; submit fewer at a time", *req.Count, size, maxCopiedBytes>>20))
+	}
 	specs, l, err := req.specs()
 	if err != nil {
 		return err
-	}
-	if size := visitOf(r).bodyBytes; req.Count != nil && int64(*req.Count)*size > maxCopiedBytes {
-		return problem.Invalid("count", fmt.Sprintf("%d copies of %d bytes are past the limit of %d MiB; submit fewer at a time", *req.Count, size, maxCopiedBytes>>20))
 	}
 	var tasks []store.TaskStatus
 	var created bool

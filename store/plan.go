@@ -239,6 +239,13 @@ func (h *HoldChange) apply(s *State, p *Plan) int {
 			s.setHold(b.entry, b.Hold)
 		}
 	}
+	for _, victim := range h.Evict {
+		// The mirror has counted it as evicted.
+		if a := victim.entry.agent; a != nil {
+			s.changes.agents.touch(a.record.slot)
+			p.uncleared[a.record.slot] = p.uncleared[a.record.slot] || !possible
+		}
+	}
 	for _, b := range h.Late {
 		if a := b.entry.agent; a != nil {
 			b.entry.noHoldUntil = b.NoHoldUntil
@@ -246,11 +253,6 @@ func (h *HoldChange) apply(s *State, p *Plan) int {
 		}
 	}
 	if !possible {
-		for _, victim := range h.Evict {
-			if a := victim.entry.agent; a != nil {
-				p.uncleared[a.record.slot] = true
-			}
-		}
 		s.wake()
 		return len(h.Tasks)
 	}

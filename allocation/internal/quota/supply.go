@@ -84,23 +84,29 @@ func (l *Ledger) SyncAgents() {
 				a.countLent(&t.Grant)
 			}
 		}
-		l.countEvicted(a, books)
+		l.countEvicted(slot)
 	}
 }
 
-func (l *Ledger) countEvicted(a *agent, books *store.AgentBooks) {
+func (l *Ledger) countEvicted(slot int) {
+	a, books := &l.agents[slot], &l.mirror.Agents[slot]
 	if a.evicted != nil {
 		l.evicted.Sub(a.evicted)
 		a.evicted = nil
 	}
 	for i := range books.Yielding {
 		if t := books.Yielding[i].Record; t.Reason == store.ReasonPreempted {
-			amount := t.Grant.Resources.Unreserved.Scalars.OnModel(books.Model)
-			a.evicted = cmp.Or(a.evicted, &resources.Scalars{})
-			a.evicted.Add(&amount)
-			l.evicted.Add(&amount)
+			l.Evicted(slot, &t.Grant)
 		}
 	}
+}
+
+// Evicted notes that a grant on an agent is being taken back for a claim.
+func (l *Ledger) Evicted(agent int, grant *resources.Grant) {
+	a, amount := &l.agents[agent], grant.Resources.Unreserved.Scalars.OnModel(l.mirror.Agents[agent].Model)
+	a.evicted = cmp.Or(a.evicted, &resources.Scalars{})
+	a.evicted.Add(&amount)
+	l.evicted.Add(&amount)
 }
 
 func (a *agent) countLent(grant *resources.Grant) {
