@@ -22,15 +22,16 @@ type users struct {
 	agent         word
 	roles, leads  []string
 	admin, asJSON bool
+	newSecret     bool
 }
 
 func (a *app) usersCommand() *cobra.Command {
 	u := &users{app: a}
 	cmd := &cobra.Command{
-		Use: "users", Short: "Add, list and remove people and machines", Args: takes(0, 0),
+		Use: "users", Short: "Add, change, list and remove people and machines", Args: takes(0, 0),
 		Long:    "Edits the credentials file on the server's machine, and has the server read it again.",
 		Example: "  allot users add NAME --role ml\n  allot users list",
-		RunE:    func(*cobra.Command, []string) error { return wrongUse("users needs add, list or remove") },
+		RunE:    func(*cobra.Command, []string) error { return wrongUse("users needs add, update, list or remove") },
 	}
 	cmd.PersistentFlags().StringVar(&u.config, "config", "", "`FILE` of the server's settings (default: ALLOT_CONFIG, ./allot.yaml or /etc/allot/allot.yaml)")
 	add := &cobra.Command{
@@ -51,10 +52,11 @@ func (a *app) usersCommand() *cobra.Command {
 	jsonFlag(list, &u.asJSON)
 	remove := &cobra.Command{
 		Use: "remove {NAME | --agent HOST}", Short: "Take a secret away", Args: takes(0, 1), RunE: u.withSite(u.remove),
+		Long:    "Takes a secret away. Commands that allot run started with it stop, since they cannot renew their leases.",
 		Example: "  allot users remove NAME\n  allot users remove --agent box-1",
 	}
 	remove.Flags().Var(&u.agent, "agent", "remove the machine `HOST`, and not a person")
-	cmd.AddCommand(add, list, remove)
+	cmd.AddCommand(add, u.updateCommand(), list, remove)
 	return cmd
 }
 
@@ -92,10 +94,14 @@ func (u *users) newEntry(args []string) (access.Entry, error) {
 	case len(u.roles) == 0:
 		return entry, wrongUse("give the person a --role, or --admin")
 	}
+	return entry, checkEntry(entry)
+}
+
+func checkEntry(entry access.Entry) error {
 	if err := entry.Check(); err != nil {
-		return entry, wrongUse(strings.NewReplacer("roles:", "--role:", "manages:", "--lead:", "principal", "the name", ", which HTTP Basic cannot carry", "").Replace(err.Error()))
+		return wrongUse(strings.NewReplacer("roles:", "--role:", "manages:", "--lead:", "principal", "the name", ", which HTTP Basic cannot carry", "").Replace(err.Error()))
 	}
-	return entry, nil
+	return nil
 }
 
 func (u *users) add(ctx context.Context, s *site, args []string) error {
@@ -106,7 +112,7 @@ func (u *users) add(ctx context.Context, s *site, args []string) error {
 	var before []access.Entry
 	if err := access.EditEntries(s.Credentials, func(entries []access.Entry) ([]access.Entry, error) {
 		if slices.ContainsFunc(entries, func(e access.Entry) bool { return e.Principal == entry.Principal }) {
-			return nil, fmt.Errorf("%s has a secret already; for a new one, run allot users remove first", entry.Principal)
+			return nil, fmt.Errorf("%s has a secret already; allot users update changes it or the roles", entry.Principal)
 		}
 		before = entries
 		return append(entries, entry), nil
@@ -115,10 +121,10 @@ func (u *users) add(ctx context.Context, s *site, args []string) error {
 	}
 	// The secret comes after the reload, for a login at the other end of a pipe, and even if that fails.
 	reloaded := u.reload(ctx, s, before)
-	return errors.Join(printLines(u.stderr, u.instructions(s, entry.Principal)...), u.print(entry.Secret), reloaded)
+	return errors.Join(printLines(u.stderr, u.instructions(s, "Added "+entry.Principal)...), u.print(entry.Secret), reloaded)
 }
 
-func (u *users) instructions(s *site, name string) []string {
+func (u *users) instructions(s *site, done string) []string {
 	ending := "The secret is shown only this once:"
 	if !terminal.ScreenOf(u.stdout).IsTerminal {
 		ending = "The secret has gone to stdout, and is not shown again."
@@ -128,9 +134,9 @@ func (u *users) instructions(s *site, name string) []string {
 		if s.isSelfSigned() {
 			line += " --fingerprint " + login.Fingerprint(s.certificate)
 		}
-		return []string{"Added " + name + ", who runs this and gives it the secret:", "", line, "", ending}
+		return []string{done + ", who runs this and gives it the secret:", "", line, "", ending}
 	}
-	lead, variables := "Added "+name+". On that machine, ", "ALLOT_TOKEN ALLOT_URL="+quoted(s.publicURL())
+	lead, variables := done+". On that machine, ", "ALLOT_TOKEN ALLOT_URL="+quoted(s.publicURL())
 	if s.isSelfSigned() {
 		lead, variables = lead+"beside a copy of "+s.TLSCert+" named cert.pem, ", variables+" CURL_CA_BUNDLE=cert.pem"
 	}
@@ -167,19 +173,34 @@ func (u *users) remove(ctx context.Context, s *site, args []string) error {
 	if err := access.EditEntries(s.Credentials, func(entries []access.Entry) ([]access.Entry, error) {
 		before = slices.Clone(entries)
 		entries = slices.DeleteFunc(entries, func(e access.Entry) bool { return e.Principal == name })
-		isAdmin := func(e access.Entry) bool { return e.Access == access.Admin }
-		switch {
-		case len(entries) == len(before):
-			return nil, fmt.Errorf("%s has no secret; see allot users list", name)
-		case slices.ContainsFunc(before, isAdmin) && !slices.ContainsFunc(entries, isAdmin):
-			return nil, fmt.Errorf("%s is the last admin; add another with --admin first", name)
+		if len(entries) == len(before) {
+			return nil, noSecret(before, name)
 		}
-		return entries, nil
+		return entries, keepsAnAdmin(before, entries, name)
 	}); err != nil {
 		return err
 	}
 	if err := u.reload(ctx, s, before); err != nil {
 		return err
 	}
-	return u.print("Removed " + name + ".")
+	if u.agent != "" {
+		return u.print("Removed " + name + ".")
+	}
+	return u.print("Removed "+name+". Their allot run commands will stop, since they cannot renew their leases.",
+		"Tasks without a lease go on; allot cancel --user "+quoted(name)+" ends them.")
+}
+
+func noSecret(entries []access.Entry, name string) error {
+	if slices.ContainsFunc(entries, func(e access.Entry) bool { return e.Principal == "agent@"+name }) {
+		return fmt.Errorf("%s is a machine, so name it with --agent %s", name, quoted(name))
+	}
+	return fmt.Errorf("%s has no secret; see allot users list", name)
+}
+
+func keepsAnAdmin(before, after []access.Entry, name string) error {
+	isAdmin := func(e access.Entry) bool { return e.Access == access.Admin }
+	if slices.ContainsFunc(before, isAdmin) && !slices.ContainsFunc(after, isAdmin) {
+		return fmt.Errorf("%s is the last admin; add another with --admin first", name)
+	}
+	return nil
 }
