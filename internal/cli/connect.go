@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/user"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
@@ -41,6 +42,10 @@ func (a *app) connectTo(l login.Login, retryFor time.Duration) (*client.Client, 
 // calling makes the RunE of a command that calls the server.
 func (a *app) calling(do func(ctx context.Context, c *client.Client, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
+		// Most of what these commands allocate is in use until they exit, so collecting early gains nothing.
+		if os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(800)
+		}
 		c, err := a.connect(patience)
 		if err != nil {
 			return err

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,10 +24,11 @@ type queueView struct {
 
 // queued is a task that has not ended.
 type queued struct {
-	api.Task
+	*api.Task
 	api.Estimate
 	// Why is the code of the deciding reason for a wait.
-	Why string `json:"waiting_for,omitzero"`
+	Why     string `json:"waiting_for,omitzero"`
+	amounts string
 }
 
 func (a *app) queueCommand() *cobra.Command {
@@ -55,12 +57,15 @@ TIME is how long each has run or waited. A start marked ~ rests on guesses, and 
 }
 
 func (v *queueView) print(ctx context.Context, c *client.Client, screen terminal.Screen) (count int, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	estimates := v.askEarly(ctx, c)
 	tasks, err := v.tasks(ctx, c, client.TaskFilter{Active: true})
 	if err != nil {
 		return 0, err
 	}
 	name := namer(tasks)
-	rows, err := inOrder(ctx, c, v.states.apply(tasks))
+	rows, err := inOrder(v.states.apply(tasks), estimates)
 	if err != nil {
 		return 0, err
 	}
@@ -77,7 +82,7 @@ func (v *queueView) print(ctx context.Context, c *client.Client, screen terminal
 	}}
 	now := time.Now()
 	for _, q := range rows {
-		t, user, limit := &q.Task, "", ""
+		t, user, limit := q.Task, "", ""
 		if !v.isOwn() {
 			user = owner(t)
 		}
@@ -85,9 +90,28 @@ func (v *queueView) print(ctx context.Context, c *client.Client, screen terminal
 			limit = terminal.Span(t.TimeLimit.Duration())
 		}
 		table.Add(name(t), t.Name, user, t.Role, stateWord(t), terminal.Span(now.Sub(cmp.Or(t.PlacedAt, t.SubmittedAt))), limit,
-			startIn(q.Estimate, now), cmp.Or(place(t), q.Why), amounts(t.Resources))
+			startIn(q.Estimate, now), cmp.Or(place(t), q.Why), q.amounts)
 	}
 	return len(rows), table.Print(screen)
+}
+
+type queueCall func(client.QueueFilter) (api.Queue, error)
+
+// askEarly has the server work out the queue while the tasks are being read, if the list may be long.
+func (v *queueView) askEarly(ctx context.Context, c *client.Client) queueCall {
+	ask := func(filter client.QueueFilter) (api.Queue, error) { return c.Queue(ctx, filter) }
+	if v.isOwn() || v.states.given != nil && !slices.Contains(v.states.given, "waiting") {
+		return ask
+	}
+	wide := client.QueueFilter{Role: string(v.role), User: string(v.user)}
+	early := sync.OnceValues(func() (api.Queue, error) { return ask(wide) })
+	go func() { _, _ = early() }()
+	return func(narrow client.QueueFilter) (api.Queue, error) {
+		if queue, err := early(); err != nil || narrow == wide || queue.Total <= len(queue.Tasks) {
+			return queue, err
+		}
+		return ask(narrow)
+	}
 }
 
 func startIn(e api.Estimate, now time.Time) string {
@@ -103,12 +127,19 @@ func startIn(e api.Estimate, now time.Time) string {
 }
 
 // inOrder returns the tasks that run, oldest first, and then those that wait, with their estimates.
-func inOrder(ctx context.Context, c *client.Client, tasks []api.Task) ([]*queued, error) {
+func inOrder(tasks []api.Task, estimates queueCall) ([]*queued, error) {
 	type key struct{ framework, id string }
 	rows, waiting := make([]*queued, len(tasks)), map[key]*queued{}
 	var filter client.QueueFilter
-	for i, t := range tasks {
+	for i := range tasks {
+		t := &tasks[i]
 		rows[i] = &queued{Task: t}
+		// Copies of a task are listed together.
+		if i > 0 && maps.Equal(t.Resources, tasks[i-1].Resources) {
+			rows[i].amounts = rows[i-1].amounts
+		} else {
+			rows[i].amounts = amounts(t.Resources)
+		}
 		if t.State != api.TaskPending {
 			continue
 		}
@@ -120,7 +151,7 @@ func inOrder(ctx context.Context, c *client.Client, tasks []api.Task) ([]*queued
 		waiting[key{t.FrameworkID, t.ID}] = rows[i]
 	}
 	if len(waiting) > 0 {
-		queue, err := c.Queue(ctx, filter)
+		queue, err := estimates(filter)
 		if err != nil {
 			return nil, err
 		}
@@ -154,25 +185,48 @@ func (q *queued) rank() uint {
 // maxExplained bounds the calls for reasons, which cost the server far more than a row of a list.
 const maxExplained = 40
 
+// kind is what tasks that wait for the same have in common.
+type kind struct {
+	framework, role, gang, resources, constraints string
+	preemptible                                   bool
+	limit                                         api.Seconds
+}
+
 // addReasons explains the first task of each kind, since those that ask for the same under the same terms wait for the same.
 func addReasons(ctx context.Context, c *client.Client, rows []*queued) error {
-	reasons := map[string]string{}
+	reasons := map[kind]string{}
+	agents := sync.OnceValues(func() ([]api.Agent, error) { return c.Agents(ctx) })
 	for _, q := range rows {
 		if q.State != api.TaskPending {
 			continue
 		}
-		kind := strings.Join([]string{q.FrameworkID, q.Role, q.GangID, amounts(q.Resources), fmt.Sprint(q.Constraints, q.Preemptible, q.TimeLimit)}, " ")
-		if _, known := reasons[kind]; !known && len(reasons) < maxExplained {
-			why, err := c.Explain(ctx, q.FrameworkID, q.ID)
-			if err != nil && client.Code(err) != api.CodeNotFound {
+		k := kind{q.FrameworkID, q.Role, q.GangID, q.amounts, "", q.Preemptible, q.TimeLimit}
+		if len(q.Constraints) > 0 {
+			k.constraints = fmt.Sprint(q.Constraints)
+		}
+		code, known := reasons[k]
+		if !known && len(reasons) < maxExplained {
+			var err error
+			if code, err = decidingCode(ctx, c, q.Task, agents); err != nil {
 				return err
 			}
-			reasons[kind] = ""
-			if len(why.Reasons) > 0 {
-				reasons[kind] = why.Reasons[0].Code
-			}
+			reasons[k] = code
 		}
-		q.Why = reasons[kind]
+		q.Why = code
 	}
 	return nil
+}
+
+func decidingCode(ctx context.Context, c *client.Client, t *api.Task, agents func() ([]api.Agent, error)) (string, error) {
+	why, err := c.Explain(ctx, t.FrameworkID, t.ID)
+	switch {
+	case client.Code(err) == api.CodeNotFound:
+		return "", nil
+	case err != nil || len(why.Reasons) == 0:
+		return "", err
+	case tiedTo(t) == "":
+		return why.Reasons[0].Code, nil
+	}
+	all, err := agents()
+	return onItsMachine(why, t, all).Reasons[0].Code, err
 }

@@ -35,6 +35,8 @@ type runner struct {
 	hasty, patient *client.Client
 	// framework is set from just before the submission, since one that is cut short may still have arrived.
 	framework, taskID string
+	// explained is set once the person has been told why the task waits.
+	explained bool
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -98,6 +100,9 @@ func (r *runner) run(ctx context.Context) error {
 	})
 	if interrupt != 0 || err != nil {
 		g.dismiss()
+		if errors.Is(err, errNoGrant) {
+			r.explainTimeout(ctx)
+		}
 		r.withdraw(ctx)
 		return r.gaveUp(interrupt, err)
 	}

@@ -73,6 +73,7 @@ func (r *runner) submit(ctx context.Context) (api.Task, error) {
 	if err != nil {
 		return api.Task{}, err
 	}
+	r.warnOfOtherHost(ctx)
 	r.framework, r.taskID = framework.ID, newTaskID()
 	spec := r.spec()
 	spec.ID, spec.Role, spec.Lease = r.taskID, framework.Roles[0], api.Seconds(r.lease.Seconds())

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -70,9 +71,15 @@ func (r *runner) explain(ctx context.Context, task api.Task, told api.Explanatio
 	if err != nil || len(why.Reasons) == 0 {
 		return told
 	}
-	if reason := why.Reasons[0]; why.Summary != told.Summary || reason.Code != told.Reasons[0].Code {
-		r.say("waiting: " + plainly(why.Summary+" "+reason.Detail))
-		r.sayWhereElse(ctx, task, why)
+	// Without the list, the server's own words will do.
+	agents, unlisted := r.hasty.Agents(ctx)
+	why = onItsMachine(why, &task, agents)
+	if reason := why.Reasons[0]; len(told.Reasons) == 0 || summary(why) != summary(told) || reason.Code != told.Reasons[0].Code {
+		r.say("waiting: " + summary(why) + " " + plainly(reason.Detail))
+		r.explained = true
+		if unlisted == nil {
+			r.sayWhereElse(agents, task, why)
+		}
 	}
 	// An estimate that drifts with the clock is no news.
 	now := time.Now()
@@ -88,15 +95,35 @@ func (r *runner) explain(ctx context.Context, task api.Task, told api.Explanatio
 	return why
 }
 
+// explainTimeout gives the reason for a wait that was too short to have been explained.
+func (r *runner) explainTimeout(ctx context.Context) {
+	if r.explained || r.framework == "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, lastCall)
+	defer cancel()
+	if task, err := r.hasty.Task(ctx, r.framework, r.taskID); err == nil {
+		r.explain(ctx, task, api.Explanation{})
+	}
+}
+
+// warnOfOtherHost catches --host taken for a way to run elsewhere. The script always gives that flag, and so is left alone.
+func (r *runner) warnOfOtherHost(ctx context.Context) {
+	own, err := os.Hostname()
+	if err != nil || r.script != "" || own == string(r.host) {
+		return
+	}
+	agents, _ := r.hasty.Agents(ctx)
+	if slices.ContainsFunc(agents, func(agent api.Agent) bool { return agent.Hostname == own }) {
+		r.say(fmt.Sprintf("warning: the command runs here on %s, but --host books the resources of %s; to run there, type it there", own, r.host))
+	}
+}
+
 // sayWhereElse points out what the server's explanation cannot: that the task is tied to this machine only by run.
-func (r *runner) sayWhereElse(ctx context.Context, task api.Task, why api.Explanation) {
+func (r *runner) sayWhereElse(agents []api.Agent, task api.Task, why api.Explanation) {
 	if slices.ContainsFunc(why.Reasons, func(reason api.Reason) bool {
 		return slices.Contains([]string{"quota_limit", "user_limit", "guarantee_headroom"}, reason.Code)
 	}) {
-		return
-	}
-	agents, err := r.hasty.Agents(ctx)
-	if err != nil {
 		return
 	}
 	registered, roomy := false, []string{}

@@ -69,7 +69,9 @@ func TestScripts(t *testing.T) {
 			port := testport.Reserve(t)
 			env.Vars = append(env.Vars, isolated(env.WorkDir, port)...)
 			env.Setenv("ALLOT_URL", "http://127.0.0.1:"+port)
-			return nil
+			host, err := os.Hostname()
+			env.Setenv("HOST", host)
+			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "until": until, "post": post, "capture": capture,

@@ -59,6 +59,9 @@ func (s *selection) tasks(ctx context.Context, c *client.Client, filter client.T
 		if err != nil {
 			return nil, err
 		}
+		if len(filters) == 1 {
+			return tasks, nil
+		}
 		all = append(all, tasks...)
 	}
 	return all, nil

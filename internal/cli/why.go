@@ -3,10 +3,12 @@ package cli
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/allot/allot/api"
 	"github.com/allot/allot/client"
 	"github.com/allot/allot/internal/terminal"
 )
@@ -37,7 +39,14 @@ func (a *app) why(ctx context.Context, c *client.Client, name string, asJSON boo
 	if asJSON {
 		return printJSON(a.stdout, why)
 	}
-	lines := []string{plainly(why.Summary)}
+	if tiedTo(&task) != "" && len(why.Reasons) > 0 {
+		agents, err := c.Agents(ctx)
+		if err != nil {
+			return err
+		}
+		why = onItsMachine(why, &task, agents)
+	}
+	lines := []string{summary(why)}
 	for _, reason := range why.Reasons {
 		lines = append(lines, "  "+reason.Code+": "+plainly(reason.Detail))
 	}
@@ -48,4 +57,10 @@ func (a *app) why(ctx context.Context, c *client.Client, name string, asJSON boo
 		lines = append(lines, fmt.Sprintf("It is number %d in the queue, with no estimate of its start.", why.Position))
 	}
 	return a.print(lines...)
+}
+
+// summary leaves out the advice of a shorter time limit, which the first reason has too.
+func summary(why api.Explanation) string {
+	text, _, _ := strings.Cut(why.Summary, " With a time_limit_seconds of ")
+	return plainly(text)
 }
