@@ -118,16 +118,20 @@ func agentNote(agent *api.Agent, now time.Time) string {
 		notes = append(notes, "GPU "+joinInts(agent.DisabledGPUs)+" disabled")
 	}
 	if window := agent.Maintenance; window != nil {
-		note := "window from " + terminal.Moment(window.Start, now)
-		if window.Duration > 0 {
-			note += " for " + terminal.Span(window.Duration.Duration())
-		}
-		notes = append(notes, note)
+		notes = append(notes, windowNote(window.Window, now))
 	}
 	if agent.Reason != "" {
 		notes = append(notes, agent.Reason)
 	}
 	return strings.Join(notes, "; ")
+}
+
+func windowNote(window api.Window, now time.Time) string {
+	note := "window from " + terminal.Moment(window.Start, now)
+	if window.Duration > 0 {
+		note += " for " + terminal.Span(window.Duration.Duration())
+	}
+	return note
 }
 
 type agentWithTasks struct {

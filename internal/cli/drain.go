@@ -14,6 +14,7 @@ import (
 )
 
 type drain struct {
+	app    *app
 	reason string
 	gpus   []int
 	at     moment
@@ -21,7 +22,7 @@ type drain struct {
 }
 
 func (a *app) drainCommand() *cobra.Command {
-	d := &drain{at: moment{direction: 1}}
+	d := &drain{app: a, at: moment{direction: 1}}
 	cmd := &cobra.Command{
 		Use: "drain AGENT", Short: "Take a machine or a GPU out of service", Args: takes(1, 1), ValidArgsFunction: first(a.completing(agentNames)),
 		Long: `Stops new grants on a machine or some of its GPUs, and ends no task.
@@ -37,7 +38,7 @@ With --at or --for it sets a window, and tasks whose time limits reach into that
 }
 
 func (a *app) undrainCommand() *cobra.Command {
-	d := &drain{}
+	d := &drain{app: a}
 	cmd := &cobra.Command{
 		Use: "undrain AGENT", Short: "Put a machine or a GPU back in service", Args: takes(1, 1), ValidArgsFunction: first(a.completing(agentNames)),
 		Long:    "Ends a machine's drain and removes its window. A disabled GPU comes back only with --gpu.",
@@ -79,7 +80,13 @@ func (d *drain) checkGPUs(agent api.Agent) error {
 }
 
 func (d *drain) start(ctx context.Context, c *client.Client, agent api.Agent) (api.Agent, error) {
-	var patch api.AgentPatch
+	why := causesOf(agent)
+	if d.gpus == nil {
+		why.machine = cmp.Or(d.reason, why.machine)
+	} else if d.reason != "" {
+		why.blame(d.gpus, d.reason)
+	}
+	patch := api.AgentPatch{Reason: new(why.String())}
 	switch isWindow := d.at.text+d.length.text != ""; {
 	case isWindow && d.gpus != nil:
 		return agent, wrongUse("a window is for a whole machine, so --gpu does not go with --at or --for")
@@ -87,7 +94,7 @@ func (d *drain) start(ctx context.Context, c *client.Client, agent api.Agent) (a
 		return agent, wrongUse("--for cannot be 0; leave it out for a window without an end")
 	case isWindow:
 		window := api.Window{Start: cmp.Or(d.at.Time, time.Now().Truncate(time.Second)), Duration: api.Seconds(d.length.Seconds())}
-		return c.SetMaintenance(ctx, agent.ID, api.MaintenanceSpec{Window: window, Reason: d.reason})
+		return c.SetMaintenance(ctx, agent.ID, api.MaintenanceSpec{Window: window, Reason: why.String()})
 	case d.gpus != nil:
 		patch.DisabledGPUs = slices.Concat(agent.DisabledGPUs, d.gpus)
 	default:
@@ -96,9 +103,6 @@ func (d *drain) start(ctx context.Context, c *client.Client, agent api.Agent) (a
 	if err := d.checkGPUs(agent); err != nil {
 		return agent, err
 	}
-	if d.reason != "" {
-		patch.Reason = &d.reason
-	}
 	return c.UpdateAgent(ctx, agent.ID, patch)
 }
 
@@ -106,15 +110,19 @@ func (d *drain) end(ctx context.Context, c *client.Client, agent api.Agent) (api
 	if err := d.checkGPUs(agent); err != nil {
 		return agent, err
 	}
+	why := causesOf(agent)
 	if d.gpus != nil {
+		why.blame(d.gpus, "")
 		// A list that is empty but not nil clears the field.
 		left := slices.DeleteFunc(append([]int{}, agent.DisabledGPUs...), func(gpu int) bool { return slices.Contains(d.gpus, gpu) })
-		return c.UpdateAgent(ctx, agent.ID, api.AgentPatch{DisabledGPUs: left})
+		return c.UpdateAgent(ctx, agent.ID, api.AgentPatch{DisabledGPUs: left, Reason: new(why.String())})
 	}
 	if agent.Maintenance != nil {
 		if err := c.RemoveMaintenance(ctx, agent.ID); err != nil {
 			return agent, err
 		}
+		d.app.say("removed the " + windowNote(agent.Maintenance.Window, time.Now()))
 	}
-	return c.UpdateAgent(ctx, agent.ID, api.AgentPatch{Active: new(true)})
+	why.machine = ""
+	return c.UpdateAgent(ctx, agent.ID, api.AgentPatch{Active: new(true), Reason: new(why.String())})
 }
