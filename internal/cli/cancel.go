@@ -15,9 +15,9 @@ import (
 type cancellation struct {
 	*app
 	selection
-	waiting bool
-	name    word
-	grace   span
+	waiting, mine bool
+	name          word
+	grace         span
 }
 
 func (a *app) cancelCommand() *cobra.Command {
@@ -27,10 +27,13 @@ func (a *app) cancelCommand() *cobra.Command {
 		Use: "cancel [TASK...]", Short: "End tasks", Args: takes(0, math.MaxInt), ValidArgsFunction: a.completing(taskNames),
 		Long: `Ends the tasks that are named, or all that match the flags. Those are your own, unless you give --user or --all.
 A running task keeps its resources until its command has stopped, or --grace has passed.`,
-		Example: "  allot cancel k3x7q2mf\n  allot cancel --waiting --name sweep\n  allot cancel --user NAME",
+		Example: "  allot cancel k3x7q2mf\n  allot cancel --mine\n  allot cancel --waiting --name sweep\n  allot cancel --user NAME",
 		RunE:    a.calling(x.run),
 	}
 	x.declare(cmd)
+	cmd.Flags().BoolVar(&x.mine, "mine", false, "all of your own tasks")
+	cmd.MarkFlagsMutuallyExclusive("mine", "all")
+	cmd.MarkFlagsMutuallyExclusive("mine", "user")
 	cmd.Flags().BoolVar(&x.waiting, "waiting", false, "only the tasks that wait")
 	cmd.Flags().Var(&x.name, "name", "only the tasks with this name")
 	cmd.Flags().Var(&x.grace, "grace", "how long a running task has to stop")
@@ -38,14 +41,16 @@ A running task keeps its resources until its command has stopped, or --grace has
 }
 
 func (x *cancellation) run(ctx context.Context, c *client.Client, names []string) error {
-	narrowed := x.waiting || x.name != "" || x.user != "" || x.role != ""
+	narrowed := x.mine || x.waiting || x.name != "" || x.user != "" || x.role != ""
 	switch {
 	case len(names) > 0 && (narrowed || x.all):
 		return wrongUse("name tasks, or choose them by flags, but not both")
 	case len(names) > 0:
 		return x.named(ctx, c, names)
+	case !narrowed && x.all:
+		return wrongUse("--all means everyone's tasks, so narrow it with --waiting, --name or --role; --mine cancels all of your own")
 	case !narrowed:
-		return wrongUse("name a task, or give --waiting, --name, --role or --user")
+		return wrongUse("name a task, or give --mine, --waiting, --name, --role or --user")
 	}
 	filter := client.TaskFilter{Name: string(x.name), Active: !x.waiting}
 	if x.waiting {
@@ -79,6 +84,9 @@ func (x *cancellation) noneCancelled(ctx context.Context, c *client.Client, filt
 		if t.State != api.TaskKilling {
 			return fmt.Errorf("nothing was cancelled: only its owner, the lead of its role or an admin may cancel %s", fullName(&t))
 		}
+	}
+	if x.name != "" && len(tasks) == 0 {
+		return fmt.Errorf("no task named %q is there to cancel; see allot queue", x.name)
 	}
 	return x.print("Cancelled 0 tasks.")
 }

@@ -59,8 +59,7 @@ func (a *app) report(cmd *cobra.Command, err error) int {
 	_, failed := errors.AsType[failure](err)
 	if _, wrong := errors.AsType[wrongUse](err); wrong || !failed {
 		status = statusWrongUse
-		// Cobra puts its suggestions on lines of their own.
-		a.say(strings.Join(strings.Fields(err.Error()), " "))
+		a.say(usageWords(err))
 		_, _ = fmt.Fprintf(a.stderr, "Run %s --help for how to use it.\n", cmd.CommandPath())
 	} else {
 		a.say(a.words(cmd, err))

@@ -68,7 +68,12 @@ func (r *runner) submit(ctx context.Context) (api.Task, error) {
 		if err != nil {
 			return framework, err
 		}
-		return framework, register(ctx, r.hasty, framework)
+		err = register(ctx, r.hasty, framework)
+		// Those who type allot run never hear of frameworks.
+		if r.script == "" && client.Code(err) == api.CodeForbidden {
+			err = errors.Unwrap(err)
+		}
+		return framework, err
 	})
 	if err != nil {
 		return api.Task{}, err
@@ -86,6 +91,12 @@ func (r *runner) submit(ctx context.Context) (api.Task, error) {
 	}
 	if err != nil {
 		return api.Task{}, fmt.Errorf("cannot submit the task: %w", err)
+	}
+	// The script does not ask who it is, and an earlier server would fail it only once the command had started.
+	if r.script != "" && tasks[0].Version == 0 {
+		if _, err := r.hasty.WhoAmI(ctx); isOlderServer(err) {
+			return api.Task{}, err
+		}
 	}
 	return tasks[0], nil
 }

@@ -8,7 +8,10 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -53,17 +56,32 @@ func (a *app) refusalWords(cmd *cobra.Command, refusal *client.Error) string {
 		return a.url + " uses TLS, so its address starts with https://"
 	case refusal.Code == "":
 		return fmt.Sprintf("what answers at %s is not Allot, or cannot reach it (%s)", a.url, cmp.Or(refusal.Title, "no cause given"))
+	case isOlderServer(refusal):
+		return "the server is older than this command; upgrade it"
 	case len(refusal.Errors) == 0:
 		return plainly(refusal.Detail)
 	}
 	faults := make([]string, len(refusal.Errors))
 	for i, fault := range refusal.Errors {
 		faults[i] = plainly(fault.Message)
-		if flag := flagFor(cmd, fault.Field); flag != "" {
-			faults[i] = flag + ": " + faults[i]
+		if subject := cmp.Or(flagFor(cmd, fault.Field), plainly(fault.Field)); subject != "" {
+			faults[i] = subject + ": " + faults[i]
 		}
 	}
 	return strings.Join(faults, "; ")
+}
+
+// isOlderServer reports whether the server lacks a call or a parameter that the command uses.
+func isOlderServer(err error) bool {
+	refusal, ok := errors.AsType[*client.Error](err)
+	if !ok {
+		return false
+	}
+	// A path with /v1 twice comes of a wrong address.
+	path, unknown := strings.CutPrefix(refusal.Detail, `there is no route "/v1/`)
+	return unknown && !strings.HasPrefix(path, "v1/") || slices.ContainsFunc(refusal.Errors, func(fault api.FieldError) bool {
+		return strings.HasPrefix(fault.Message, "is not a parameter here")
+	})
 }
 
 // flagFor returns the flag that fills a field of a request, or "" if an argument does.
@@ -89,8 +107,35 @@ func flagFor(cmd *cobra.Command, field string) string {
 	return "--" + name
 }
 
+type rewording struct {
+	from *regexp.Regexp
+	to   string
+}
+
+// rewordings are compiled on first use, since most runs need none.
+var rewordings = sync.OnceValue(func() []rewording {
+	return []rewording{
+		// Seconds with their length in brackets become the length alone, which flags take.
+		{regexp.MustCompile(`[\d.]+ \((\d+h)0m0s\)`), "$1"},
+		{regexp.MustCompile(`[\d.]+ \(((?:\d+h)?\d+m)0s\)`), "$1"},
+		{regexp.MustCompile(`[\d.]+ \(((?:\d+h)?(?:\d+m)?[\d.]+s)\)`), "$1"},
+		{regexp.MustCompile(`the principal ".*" leads this task's role but .*"if_state"`), "as the lead of its role you may change only its --priority; ask its owner or an admin"},
+		{regexp.MustCompile(`this call needs agent access, and the principal .* access`), "only an admin or the machine itself may do this"},
+		{regexp.MustCompile(`this call needs (\w+) access, and the principal .* access`), "this needs $1 access, which you do not have; ask an admin"},
+		{regexp.MustCompile(`is outside the subtrees of the principal .*, which are \[(.*)\]; set "roles" within them`), "is not yours; give a --role within $1"},
+		{regexp.MustCompile(`it is TASK_(?:STAGING|STARTING|RUNNING) on the agent`), "it is running on"},
+		{regexp.MustCompile(`it is TASK_KILLING on the agent`), "it is stopping on"},
+	}
+})
+
 // plainly replaces the server's advice for programs, in a refusal or an explanation, by that for people.
 func plainly(detail string) string {
+	for _, r := range rewordings() {
+		detail = r.from.ReplaceAllString(detail, r.to)
+	}
+	detail = regexp.MustCompile(`\bTASK_[A-Z]+\b`).ReplaceAllStringFunc(detail, func(state string) string {
+		return stateWord(&api.Task{State: api.TaskState(state)})
+	})
 	return strings.NewReplacer(
 		"?force=true", "--force",
 		`set "roles" within them`, "give --role within them",
@@ -109,11 +154,20 @@ func plainly(detail string) string {
 		"limits_per_user", "--user-limit",
 		"max_waiting_tasks_per_user", "--max-waiting",
 		"time_limit_seconds", "--time",
-		"this call needs", "this needs",
 	).Replace(detail)
 }
 
 func isUnreached(err error) bool {
 	_, ok := errors.AsType[*url.Error](err)
 	return ok
+}
+
+// usageWords rewords cobra's complaints.
+func usageWords(err error) string {
+	if _, rest, ok := strings.Cut(err.Error(), "none of the others can be; ["); ok {
+		names, _, _ := strings.Cut(rest, "]")
+		return "--" + strings.ReplaceAll(names, " ", " and --") + " do not go together"
+	}
+	// Cobra puts its suggestions on lines of their own.
+	return strings.Join(strings.Fields(err.Error()), " ")
 }
