@@ -54,7 +54,9 @@ func (a *app) trusting(ctx context.Context, address, ca, fingerprint string) (l 
 	case ca+fingerprint != "" && !strings.HasPrefix(l.URL, "https:"):
 		return l, wrongUse("--ca and --fingerprint need a URL that starts with https://")
 	case ca != "":
-		l.Certificate, err = readCertificates(ca)
+		if l.Certificate, err = readCertificates(ca); err != nil {
+			return l, fmt.Errorf("--ca: %w", err)
+		}
 	case fingerprint != "":
 		l.Certificate, err = a.fetchCertificate(ctx, l.URL, fingerprint)
 	}
@@ -65,7 +67,7 @@ func (a *app) trusting(ctx context.Context, address, ca, fingerprint string) (l 
 func readCertificates(path string) (string, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
-		return "", fmt.Errorf("--ca: %w", err)
+		return "", err
 	}
 	var certificates []byte
 	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
@@ -74,7 +76,7 @@ func readCertificates(path string) (string, error) {
 		}
 	}
 	if certificates == nil {
-		return "", fmt.Errorf("--ca: %s has no certificate in PEM form", path)
+		return "", fmt.Errorf("%s has no certificate in PEM form", path)
 	}
 	return string(certificates), nil
 }

@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"os/signal"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
@@ -37,14 +36,6 @@ type order struct {
 	Clock                           serverClock
 	// Group is the process group for the command.
 	Group int
-}
-
-func visibleDevices(task api.Task) string {
-	indices := make([]string, len(task.GPUIndices))
-	for i, index := range task.GPUIndices {
-		indices[i] = strconv.Itoa(index)
-	}
-	return strings.Join(indices, ",")
 }
 
 // inGroup runs a program on this process's streams, in a process group, which is a new one for 0.
@@ -97,7 +88,7 @@ func (g *guard) run(task api.Task, signals <-chan os.Signal) (exit supervise.Exi
 	// A write fails only if the guard has ended, which the loop learns by itself.
 	line := gob.NewEncoder(g.line)
 	_ = line.Encode(order{
-		Framework: task.FrameworkID, Task: task.ID, Agent: task.AgentID, Devices: visibleDevices(task),
+		Framework: task.FrameworkID, Task: task.ID, Agent: task.AgentID, Devices: joinInts(task.GPUIndices),
 		Deadline: task.DeadlineAt, Clock: clockOf(task), Group: syscall.Getpgrp(),
 	})
 	for {

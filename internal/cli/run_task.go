@@ -53,7 +53,7 @@ func (r *runner) acquire(ctx context.Context) (api.Task, error) {
 	case err != nil:
 		return task, cmp.Or(context.Cause(ctx), err)
 	case waited && len(task.GPUIndices) > 0:
-		r.say("granted, with GPU " + visibleDevices(task))
+		r.say("granted, with GPU " + joinInts(task.GPUIndices))
 	case waited:
 		r.say("granted")
 	}

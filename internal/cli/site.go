@@ -47,21 +47,13 @@ func findSite(file string) (*site, error) {
 	case settings.TLSCert == "":
 		return &site{Settings: settings}, nil
 	}
-	certificate, err := readCertificate(settings.TLSCert)
-	return &site{settings, certificate}, err
-}
-
-func readCertificate(path string) (*x509.Certificate, error) {
-	text, err := os.ReadFile(path)
+	text, err := readCertificates(settings.TLSCert)
 	if err != nil {
 		return nil, err
 	}
-	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
-		if block.Type == "CERTIFICATE" {
-			return x509.ParseCertificate(block.Bytes)
-		}
-	}
-	return nil, fmt.Errorf("%s has no certificate in PEM form", path)
+	first, _ := pem.Decode([]byte(text))
+	certificate, err := x509.ParseCertificate(first.Bytes)
+	return &site{settings, certificate}, err
 }
 
 func (s *site) urlAt(host string) string {
