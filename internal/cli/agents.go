@@ -120,8 +120,13 @@ func agentNote(agent *api.Agent, now time.Time) string {
 	if window := agent.Maintenance; window != nil {
 		notes = append(notes, windowNote(window.Window, now))
 	}
-	if agent.Reason != "" {
-		notes = append(notes, agent.Reason)
+	reason := agent.Reason
+	// The label adds nothing to a reason that is all about the GPUs just named.
+	if !strings.Contains(reason, "; ") && agent.Active && agent.Maintenance == nil {
+		reason = strings.TrimPrefix(reason, "GPU "+joinInts(agent.DisabledGPUs)+": ")
+	}
+	if reason != "" {
+		notes = append(notes, reason)
 	}
 	return strings.Join(notes, "; ")
 }

@@ -43,12 +43,13 @@ An amount of none removes that one, as in --limit gpus=none, and none alone remo
 			if role, err = a.apply(ctx, c, role.Role, proposal, change.force); err != nil {
 				return err
 			}
-			if isNew {
-				a.say(fmt.Sprintf("the role %q is new: it had no settings and no tasks", role.Role))
-			}
 		}
 		if asJSON {
 			return printJSON(a.stdout, role)
+		}
+		// A misspelt name would otherwise pass for a change.
+		if isNew {
+			role.Role += " (new)"
 		}
 		return a.print(roleFacts(role)...)
 	})
