@@ -47,6 +47,10 @@ An amount of none removes that one, as in --limit gpus=none, and none alone remo
 		if asJSON {
 			return printJSON(a.stdout, role)
 		}
+		// A misspelt name would otherwise pass for a change.
+		if isNew {
+			role.Role += " (new)"
+		}
 		return a.print(roleFacts(role)...)
 	})
 	change.declare(cmd)
