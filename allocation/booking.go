@@ -25,6 +25,7 @@ type booking struct {
 	// gang lists the bookings that go together with this one, itself included.
 	gang      []*booking
 	givenBack bool
+	rank      victimRank
 }
 
 func offerBooking(a *fit.Agent, o *store.Offer) *booking {
@@ -32,7 +33,7 @@ func offerBooking(a *fit.Agent, o *store.Offer) *booking {
 }
 
 func taskBooking(a *fit.Agent, t *store.TaskBooks) booking {
-	return booking{agent: a, member: t.Member, grant: &t.Record.Grant, preemptible: t.Record.Preemptible, task: t}
+	return booking{agent: a, member: t.Member, grant: &t.Record.Grant, preemptible: t.Record.Preemptible, task: t, rank: rankOf(t.Record)}
 }
 
 // book enters a grant in the mirror and in every part, or takes it out.

@@ -23,6 +23,8 @@ type claims struct {
 	holds  *holds.Keeper
 	// charged is what the claims that stand will cost their roles. Until then nobody else may spend it.
 	charged []charge
+	// off leaves evictions to the next run.
+	off bool
 }
 
 type charge struct {
@@ -81,7 +83,7 @@ func (cl *claims) evictForShares() {
 }
 
 func (cl *claims) evict(stage stage) {
-	if cl.passes.over {
+	if cl.passes.over || cl.off {
 		return
 	}
 	c := cl.c

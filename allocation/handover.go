@@ -9,8 +9,8 @@ const (
 	leastDecided = 128
 )
 
-// timeSlice stops a run a while after its first decision: at least as long as
-// that took to reach, so that no more than half of the time goes into starting over.
+// timeSlice stops a run a while after its first decision: at least half as long as
+// that took to reach, so that not all of the time goes into starting over.
 type timeSlice struct{ started, deadline time.Time }
 
 // enough is a [Planner.enough]. A run that goes on after it has said so gets another slice.
@@ -19,7 +19,7 @@ func (s *timeSlice) enough(decided int) bool {
 	case s.started.IsZero():
 		s.started = time.Now()
 	case decided > 0 && s.deadline.IsZero():
-		s.deadline = time.Now().Add(max(handOverAfter, time.Since(s.started)))
+		s.deadline = time.Now().Add(max(handOverAfter, time.Since(s.started)/2))
 	case decided >= leastDecided && time.Now().After(s.deadline):
 		*s = timeSlice{}
 		return true

@@ -49,6 +49,10 @@ func TestEvictionsThatHandOverKeepNobodyWaiting(t *testing.T) {
 	if evicted := s.state.Census().Evictions; evicted != 5 || small.State != store.TaskStaging {
 		t.Errorf("%d tasks were evicted, and the small one is %s", evicted, small.State)
 	}
+	s.wait(time.Second)
+	if evicted := s.state.Census().Evictions; evicted != 20 {
+		t.Errorf("in the end %d tasks were evicted", evicted)
+	}
 }
 
 func TestARefusedQuotaVoidsNothingLater(t *testing.T) {

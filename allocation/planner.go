@@ -17,6 +17,8 @@ type Planner struct {
 	busy bool
 	// enough, if set, is asked before each turn whether to stop, with the grants and claims made since the run began or last stopped.
 	enough func(decided int) bool
+	// pause says that the last run was cut short in its evictions. The next leaves them out, so that new tasks get in sooner.
+	pause bool
 	// withoutOffers is for a future in which nobody would accept one.
 	withoutOffers bool
 	// exhaustive turns every shortcut off. Tests compare the plans that are made with and without.
@@ -73,8 +75,10 @@ func (p *Planner) view() *cluster {
 func (p *Planner) plan() (*store.Plan, time.Time) {
 	r := newRun(p.view(), p.enough)
 	r.offers.off = p.withoutOffers
+	r.claims.off = p.pause && p.enough != nil
 	r.decide()
-	if r.passes.stopped {
+	p.pause = r.passes.stopped && !r.passes.over
+	if r.passes.stopped || r.claims.off {
 		return r.plan, p.mirror.Now
 	}
 	return r.plan, r.holds.Again

@@ -1,7 +1,6 @@
 package allocation
 
 import (
-	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -99,28 +98,22 @@ func (v *victims) tasksIn(scope *fit.Scope) map[int][]*booking {
 	return v.named[scope]
 }
 
-// compareVictims puts last the task to evict first: one that is on its way out, then
-// the lowest priority, then one that takes no gang with it, then the newest.
-func compareVictims(a, b *booking) int {
-	x, y := a.task.Record, b.task.Record
-	return cmp.Or(
-		falseFirst(x.State == store.TaskKilling, y.State == store.TaskKilling),
-		cmp.Compare(y.Priority, x.Priority),
-		falseFirst(x.Gang == 0, y.Gang == 0),
-		x.PlacedAt.Compare(y.PlacedAt),
-		cmp.Compare(x.Seq, y.Seq),
-	)
+// victimRank is highest for the task to evict first: one that is on its way out, then the lowest priority,
+// then one that takes no gang with it, then the newest. It is a copy, so that sorting fetches no records.
+type victimRank [5]int64
+
+func rankOf(t *store.Task) victimRank {
+	rank := victimRank{0, -int64(t.Priority), 0, t.PlacedAt.UnixNano(), int64(t.Seq)}
+	if t.State == store.TaskKilling {
+		rank[0] = 1
+	}
+	if t.Gang == 0 {
+		rank[2] = 1
+	}
+	return rank
 }
 
-func falseFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	}
-	return 1
-}
+func compareVictims(a, b *booking) int { return slices.Compare(a.rank[:], b.rank[:]) }
 
 // trim drops what has been given back from the end of a member's list, so that searches need not step over it.
 func trim(lists map[int][]*booking, order *fair.Order, member int) {
