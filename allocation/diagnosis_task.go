@@ -142,6 +142,9 @@ func (d *diagnosis) obstacleOn(a *fit.Agent, t *queue.Task, ar *arrangement) ver
 	if !ar.Group.Has(a) {
 		return verdict.Obstacle{Code: caseOtherGroup}
 	}
+	if demand.Exceeds(a) {
+		return verdict.Obstacle{Code: verdict.TooLarge}
+	}
 	_, why := ar.check(t, a)
 	if !why.Blocks() || why.IsQuota() || why.Code == verdict.Held {
 		return cmp.Or(why, verdict.Obstacle{Code: verdict.Behind})

@@ -14,6 +14,8 @@ type Timeline struct {
 	agents []*agent // by slot; nil for one that has never been looked at
 	// expires is a time before which no line that has been worked out changes by itself.
 	expires time.Time
+	// expiries has that time for each agent in microseconds, side by side, or zero if there is none to watch.
+	expiries []int64
 	// log has the slots of the latest changes, and logStart counts those before it.
 	log      []int
 	logStart int
@@ -41,6 +43,7 @@ func (tl *Timeline) Sync() {
 	m := tl.mirror
 	known := len(tl.agents)
 	tl.agents = append(tl.agents, make([]*agent, len(m.Agents)-known)...)
+	tl.expiries = append(tl.expiries, make([]int64, len(m.Agents)-known)...)
 	// Those who follow the log have not read the new lines. At first nobody does.
 	for slot := known; known > 0 && slot < len(tl.agents); slot++ {
 		tl.log = append(tl.log, slot)
@@ -57,16 +60,16 @@ func (tl *Timeline) Sync() {
 	if m.Now.Before(tl.expires) {
 		return
 	}
-	tl.expires = Never
-	for slot := range tl.agents {
-		switch a := tl.agents[slot]; {
-		case a == nil || !a.current:
-		case !m.Now.Before(a.expires):
+	now, soonest := m.Now.UnixMicro(), Never.UnixMicro()
+	for slot, at := range tl.expiries {
+		// Within one microsecond, only the full time tells.
+		if at != 0 && at <= now && !m.Now.Before(tl.agents[slot].expires) {
 			tl.Changed(slot)
-		case a.expires.Before(tl.expires):
-			tl.expires = a.expires
+		} else if at != 0 {
+			soonest = min(soonest, at)
 		}
 	}
+	tl.expires = time.UnixMicro(soonest)
 }
 
 // Placed notes that the run has placed a task.
@@ -97,7 +100,7 @@ func (tl *Timeline) Changed(slot int) {
 		tl.log = tl.log[:0]
 	}
 	tl.log = append(tl.log, slot)
-	a.current, a.changed = false, tl.Version()
+	a.current, a.changed, tl.expiries[slot] = false, tl.Version(), 0
 }
 
 // Version rises with each change to a line that has been read.
@@ -150,6 +153,7 @@ func (tl *Timeline) workOut(a *agent, slot int) {
 		}
 		releases = append(releases, r)
 	}
+	tl.expiries[slot] = a.expires.UnixMicro()
 	if a.expires.Before(tl.expires) {
 		tl.expires = a.expires
 	}

@@ -89,7 +89,16 @@ func (ix *Index) Sync() {
 
 // CouldFit reports whether a task of the demand could run on some agent with nothing else there.
 func (ix *Index) CouldFit(d *Demand) bool {
-	return slices.ContainsFunc(ix.within(d.Scope), func(a *Agent) bool { return a.Record != nil && d.CouldFit(a) })
+	fits := func(a *Agent) bool { return a != nil && a.Record != nil && d.CouldFit(a) }
+	if fits(d.couldFit) {
+		return true
+	}
+	agents := ix.within(d.Scope)
+	i := slices.IndexFunc(agents, fits)
+	if i >= 0 {
+		d.couldFit = agents[i]
+	}
+	return i >= 0
 }
 
 // ModelsFor returns the models of the agents on which a task of the demand could run, with nothing else there.

@@ -24,7 +24,9 @@ type Demand struct {
 	// keep is what a task has to leave for each free GPU, of the resources that it asks for.
 	keep resources.Scalars
 
-	tasks int
+	// couldFit is an agent that was found large enough, which is worth trying first.
+	couldFit *Agent
+	tasks    int
 }
 
 // NewDemand returns a demand that is shared with no other task.

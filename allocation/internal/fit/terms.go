@@ -54,7 +54,12 @@ func (d *Demand) Admits(a *Agent) bool { return d.RulesOut(a) == "" }
 
 // CouldFit reports whether a task of the demand could run on an agent with nothing else there.
 func (d *Demand) CouldFit(a *Agent) bool {
-	return d.Admits(a) && d.Fits(new(a.Empty()))
+	return !d.Exceeds(a) && d.Admits(a) && d.Fits(new(a.Empty()))
+}
+
+// Exceeds reports whether a task asks for more of a standard resource than an agent has at all.
+func (d *Demand) Exceeds(a *Agent) bool {
+	return !new(a.Record.Resources.Scalars()).Contains(&d.Standard)
 }
 
 // Usable returns the part of some resources that is not reserved to others.
