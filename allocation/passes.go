@@ -23,8 +23,8 @@ type passes struct {
 	serve func(*queue.Unit) bool
 	// holdDecided says that the queue of the member in a slot has had its chance of a hold in this pass.
 	holdDecided []bool
-	// skipped says that this pass has gone past a unit. steps and ended are the plan's steps
-	// and the holds that had ended when it began.
+	// skipped says that this pass has gone past a unit. ended counts the holds that had ended
+	// when it began, and steps the plan's steps at the last review.
 	skipped      bool
 	steps, ended int
 	// restarts counts the passes of this run that began again.
@@ -36,6 +36,12 @@ type passes struct {
 // maxRestarts bounds how often a run begins a pass again, and also how many it adds at its end.
 const maxRestarts = 16
 
+// review brings the holds up to date with all that has been planned so far.
+func (p *passes) review() {
+	p.holds.Review()
+	p.steps = len(p.placer.plan.Steps)
+}
+
 // start begins a pass that places units.
 func (p *passes) start(stage stage) {
 	if p.over {
@@ -45,7 +51,7 @@ func (p *passes) start(stage stage) {
 		p.startWith(stage, p.placeEntitled)
 		return
 	}
-	p.steps, p.placer.stage = len(p.placer.plan.Steps), stage
+	p.placer.stage = stage
 	p.holds.ServeOverdue(func(u *queue.Unit) {
 		p.placer.forget()
 		p.placeOrSeek(u)
@@ -124,9 +130,7 @@ func (p *passes) followEndedHolds(skippedEarlier bool) {
 	p.placer.forget()
 	if skippedEarlier && p.restarts < maxRestarts {
 		p.restarts++
-		steps := p.steps
 		p.start(stageRest)
-		p.steps = steps
 	}
 }
 
@@ -187,7 +191,7 @@ func (p *passes) settle() {
 			return
 		}
 		p.placer.freed = 0
-		p.holds.Review()
+		p.review()
 		p.start(stageRest)
 		p.serveAll()
 	}

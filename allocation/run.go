@@ -49,7 +49,7 @@ func (r *run) decide() {
 	busy := func(member int) bool { return !idle(member) }
 
 	c.offered.startRun()
-	r.holds.Review()
+	r.passes.review()
 	r.claims.placeReady()
 	r.allocate(stageGuarantees, busy)
 	r.claims.evictForGuarantees()
