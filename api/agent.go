@@ -17,6 +17,22 @@ type AgentSpec struct {
 	Attributes       map[string]string    `json:"attributes,omitzero"`
 	Domain           Domain               `json:"domain,omitzero"`
 	HeartbeatTimeout Seconds              `json:"heartbeat_timeout_seconds,omitzero"`
+	// Instance tells this machine from another that would have the same id.
+	Instance string  `json:"instance,omitzero"`
+	Faults   []Fault `json:"faults,omitzero"`
+}
+
+// Fault is something that a machine has found wrong with itself. While it lasts, the GPU or the whole machine is out of service.
+type Fault struct {
+	GPU    *int   `json:"gpu,omitzero"`
+	Reason string `json:"reason"`
+}
+
+// Drain is what operators have taken out of service on an agent.
+type Drain struct {
+	Active       bool   `json:"active"`
+	DisabledGPUs []int  `json:"disabled_gpus"`
+	Reason       string `json:"reason,omitzero"`
 }
 
 // Agent is a machine and its resources.
@@ -41,6 +57,12 @@ type Agent struct {
 	GPUsAvailable []float64 `json:"gpus_available,omitempty"`
 	Principal     string    `json:"principal,omitzero"`
 	RegisteredAt  time.Time `json:"registered_at"`
+	// Runner is set if it runs commands, and Clearing while it takes no grants because it is stopping some that have ended.
+	Runner   *Runner `json:"runner,omitzero"`
+	Clearing bool    `json:"clearing,omitzero"`
+	// Active, DisabledGPUs and Reason include the Faults. Where there are some, Drain has the three without them.
+	Faults []Fault `json:"faults,omitempty"`
+	Drain  *Drain  `json:"drain,omitzero"`
 	// Warnings are set only in the reply to a change.
 	Warnings []string `json:"warnings,omitempty"`
 }
@@ -63,6 +85,11 @@ type AgentPatch struct {
 	Attributes       map[string]string    `json:"attributes,omitzero"`
 	Domain           *Domain              `json:"domain,omitzero"`
 	HeartbeatTimeout *Seconds             `json:"heartbeat_timeout_seconds,omitzero"`
+	Faults           []Fault              `json:"faults,omitzero"`
+	// Instance claims the agent for one machine, or if it is empty, for none. That is refused while another is alive.
+	// It also replaces the Runner, so without one the agent runs no commands.
+	Instance *string `json:"instance,omitzero"`
+	Runner   *Runner `json:"runner,omitzero"`
 }
 
 // Window is a time in which an agent is away. Without a duration it has no end.

@@ -7,6 +7,8 @@ type Caller struct {
 	Access string `json:"access"`
 	// User is set if the principal is a person.
 	User string `json:"user,omitzero"`
+	// Agent is set if the principal is a machine, to the id of its agent.
+	Agent string `json:"agent,omitzero"`
 	// Roles are the tops of the subtrees in which it may register frameworks. An admin may in all.
 	Roles []string `json:"roles"`
 	// Manages are the tops of the subtrees that it leads.

@@ -47,6 +47,12 @@ type TaskSpec struct {
 	TimeLimit   Seconds              `json:"time_limit_seconds,omitzero"`
 	// Lease is how long the task lasts without a sign of life from its client. Zero is for ever.
 	Lease Seconds `json:"lease_seconds,omitzero"`
+
+	Command *Command `json:"command,omitzero"`
+	// After has the ids of tasks of the framework that must finish first. The id of a submission stands for all its copies.
+	After []string `json:"after,omitzero"`
+	// Requeue is how often it is queued again after an eviction or a lost machine.
+	Requeue int `json:"requeue,omitzero"`
 }
 
 // Submission is one task, Count copies of it with the ids ID-0, ID-1 and so on, or the list in Tasks.
@@ -83,6 +89,25 @@ type Task struct {
 	Same        []string `json:"same,omitempty"`
 	EndTogether bool     `json:"end_together,omitzero"`
 
+	// CopyOf is the id that was submitted with a count, and Index says which copy this is.
+	CopyOf string   `json:"copy_of,omitzero"`
+	Index  *int     `json:"index,omitzero"`
+	After  []string `json:"after,omitempty"`
+	// Blocked says that it waits for other tasks, and takes no turn yet.
+	Blocked bool `json:"blocked,omitzero"`
+	Requeue int  `json:"requeue,omitzero"`
+	// Attempt counts from 1, and Earlier has the attempts before it.
+	Attempt int       `json:"attempt"`
+	Earlier []Attempt `json:"earlier_attempts,omitempty"`
+
+	HasCommand bool `json:"has_command,omitzero"`
+	// Command and Message are shown to the task's owner and admins, and are in no event.
+	Command *Command `json:"command,omitzero"`
+	// Message says why the command could not start, or why its agent stopped it.
+	Message string `json:"message,omitzero"`
+	// ExitCode is the command's, or 128 plus the signal that it died of. One that could not start has none.
+	ExitCode *int `json:"exit_code,omitzero"`
+
 	Labels         map[string]string `json:"labels"`
 	Constraints    []Constraint      `json:"constraints"`
 	TimeLimit      Seconds           `json:"time_limit_seconds,omitzero"`
@@ -97,6 +122,14 @@ type Task struct {
 	EndedAt        time.Time         `json:"ended_at,omitzero"`
 	KillAt         time.Time         `json:"kill_at,omitzero"`
 	LeaseExpiresAt time.Time         `json:"lease_expires_at,omitzero"`
+}
+
+// Attempt is a placement after which a task was queued again.
+type Attempt struct {
+	AgentID  string    `json:"agent_id"`
+	PlacedAt time.Time `json:"placed_at"`
+	EndedAt  time.Time `json:"ended_at"`
+	Reason   string    `json:"reason"`
 }
 
 // TaskList is one page of tasks.

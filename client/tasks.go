@@ -54,20 +54,28 @@ func (c *Client) Task(ctx context.Context, framework, id string) (api.Task, erro
 	return get[api.Task](ctx, c, taskPath(framework, id), nil)
 }
 
+// Outcome returns how far a task has got, or all the copies of a submission, once none is left or wait has passed.
+func (c *Client) Outcome(ctx context.Context, framework, id string, wait time.Duration) (api.Outcome, error) {
+	r := request{method: http.MethodGet, path: taskPath(framework, id) + "/outcome", query: queryOf("wait", seconds(wait)), wait: max(wait, 0)}
+	return fetch[api.Outcome](ctx, c, r)
+}
+
 // TaskFilter selects the tasks that match all of its fields. An empty field selects all.
 type TaskFilter struct {
 	Framework string
 	// Role covers its subtree.
 	Role              string
 	User, Agent, Name string
-	States            []api.TaskState
+	// CopyOf selects the copies of a submission.
+	CopyOf string
+	States []api.TaskState
 	// Active adds every state that is not an end to States.
 	Active bool
 	Labels map[string]string
 }
 
 func (f TaskFilter) query() url.Values {
-	query := queryOf("framework", f.Framework, "role", f.Role, "user", f.User, "agent", f.Agent, "name", f.Name)
+	query := queryOf("framework", f.Framework, "role", f.Role, "user", f.User, "agent", f.Agent, "name", f.Name, "copy_of", f.CopyOf)
 	for _, state := range f.States {
 		query.Add("state", string(state))
 	}

@@ -38,7 +38,7 @@ func (s *State) findOffers(f *framework, ids []string) ([]*Offer, error) {
 	if len(ids) == 0 {
 		return nil, invalid("offer_ids", "must list at least one offer")
 	}
-	if err := checkList("offer_ids", ids, checkID); err != nil {
+	if err := checkList("offer_ids", ids, CheckID); err != nil {
 		return nil, err
 	}
 	offers := make([]*Offer, len(ids))

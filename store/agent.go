@@ -164,7 +164,7 @@ func resourceDifference(a, b *resources.Resources) string {
 
 func (spec *AgentSpec) check() error {
 	return cmp.Or(
-		inField("id", checkID(spec.ID)),
+		inField("id", CheckID(spec.ID)),
 		inField("hostname", checkName(spec.Hostname)),
 		inField("resources", checkAgentResources(&spec.Resources)),
 		inField("reserved", checkReservations(&spec.Resources)),

@@ -154,7 +154,7 @@ func (spec *FrameworkSpec) sameTerms(o *FrameworkSpec) bool {
 }
 
 func (spec *FrameworkSpec) check() error {
-	if err := cmp.Or(inField("id", checkID(spec.ID)), inField("name", checkName(spec.Name)), inField("user", CheckUser(spec.User)), spec.Constraints.check()); err != nil {
+	if err := cmp.Or(inField("id", CheckID(spec.ID)), inField("name", checkName(spec.Name)), inField("user", CheckUser(spec.User)), spec.Constraints.check()); err != nil {
 		return err
 	}
 	if spec.Mode != ModeOffers && spec.Mode != ModeTasks {

@@ -23,7 +23,8 @@ const (
 	maxValueBytes = 4096
 )
 
-func checkID(id string) error {
+// CheckID reports why id cannot name an agent, a framework or a task.
+func CheckID(id string) error {
 	allowed := func(r rune) bool {
 		return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("._:@-", r))
 	}

@@ -216,7 +216,7 @@ func (s *State) statuses(tasks []*task) []TaskStatus {
 
 // check skips the shape if it is checked, since the copies of a task share theirs.
 func (spec *TaskSpec) check(checked *Shape) error {
-	err := cmp.Or(inField("id", checkID(spec.ID)), inField("name", checkName(spec.Name)))
+	err := cmp.Or(inField("id", CheckID(spec.ID)), inField("name", checkName(spec.Name)))
 	if err == nil && spec.Shape != checked {
 		request := &spec.Shape.Request
 		err = cmp.Or(inField("resources", request.Check()), inField("reserved", checkReservations(&request.Resources)), spec.Shape.Constraints.check())

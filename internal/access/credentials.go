@@ -35,6 +35,8 @@ type Principal struct {
 	User string
 	// Manages are the tops of the subtrees that it leads.
 	Manages []string
+	// Agent marks the principal as a machine. It is the id of the one agent that it may act on, and get the commands of.
+	Agent string
 }
 
 // Owns reports whether the principal may act on what owner registered.
@@ -89,6 +91,7 @@ type Entry struct {
 	Roles     []string `json:"roles,omitempty"`
 	User      string   `json:"user,omitzero"`
 	Manages   []string `json:"manages,omitempty"`
+	Agent     string   `json:"agent,omitzero"`
 }
 
 const (
@@ -159,7 +162,20 @@ func (e Entry) checkRights() error {
 	if err := store.CheckUser(e.User); err != nil {
 		return fmt.Errorf("user: %w", err)
 	}
-	return cmp.Or(checkRoles("roles", e.Roles), checkRoles("manages", e.Manages))
+	return cmp.Or(e.checkAgent(), checkRoles("roles", e.Roles), checkRoles("manages", e.Manages))
+}
+
+func (e Entry) checkAgent() error {
+	if e.Agent == "" {
+		return nil
+	}
+	if e.Access != Agent {
+		return errors.New("agent is for a machine; remove it, or set access to agent")
+	}
+	if err := store.CheckID(e.Agent); err != nil {
+		return fmt.Errorf("agent: %w", err)
+	}
+	return nil
 }
 
 func checkRoles(field string, roles []string) error {
@@ -172,7 +188,7 @@ func checkRoles(field string, roles []string) error {
 }
 
 func (c *Credentials) add(e Entry) error {
-	added := credential{Principal{e.Principal, cmp.Or(e.Access, Read), e.Roles, e.User, e.Manages}, sha256.Sum256([]byte(e.Secret))}
+	added := credential{Principal{e.Principal, cmp.Or(e.Access, Read), e.Roles, e.User, e.Manages, e.Agent}, sha256.Sum256([]byte(e.Secret))}
 	if added.Level == Framework && len(added.Roles) == 0 {
 		added.Roles = []string{"*"}
 	}
@@ -180,12 +196,19 @@ func (c *Credentials) add(e Entry) error {
 		if other.Name == added.Name {
 			return fmt.Errorf("entry %d has the same principal", i+1)
 		}
+		if added.Agent != "" && other.Agent == added.Agent {
+			return fmt.Errorf("entry %d has the same agent, and a machine has one principal", i+1)
+		}
 		if other.digest == added.digest {
 			return fmt.Errorf("entry %d has the same secret, and a bearer token must name one principal", i+1)
 		}
 	}
 	c.entries = append(c.entries, added)
 	return nil
+}
+
+func (c *Credentials) has(match func(Principal) bool) bool {
+	return slices.ContainsFunc(c.entries, func(e credential) bool { return match(e.Principal) })
 }
 
 // holderOf finds the principal that has a secret. Digests hide the lengths, and

@@ -26,6 +26,20 @@ func (g *Guard) SetCredentials(c *Credentials) { g.credentials.Store(c) }
 // HasCredentials reports whether callers have to say who they are.
 func (g *Guard) HasCredentials() bool { return g.credentials.Load() != nil }
 
+// IsPerson reports whether a principal is still the given user. A server without credentials cannot tell, and says so of all.
+func (g *Guard) IsPerson(principal, user string) bool {
+	c := g.credentials.Load()
+	return c == nil || c.has(func(p Principal) bool {
+		return p.Name == principal && p.User == user && (p.Level == Framework || p.Level == Admin)
+	})
+}
+
+// IsBound reports whether an agent has a principal of its own.
+func (g *Guard) IsBound(agent string) bool {
+	c := g.credentials.Load()
+	return c != nil && agent != "" && c.has(func(p Principal) bool { return p.Agent == agent })
+}
+
 // SetRateLimits replaces the rate limits. With nil, there are none.
 func (g *Guard) SetRateLimits(l *RateLimits) { g.limits.Store(l) }
 
