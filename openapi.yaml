@@ -20,6 +20,8 @@ info:
     - **Access** is open unless the server has `credentials`. Then every call but the health checks needs them.
       `read` may read all but the backup, and ask what-if. `framework` may also register frameworks within its
       `roles`, and `agent` agents, and each may act on those that it registered. `admin` may do everything.
+    - **Commands** are submitted only by a principal with a `user`, and shown only to that principal and admins. They go
+      only to a principal whose `agent` is the machine's id. That principal may act on that agent, and on no other.
     - **A team lead** is a principal that `manages` subtrees. It may also cancel and reprioritise their tasks, and
       set and remove quotas, weights and rules strictly below their tops. It cannot `force`.
 security:
@@ -186,6 +188,58 @@ paths:
         Needed only with `heartbeat_timeout_seconds`. It restores an unreachable agent and its tasks as they were.
       responses:
         "200": {$ref: "#/components/responses/AgentReply"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/agents/{id}/work:
+    parameters:
+      - $ref: "#/components/parameters/AgentID"
+    post:
+      tags: [Agents]
+      operationId: exchangeWork
+      summary: Report on an agent's commands, and get those that are placed there
+      description: >-
+        This is the call of `allot agent`, and counts as a heartbeat. Only the machine's own principal may make it. With
+        `wait`, the reply is held while its `version` would be the one that was `seen` and no log is asked for.
+        Reports on attempts that are not placed there are passed over.
+      parameters:
+        - $ref: "#/components/parameters/Wait"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/WorkReport"}
+      responses:
+        "200":
+          description: All the commands that are placed on the agent.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Work"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/agents/{id}/log-reads/{read}:
+    parameters:
+      - $ref: "#/components/parameters/AgentID"
+      - {name: read, in: path, required: true, schema: {type: string}}
+    post:
+      tags: [Agents]
+      operationId: answerLogRead
+      summary: Send the part of a log that was asked for
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/LogPart"}
+      responses:
+        "200":
+          description: It has been passed on.
+          content:
+            application/json:
+              schema: {type: object, additionalProperties: false}
+        "400": {$ref: "#/components/responses/Invalid"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
 
@@ -820,6 +874,7 @@ paths:
         - $ref: "#/components/parameters/TaskRole"
         - $ref: "#/components/parameters/TaskUser"
         - $ref: "#/components/parameters/TaskNamed"
+        - $ref: "#/components/parameters/TaskCopyOf"
         - name: id
           in: query
           description: Only the tasks with this id, of which each framework has at most one.
@@ -848,6 +903,7 @@ paths:
         - $ref: "#/components/parameters/TaskRole"
         - $ref: "#/components/parameters/TaskUser"
         - $ref: "#/components/parameters/TaskNamed"
+        - $ref: "#/components/parameters/TaskCopyOf"
         - $ref: "#/components/parameters/TaskAgent"
         - $ref: "#/components/parameters/TaskLabels"
         - $ref: "#/components/parameters/Grace"
@@ -903,6 +959,7 @@ paths:
         - $ref: "#/components/parameters/TaskRole"
         - $ref: "#/components/parameters/TaskUser"
         - $ref: "#/components/parameters/TaskNamed"
+        - $ref: "#/components/parameters/TaskCopyOf"
         - $ref: "#/components/parameters/TaskAgent"
         - $ref: "#/components/parameters/TaskLabels"
         - $ref: "#/components/parameters/Limit"
@@ -987,6 +1044,58 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/ExplanationReply"}
         "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/frameworks/{id}/tasks/{task}/outcome:
+    parameters:
+      - $ref: "#/components/parameters/FrameworkID"
+      - $ref: "#/components/parameters/TaskID"
+    get:
+      tags: [Tasks]
+      operationId: getOutcome
+      summary: Ask how a task has ended, or all the copies of one
+      description: The id may be that of a submission with a `count`. With `wait`, the reply is held until none is left.
+      parameters:
+        - $ref: "#/components/parameters/Wait"
+      responses:
+        "200":
+          description: How far they have got.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Outcome"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/frameworks/{id}/tasks/{task}/log:
+    parameters:
+      - $ref: "#/components/parameters/FrameworkID"
+      - $ref: "#/components/parameters/TaskID"
+    get:
+      tags: [Tasks]
+      operationId: getLog
+      summary: Read the log of a task's command
+      description: >-
+        For the task's owner and admins. The agent reads the file with the user's rights, and the server stores none of it.
+        A reply that is cut short ends without its last chunk: go on from the bytes received, with `offset`. It is 409 if the
+        command has not started, or if the agent or the file cannot be reached.
+      parameters:
+        - {name: follow, in: query, description: "Wait for the command to start, and go on until the task has ended.", schema: {type: boolean}}
+        - {name: tail, in: query, description: Start so many lines before the end., schema: {type: integer, minimum: 0}}
+        - {name: offset, in: query, description: Start at this byte., schema: {type: integer, format: int64, minimum: 0}}
+      responses:
+        "200":
+          description: The bytes of the file, as they are.
+          headers:
+            Allot-Log-Offset:
+              description: Where in the file the reply starts.
+              schema: {type: integer, format: int64}
+          content:
+            text/plain:
+              schema: {type: string}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
         default: {$ref: "#/components/responses/Failure"}
 
   /v1/queue:
@@ -1826,6 +1935,11 @@ components:
       in: query
       description: Only the tasks with exactly this name.
       schema: {type: string}
+    TaskCopyOf:
+      name: copy_of
+      in: query
+      description: Only the copies of the submission with this id.
+      schema: {type: string}
     TaskAgent:
       name: agent
       in: query
@@ -2132,6 +2246,105 @@ components:
           description: Whether each framework that has answered an inverse offer accepted it.
           type: object
           additionalProperties: {type: boolean}
+    Instance:
+      description: >-
+        Tells a machine from another that would have its id. A `PATCH` with another is refused while the agent has a heartbeat
+        timeout and is reachable, and otherwise loses the agent's commands. Such a `PATCH` also replaces the `runner`.
+      type: string
+      maxLength: 255
+    Runner:
+      description: >-
+        Present if the agent runs commands. It needs an `instance` and a heartbeat timeout, and only the machine's own
+        principal may set it. After five timeouts of silence the agent's commands are lost.
+      type: object
+      additionalProperties: false
+      properties:
+        insecure: {type: boolean, description: It takes commands that were accepted without credentials too.}
+        user: {type: string, description: It takes only this user's commands.}
+    Faults:
+      description: >-
+        What the machine has found wrong with itself. Each takes a GPU out of service, or without `gpu` the whole agent.
+        They are kept apart from what operators set, so neither undoes the other.
+      type: array
+      items:
+        type: object
+        additionalProperties: false
+        required: [reason]
+        properties:
+          gpu: {type: integer, minimum: 0}
+          reason: {type: string, minLength: 1, maxLength: 4096}
+    WorkReport:
+      type: object
+      additionalProperties: false
+      required: [instance]
+      properties:
+        instance: {$ref: "#/components/schemas/Instance"}
+        seen: {type: string, description: The `version` of the last reply that the agent has acted on.}
+        strays:
+          description: How many commands still have processes although that reply did not list them. Until it is 0, the agent is `clearing`.
+          type: integer
+        attempts:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [key, state]
+            properties:
+              key: {type: string}
+              state: {type: string, enum: [TASK_RUNNING, TASK_FINISHED, TASK_FAILED, TASK_KILLED, TASK_LOST]}
+              exit_code: {type: integer}
+              reason: {type: string, enum: [memory_limit]}
+              message: {type: string}
+        reading: {type: array, items: {type: string}, description: The ids of the reads that it is answering.}
+    Work:
+      type: object
+      additionalProperties: false
+      required: [version, assignments]
+      properties:
+        version: {type: string}
+        assignments: {type: array, items: {$ref: "#/components/schemas/Assignment"}}
+        reads: {type: array, items: {$ref: "#/components/schemas/LogRead"}}
+    Assignment:
+      type: object
+      additionalProperties: false
+      required: [key, framework_id, task_id, state]
+      properties:
+        key: {type: string, description: Names one attempt of one task for good.}
+        framework_id: {$ref: "#/components/schemas/ID"}
+        task_id: {$ref: "#/components/schemas/ID"}
+        state: {$ref: "#/components/schemas/TaskState"}
+        grace_seconds: {type: number, description: How long a command that is being killed has left.}
+        launch:
+          description: Present until the agent has reported that the command runs.
+          type: object
+          additionalProperties: false
+          required: [command]
+          properties:
+            command: {$ref: "#/components/schemas/Command"}
+            user: {type: string}
+            insecure: {type: boolean, description: It was accepted without credentials.}
+            memory_bytes: {type: integer, format: int64}
+    LogRead:
+      type: object
+      additionalProperties: false
+      required: [id, output, limit]
+      properties:
+        id: {type: string}
+        user: {type: string}
+        cwd: {type: string}
+        output: {type: string}
+        offset: {type: integer, format: int64}
+        tail: {type: integer}
+        limit: {type: integer, description: The most bytes.}
+        wait_seconds: {type: number, description: How long to wait for the first.}
+    LogPart:
+      type: object
+      additionalProperties: false
+      properties:
+        offset: {type: integer, format: int64}
+        size: {type: integer, format: int64, description: That of the whole file.}
+        data: {type: string, format: byte}
+        error: {type: string}
     NewAgent:
       type: object
       additionalProperties: false
@@ -2144,6 +2357,8 @@ components:
         attributes: {$ref: "#/components/schemas/PairsInput"}
         domain: {$ref: "#/components/schemas/Domain"}
         heartbeat_timeout_seconds: {$ref: "#/components/schemas/HeartbeatTimeout"}
+        instance: {$ref: "#/components/schemas/Instance"}
+        faults: {$ref: "#/components/schemas/Faults"}
     AgentPatch:
       description: What is given replaces the old value. New `resources` alone keep the reservations.
       type: object
@@ -2161,6 +2376,9 @@ components:
           nullable: true
           allOf: [{$ref: "#/components/schemas/Domain"}]
         heartbeat_timeout_seconds: {$ref: "#/components/schemas/HeartbeatTimeout"}
+        instance: {$ref: "#/components/schemas/Instance"}
+        runner: {$ref: "#/components/schemas/Runner"}
+        faults: {$ref: "#/components/schemas/Faults"}
     Reservation:
       type: object
       additionalProperties: false
@@ -2191,7 +2409,19 @@ components:
           description: The disabled GPUs that no task uses. Absent if there are none.
           allOf: [{$ref: "#/components/schemas/Resources"}]
         disabled_gpus: {$ref: "#/components/schemas/DisabledGPUs"}
-        reason: {$ref: "#/components/schemas/AgentReason"}
+        reason: {type: string, description: "An operator's reason and those of the faults, joined by semicolons."}
+        faults: {$ref: "#/components/schemas/Faults"}
+        drain:
+          description: Present beside `faults`. It has `active`, `disabled_gpus` and `reason` without them, as a `PATCH` sets them.
+          type: object
+          additionalProperties: false
+          required: [active, disabled_gpus]
+          properties:
+            active: {type: boolean}
+            disabled_gpus: {$ref: "#/components/schemas/DisabledGPUs"}
+            reason: {$ref: "#/components/schemas/AgentReason"}
+        runner: {$ref: "#/components/schemas/Runner"}
+        clearing: {type: boolean, description: It takes no grants until the processes of commands that have ended are gone.}
         gpus_available:
           description: The free part of each GPU, by index, and 0 of a disabled one. Absent on an agent without GPUs.
           type: array
@@ -2608,6 +2838,42 @@ components:
           description: The tasks whose leases start afresh. One that has ended or is unknown is passed over.
           type: array
           items: {type: string}
+    Command:
+      description: >-
+        What an agent runs for a submitted task, never through a shell. It has at most 256 KiB. Replies show it to the principal
+        that submitted it and to admins, and events never. A reply with several tasks leaves out `env`, and commands past 16 MiB.
+      type: object
+      additionalProperties: false
+      required: [argv]
+      properties:
+        argv: {type: array, minItems: 1, items: {type: string}}
+        cwd: {type: string, description: An absolute path. Defaults to the account's home.}
+        env: {type: object, additionalProperties: {type: string}}
+        output:
+          description: The file that the log is appended to, from `cwd`. `{id}` and `{index}` are replaced. Defaults to `allot-{id}.log`.
+          type: string
+    TasksBefore:
+      description: >-
+        Older tasks of the framework that must finish first. The id of a submission stands for all its copies. If one ends
+        otherwise, the task is killed with the reason `dependency_failed`.
+      type: array
+      maxItems: 1000
+      items: {type: string}
+    Requeue:
+      description: How often it is queued again, with its id and age, after an eviction or a lost machine. A gang is queued again whole.
+      type: integer
+      minimum: 0
+      maximum: 100
+    Outcome:
+      type: object
+      additionalProperties: false
+      required: [tasks, left]
+      properties:
+        tasks: {type: integer, minimum: 1}
+        left: {type: integer, minimum: 0, description: How many have not ended.}
+        failure:
+          description: The first that has ended otherwise than as `TASK_FINISHED`.
+          allOf: [{$ref: "#/components/schemas/Task"}]
     NewTask:
       description: >-
         `role` is needed if the framework has several. A number for a range or set (`"ports": 2`) means any so
@@ -2627,6 +2893,9 @@ components:
         time_limit_seconds: {$ref: "#/components/schemas/TimeLimitSeconds"}
         lease_seconds: {$ref: "#/components/schemas/LeaseSeconds"}
         name: {$ref: "#/components/schemas/TaskName"}
+        command: {$ref: "#/components/schemas/Command"}
+        after: {$ref: "#/components/schemas/TasksBefore"}
+        requeue: {$ref: "#/components/schemas/Requeue"}
     Submission:
       description: One task, copies of one, or a list.
       oneOf:
@@ -2645,6 +2914,9 @@ components:
             time_limit_seconds: {$ref: "#/components/schemas/TimeLimitSeconds"}
             lease_seconds: {$ref: "#/components/schemas/LeaseSeconds"}
             name: {$ref: "#/components/schemas/TaskName"}
+            command: {$ref: "#/components/schemas/Command"}
+            after: {$ref: "#/components/schemas/TasksBefore"}
+            requeue: {$ref: "#/components/schemas/Requeue"}
             count: {type: integer, minimum: 1, maximum: 100000, description: "Copies, named `<id>-0`, `<id>-1` and so on."}
             gang: {$ref: "#/components/schemas/Gang"}
             same: {$ref: "#/components/schemas/Same"}
@@ -2703,7 +2975,7 @@ components:
       description: Its `resources` are what it asks for until it is placed, and then what it was granted.
       type: object
       additionalProperties: false
-      required: [id, framework_id, role, version, state, resources, reserved, preemptible, priority, labels, constraints, gpu_indices, submitted_at]
+      required: [id, framework_id, role, version, state, resources, reserved, preemptible, priority, labels, constraints, gpu_indices, submitted_at, attempt]
       properties:
         id: {$ref: "#/components/schemas/ID"}
         framework_id: {$ref: "#/components/schemas/ID"}
@@ -2720,7 +2992,8 @@ components:
         reason:
           description: Why Allot ended the task, or is ending it.
           type: string
-          enum: [preempted, deleted, lease_expired, time_limit, gang_member_ended, agent_removed, framework_removed]
+          enum: [preempted, deleted, lease_expired, time_limit, gang_member_ended, agent_removed, framework_removed,
+            agent_lost, dependency_failed, memory_limit, principal_removed]
         resources: {$ref: "#/components/schemas/Resources"}
         reserved: {$ref: "#/components/schemas/Reserved"}
         preemptible: {$ref: "#/components/schemas/Preemptible"}
@@ -2736,6 +3009,27 @@ components:
         time_limit_seconds: {$ref: "#/components/schemas/TimeLimitSeconds"}
         lease_seconds: {$ref: "#/components/schemas/LeaseSeconds"}
         name: {$ref: "#/components/schemas/TaskName"}
+        command: {$ref: "#/components/schemas/Command"}
+        after: {$ref: "#/components/schemas/TasksBefore"}
+        requeue: {$ref: "#/components/schemas/Requeue"}
+        copy_of: {type: string, description: The id that was submitted with a `count`.}
+        index: {type: integer, minimum: 0, description: Which copy it is.}
+        blocked: {type: boolean, description: "It waits for other tasks, and takes no turn yet."}
+        attempt: {type: integer, minimum: 1}
+        earlier_attempts:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [agent_id, placed_at, ended_at, reason]
+            properties:
+              agent_id: {$ref: "#/components/schemas/ID"}
+              placed_at: {$ref: "#/components/schemas/Time"}
+              ended_at: {$ref: "#/components/schemas/Time"}
+              reason: {type: string}
+        has_command: {type: boolean, description: Only its agent reports on such a task once it is placed.}
+        message: {type: string, description: "Why the command could not start, or why its agent stopped it. It is shown as the command is."}
+        exit_code: {type: integer, description: "The command's, or 128 plus the signal that it died of. One that could not start has none."}
         agent_id: {$ref: "#/components/schemas/ID"}
         hostname: {type: string}
         gpu_indices: {type: array, items: {type: integer, minimum: 0}, description: Its devices on the agent.}
@@ -2829,6 +3123,8 @@ components:
             - held_for_other_task
             - gang
             - behind_in_fair_order
+            - no_runner # no agent runs its command
+            - dependency
         detail: {type: string, minLength: 1, description: "The numbers, and what would change the answer."}
         role: {$ref: "#/components/schemas/RoleName"}
         resource: {type: string}
@@ -2914,6 +3210,8 @@ components:
         time_limit_seconds: {$ref: "#/components/schemas/TimeLimitSeconds"}
         lease_seconds: {$ref: "#/components/schemas/LeaseSeconds"}
         name: {$ref: "#/components/schemas/TaskName"}
+        command: {$ref: "#/components/schemas/Command"}
+        requeue: {$ref: "#/components/schemas/Requeue"}
         count: {type: integer, minimum: 1, maximum: 100000}
         gang: {$ref: "#/components/schemas/Gang"}
         same: {$ref: "#/components/schemas/Same"}
@@ -2985,6 +3283,7 @@ components:
       properties:
         principal: {type: string}
         access: {type: string, enum: [read, framework, agent, admin]}
+        agent: {type: string, description: "The id of its agent, if the principal is a machine."}
         user: {$ref: "#/components/schemas/User"}
         roles:
           description: The tops of the subtrees in which it may register frameworks. An admin may in all.

@@ -97,7 +97,7 @@ func (c *cluster) syncTasks(termsChanged bool) {
 		if t := c.waiting.Task(books.Record.Seq); t != nil && t.Record != books.Record {
 			c.removeTask(t)
 		}
-		if books.Record.State == store.TaskPending {
+		if books.Record.TakesTurn() {
 			pending = append(pending, books)
 		}
 	}

@@ -24,6 +24,7 @@ const (
 	caseAlwaysReserved verdict.Code = "reserved_for_other_role, even when empty"
 	caseUnreachable    verdict.Code = "inactive, for missed heartbeats"
 	caseDisabled       verdict.Code = "inactive, for disabled GPUs"
+	caseClearing       verdict.Code = "inactive, while it stops commands"
 	// caseOtherGroup is not reported.
 	caseOtherGroup verdict.Code = "outside the gang's group"
 )
@@ -32,8 +33,8 @@ const (
 var nearestFirst = []verdict.Code{
 	verdict.Behind, verdict.Declined, verdict.QuotaLimit, verdict.UserLimit, verdict.Headroom, caseOnOffer, verdict.Held, caseBeforeWindow,
 	verdict.KeptForGPUs, verdict.BelowMinimum, verdict.Reserved, verdict.Fragmented, verdict.ClusterFull, verdict.Maintenance, verdict.Whitelist,
-	verdict.Inactive, caseUnreachable, caseDisabled, caseAlwaysReserved, verdict.GPUFilter, verdict.Region, verdict.Constraint, verdict.TooLarge,
-	verdict.Suppressed,
+	caseClearing, verdict.Inactive, caseUnreachable, caseDisabled, caseAlwaysReserved, verdict.GPUFilter, verdict.Region, verdict.NoRunner,
+	verdict.Constraint, verdict.TooLarge, verdict.Suppressed,
 }
 
 func compareCodes(a, b verdict.Code) int {
@@ -60,6 +61,8 @@ func (d *diagnosis) judge(obstacleOn func(*fit.Agent) verdict.Obstacle) (rulings
 		}
 		if o.Code == verdict.Inactive && a.Record.Unreachable {
 			o.Code = caseUnreachable
+		} else if o.Code == verdict.Inactive && a.Record.TakesGrants() && a.Record.Clearing {
+			o.Code = caseClearing
 		}
 		i := slices.IndexFunc(rulings, func(r ruling) bool { return r.Obstacle == o })
 		if i < 0 {
@@ -89,6 +92,8 @@ func (d *diagnosis) describe(r *ruling, m *member, constraints store.Constraints
 		return explain.Held(r.agents, holderOf(d.c.holds.On(r.first)))
 	case caseDisabled:
 		return explain.Disabled(r.agents)
+	case caseClearing:
+		return explain.Clearing(r.agents)
 	case caseUnreachable:
 		return explain.Unreachable(r.agents)
 	}

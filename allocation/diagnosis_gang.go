@@ -18,7 +18,7 @@ func (d *diagnosis) whyGangWaits(t *queue.Task, ar *arrangement, own []explain.F
 	}
 	ar.Group = d.nearestGroup(ar)
 	if same := u.Same(); len(same) > 0 && ar.Group == nil {
-		if own[0].Code == verdict.TooLarge || own[0].Code == verdict.Constraint {
+		if own[0].Code == verdict.TooLarge || own[0].Code == verdict.Constraint || own[0].Code == verdict.NoRunner {
 			return own
 		}
 		return []explain.Finding{explain.NoGroup(len(u.Tasks), u.Size(), same, len(c.index.Groups(same)), c.index.Count())}

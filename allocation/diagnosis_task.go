@@ -16,6 +16,9 @@ import (
 )
 
 func (d *diagnosis) task(record *store.Task) Explanation {
+	if record.Blocked {
+		return explanation("The task waits because", explain.Blocked(record))
+	}
 	t := d.c.waiting.Task(record.Seq)
 	if t == nil {
 		return Explanation{Summary: explain.NotWaiting(record)}
@@ -202,6 +205,8 @@ func (d *diagnosis) describeForTask(r *ruling, t *queue.Task, ar *arrangement) e
 		return explain.Full(r.agents, ask, d.freeFor(t, ar, ask)).WithDisabledGPUs(r.agents)
 	case verdict.TooLarge:
 		return explain.TooLarge(r.agents, ask)
+	case verdict.NoRunner:
+		return explain.NoRunner(r.agents, demand.Shape.Submitter)
 	case verdict.KeptForGPUs:
 		return explain.KeptForGPUs(r.agents, c.options.KeepPerFreeGPU.Only(demand.Size))
 	}
@@ -213,7 +218,7 @@ func (d *diagnosis) freeFor(t *queue.Task, ar *arrangement, ask resources.Bundle
 	demand := t.Demand
 	free := &explain.Free{
 		Taken:       resources.Bundle{Items: ask.Items},
-		Constrained: len(demand.Shape.Constraints)+len(demand.Terms.Constraints) > 0,
+		Constrained: len(demand.Shape.Constraints)+len(demand.Terms.Constraints) > 0 || demand.Shape.Submitter != nil,
 	}
 	for _, a := range d.c.index.Agents() {
 		if a.Record == nil || d.c.rulesOut(&ar.Asker, demand, a) != "" {

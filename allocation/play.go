@@ -9,7 +9,6 @@ import (
 
 	"github.com/allot/allot/allocation/internal/ends"
 	"github.com/allot/allot/allocation/internal/fit"
-	"github.com/allot/allot/allocation/internal/queue"
 	"github.com/allot/allot/store"
 )
 
@@ -53,8 +52,10 @@ func playForward(s *store.State, options Options, stop func() bool) *Queue {
 		ending: btree.NewBTreeGOptions(end.before, btree.Options{NoLocks: true}),
 	}
 	p.planner.enough, p.planner.withoutOffers = func(int) bool { return stop() }, true
-	for t := range p.sync().waiting.Tasks() {
-		p.waiting[t.Record.Seq] = t.Record
+	// Without a framework in the filter this cannot fail.
+	waiting, _, _ := s.Tasks(store.TaskFilter{States: []store.TaskState{store.TaskPending}}, store.Page{})
+	for _, t := range waiting {
+		p.waiting[t.Seq] = t.Task
 	}
 	s.Listen(p.follow)
 	for more := true; more && len(p.waiting) > 0 && !stop(); {
@@ -129,7 +130,7 @@ func (p *play) follow(e store.Event) {
 	if e.Kind != store.EventUpdate {
 		return
 	}
-	if e.Task.State.Ended() {
+	if !e.Task.HoldsResources() {
 		p.unlist(e.Task.Task)
 	}
 	t := p.waiting[e.Task.Seq]
@@ -172,32 +173,31 @@ func (p *play) advance(to time.Time) {
 
 func (p *play) finish(t *store.Task) {
 	p.unlist(t)
-	// Nothing else changes the copy, so the task is there to be ended.
-	_, _ = p.state.UpdateTask(t.FrameworkID, t.ID, store.TaskFinished, "")
+	p.state.SupposeEnd(t)
 }
 
 // listTheRest adds the tasks that never started: the first of each member, then the second, and so on.
 func (p *play) listTheRest() {
 	type ranked struct {
-		*queue.Task
+		*store.Task
 		place int
 	}
 	var rest []ranked
-	for t := range p.sync().waiting.Tasks() {
+	for _, t := range p.waiting {
 		rest = append(rest, ranked{Task: t})
 	}
-	slices.SortFunc(rest, func(a, b ranked) int {
-		return cmp.Or(cmp.Compare(b.Record.Priority, a.Record.Priority), cmp.Compare(a.Record.Seq, b.Record.Seq))
-	})
-	units := map[*queue.Queue]int{}
-	for i := range rest {
-		if i == 0 || rest[i].Unit != rest[i-1].Unit {
-			units[rest[i].Unit.Queue]++
+	slices.SortFunc(rest, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Seq, b.Seq)) })
+	type member struct{ framework, role string }
+	units := map[member]int{}
+	for i, t := range rest {
+		m := member{t.FrameworkID, t.Role}
+		if i == 0 || t.Gang == 0 || t.Gang != rest[i-1].Gang {
+			units[m]++
 		}
-		rest[i].place = units[rest[i].Unit.Queue]
+		rest[i].place = units[m]
 	}
 	slices.SortStableFunc(rest, func(a, b ranked) int { return cmp.Compare(a.place, b.place) })
 	for _, t := range rest {
-		p.result.add(t.Record, Estimate{})
+		p.result.add(t.Task, Estimate{})
 	}
 }

@@ -19,7 +19,7 @@ type rule struct {
 	// level is needed unless the caller is an admin. A rule without one admits nobody else.
 	level access.Level
 	// owns, if set, refuses a caller that did not register what the path's id names.
-	owns func(*store.State, access.Principal, string) error
+	owns func(*api, *store.State, access.Principal, string) error
 	// leads admits a team lead past both of those. The handler must then keep it to its subtrees.
 	leads bool
 }
@@ -28,14 +28,14 @@ var (
 	anyone       = rule{open: true}
 	readers      = rule{level: access.Read}
 	agents       = rule{level: access.Agent}
-	ownAgent     = rule{level: access.Agent, owns: ownsAgent}
+	ownAgent     = rule{level: access.Agent, owns: (*api).ownsAgent}
 	frameworks   = rule{level: access.Framework}
-	ownFramework = rule{level: access.Framework, owns: ownsFramework}
+	ownFramework = rule{level: access.Framework, owns: (*api).ownsFramework}
 	admins       = rule{level: access.Admin}
 
 	adminsAndLeads     = rule{level: access.Admin, leads: true}
 	frameworksAndLeads = rule{level: access.Framework, leads: true}
-	ownerAndLeads      = rule{level: access.Framework, owns: ownsFramework, leads: true}
+	ownerAndLeads      = rule{level: access.Framework, owns: (*api).ownsFramework, leads: true}
 )
 
 func forbidden(detail string) *problem.Details {
@@ -64,7 +64,7 @@ func (a *api) guarded(rule rule, next handler) handler {
 			return err
 		}
 		if id := idOf(r); rule.owns != nil && v.caller.Level != access.Admin {
-			v.owns = func(s *store.State) error { return rule.owns(s, v.caller, id) }
+			v.owns = func(s *store.State) error { return rule.owns(a, s, v.caller, id) }
 			// This only spares reading the body. The check that counts is the one in update.
 			if err := a.peek(v.owns); err != nil {
 				return err
@@ -89,6 +89,15 @@ func (a *api) identified(next handler) handler {
 		visitOf(r).caller = caller
 		return next(w, r)
 	}
+}
+
+// stillKnown refuses a request that has outlasted its credentials, as a wait or a stream can.
+func (a *api) stillKnown(r *http.Request) error {
+	was := visitOf(r).caller
+	if now, known := a.Guard.Identify(r); !known || now.Name != was.Name || now.Level != was.Level || now.Agent != was.Agent {
+		return errUnauthenticated
+	}
+	return nil
 }
 
 func errOverRate(refusal *access.Refusal) error {
@@ -139,10 +148,15 @@ func errNotOwner(caller access.Principal, kind, id string) error {
 	return forbidden(fmt.Sprintf("the %s %q was not registered by the principal %q; only its owner or an admin may act on it", kind, id, caller.Name))
 }
 
-// ownsAgent lets an id pass that is not taken.
-func ownsAgent(s *store.State, caller access.Principal, id string) error {
-	if caller.Level == access.Admin {
+// ownsAgent lets an id pass that is not taken. A machine's own principal has its agent whoever registered it, and no other.
+func (a *api) ownsAgent(s *store.State, caller access.Principal, id string) error {
+	switch {
+	case caller.Level == access.Admin, caller.Agent != "" && caller.Agent == id:
 		return nil
+	case caller.Agent != "":
+		return forbidden(fmt.Sprintf("the principal %q is the machine %q, so it cannot act on the agent %.255q", caller.Name, caller.Agent, id))
+	case a.Guard.IsBound(id):
+		return forbidden(fmt.Sprintf("the agent %q has a principal of its own, and that is not %q", id, caller.Name))
 	}
 	if agent, err := s.Agent(id); err == nil && !caller.Owns(agent.Owner) {
 		return errNotOwner(caller, "agent", id)
@@ -151,7 +165,7 @@ func ownsAgent(s *store.State, caller access.Principal, id string) error {
 }
 
 // ownsFramework lets an id pass that is not taken. One in the history is, since registering it would erase that.
-func ownsFramework(s *store.State, caller access.Principal, id string) error {
+func (*api) ownsFramework(s *store.State, caller access.Principal, id string) error {
 	if caller.Level == access.Admin {
 		return nil
 	}
@@ -183,7 +197,7 @@ func mayGiveUser(caller access.Principal, old, next string) error {
 // lingering returns the request of a wait or stream. Only an owner's or admin's counts as a heartbeat, or renews a lease.
 func (a *api) lingering(r *http.Request) (*http.Request, error) {
 	caller := visitOf(r).caller
-	if needs(caller, access.Framework) != nil || a.peek(func(s *store.State) error { return ownsFramework(s, caller, idOf(r)) }) != nil {
+	if needs(caller, access.Framework) != nil || a.peek(func(s *store.State) error { return a.ownsFramework(s, caller, idOf(r)) }) != nil {
 		r = r.WithContext(store.Passively(r.Context()))
 	}
 	return r, refuseOtherOrigin(r)

@@ -61,12 +61,15 @@ var admitted = map[string]string{
 		GET /v1/agents, GET /v1/agents/a, GET /v1/quotas, GET /v1/quotas/eng, GET /v1/weights, GET /v1/weights/eng,
 		GET /v1/roles, GET /v1/roles/eng, GET /v1/frameworks, GET /v1/frameworks/f, GET /v1/frameworks/f/offers, GET /v1/frameworks/f/inverse-offers,
 		GET /v1/frameworks/f/events, GET /v1/frameworks/f/metrics, GET /v1/frameworks/f/explain, GET /v1/tasks, GET /v1/frameworks/f/tasks,
-		GET /v1/frameworks/f/tasks/t, GET /v1/frameworks/f/tasks/t/explain, GET /v1/queue, GET /v1/usage, GET /v1/usage/history, POST /v1/what-if, GET /v1/config,
+		GET /v1/frameworks/f/tasks/t, GET /v1/frameworks/f/tasks/t/explain, GET /v1/frameworks/f/tasks/t/outcome,
+		GET /v1/frameworks/f/tasks/t/log, GET /v1/queue, GET /v1/usage, GET /v1/usage/history, POST /v1/what-if, GET /v1/config,
 		GET /metrics, GET /metrics/snapshot, GET /metrics/yarn, GET /vars, GET /vars.json, GET /version, GET /openapi.yaml, GET /, GET /assets/eng,
 		GET /quota, GET /weights, GET /roles, GET /state, GET /state-summary, GET /slaves, GET /frameworks, GET /tasks, GET /flags, POST /api/v1`,
 	"ops rack1 rack2": "POST /v1/agents",
 	"ops rack1": `PATCH /v1/agents/a, DELETE /v1/agents/a, POST /v1/agents/a/reserve, POST /v1/agents/a/unreserve, POST /v1/agents/a/heartbeat,
 		PUT /v1/agents/a/maintenance, DELETE /v1/agents/a/maintenance`,
+	// Not even an admin is the machine itself.
+	"":            "POST /v1/agents/a/work, POST /v1/agents/a/log-reads/r",
 	"ops etl web": "POST /v1/frameworks",
 	"ops etl": `PATCH /v1/frameworks/f, DELETE /v1/frameworks/f, POST /v1/frameworks/f/suppress, POST /v1/frameworks/f/revive,
 		POST /v1/frameworks/f/accept, POST /v1/frameworks/f/decline, POST /v1/frameworks/f/inverse-offers/o, POST /v1/frameworks/f/heartbeat,
@@ -82,7 +85,7 @@ func admittedTo(method, path string) []string {
 	for who, calls := range admitted {
 		for call := range strings.SplitSeq(calls, ",") {
 			if strings.TrimSpace(call) == method+" "+strings.TrimPrefix(path, "/master") {
-				return strings.Fields(who)
+				return append([]string{}, strings.Fields(who)...)
 			}
 		}
 	}
@@ -92,7 +95,7 @@ func admittedTo(method, path string) []string {
 func TestEveryRouteAtEveryLevel(t *testing.T) {
 	var routes chi.Routes
 	session(t, "", func(s *server) { routes = s.handler.(chi.Routes) })
-	fill := strings.NewReplacer("agents/{id}", "agents/a", "frameworks/{id}", "frameworks/f", "{task}", "t", "{offer}", "o", "*", "eng")
+	fill := strings.NewReplacer("{read}", "r", "agents/{id}", "agents/a", "frameworks/{id}", "frameworks/f", "{task}", "t", "{offer}", "o", "*", "eng")
 	must(t, chi.Walk(routes, func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		path := fill.Replace(pattern)
 		who := admittedTo(method, path)
@@ -114,7 +117,7 @@ func tryEveryLevel(s *server, method, path string, who []string) {
 		r.call += " with " + header
 		return r
 	}
-	if who[0] == "anyone" {
+	if slices.Contains(who, "anyone") {
 		try("Authorization: ").is(200)
 		try(by("stranger")).is(200)
 		return

@@ -24,6 +24,8 @@ type agentRequest struct {
 	Attributes       pairs            `json:"attributes"`
 	Domain           *domain          `json:"domain"`
 	HeartbeatTimeout seconds          `json:"heartbeat_timeout_seconds" validate:"gte=0,lte=31536000"`
+	Instance         string           `json:"instance"`
+	Faults           []store.Fault    `json:"faults"`
 }
 
 func agentSpecs(requests []agentRequest, l problem.List) ([]store.AgentSpec, error) {
@@ -36,6 +38,7 @@ func agentSpecs(requests []agentRequest, l problem.List) ([]store.AgentSpec, err
 		id := idOrNew(req.ID)
 		specs[i] = store.AgentSpec{
 			ID: id, Hostname: cmp.Or(req.Hostname, id), Resources: whole, Attributes: req.Attributes, HeartbeatTimeout: req.HeartbeatTimeout.duration(),
+			Instance: req.Instance, Faults: req.Faults,
 		}
 		if req.Domain != nil {
 			specs[i].Domain = store.Domain(*req.Domain)
@@ -45,14 +48,19 @@ func agentSpecs(requests []agentRequest, l problem.List) ([]store.AgentSpec, err
 }
 
 func newAgentReply(a store.AgentStatus) wire.Agent {
-	return wire.Agent{
+	reply := wire.Agent{
 		ID: a.ID, Hostname: a.Hostname, Resources: bundleOf(a.Resources.Whole()), Reserved: reservedOf(&a.Resources),
-		Attributes: a.Attributes, Domain: wire.Domain(a.Domain), Active: a.Active, Reachable: a.Closed != store.ClosedUnreachable,
+		Attributes: a.Attributes, Domain: wire.Domain(a.Domain), Active: a.TakesGrants(), Reachable: a.Closed != store.ClosedUnreachable,
 		HeartbeatTimeout: secondsOf(a.HeartbeatTimeout), Maintenance: newMaintenanceReply(&a),
 		Allocated: bundleOf(a.Allocated.Whole()), Offered: bundleOf(a.Offered().Whole()), Available: bundleOf(a.Free.Resources.Whole()),
-		Disabled: bundleOf(a.Disabled.Whole()), DisabledGPUs: a.DisabledGPUs, Reason: a.Reason,
+		Disabled: bundleOf(a.Disabled.Whole()), DisabledGPUs: a.GPUsOut(), Reason: a.Reasons(),
 		GPUsAvailable: convert(a.Free.Devices, grantable), Principal: a.Owner, RegisteredAt: stamp(a.RegisteredAt),
+		Runner: (*wire.Runner)(a.Runner), Clearing: a.Clearing, Faults: convert(a.Faults, func(f store.Fault) wire.Fault { return wire.Fault(f) }),
 	}
+	if len(a.Faults) > 0 {
+		reply.Drain = &wire.Drain{Active: a.Active, DisabledGPUs: a.DisabledGPUs, Reason: a.Reason}
+	}
+	return reply
 }
 
 func (w *warned) about(a store.AgentStatus) wire.Agent {
@@ -79,7 +87,7 @@ func (a *api) addAgents(w http.ResponseWriter, r *http.Request) error {
 	var warnings warned
 	if err := a.update(r.Context(), func(s *store.State) (err error) {
 		for i := range specs {
-			if err := ownsAgent(s, caller, specs[i].ID); err != nil {
+			if err := a.ownsAgent(s, caller, specs[i].ID); err != nil {
 				return err
 			}
 			specs[i].Owner = caller.Name
@@ -131,6 +139,23 @@ type agentPatch struct {
 	Hostname         *string           `json:"hostname" validate:"omitnil,min=1"`
 	Domain           removable[domain] `json:"domain"`
 	HeartbeatTimeout *seconds          `json:"heartbeat_timeout_seconds" validate:"omitnil,gte=0,lte=31536000"`
+
+	Faults   *[]store.Fault `json:"faults"`
+	Instance *string        `json:"instance"`
+	Runner   *store.Runner  `json:"runner"`
+}
+
+// claim returns what the patch says about the machine, or nil.
+func (req *agentPatch) claim(r *http.Request) (*store.Claim, error) {
+	switch {
+	case req.Instance == nil && req.Runner == nil:
+		return nil, nil
+	case req.Instance == nil:
+		return nil, problem.Invalid("instance", `is required beside "runner"`)
+	case req.Runner == nil:
+		return &store.Claim{Instance: *req.Instance}, nil
+	}
+	return &store.Claim{Instance: *req.Instance, Runner: req.Runner}, mayRun(visitOf(r).caller, idOf(r), req.Runner)
 }
 
 func (a *api) patchAgent(w http.ResponseWriter, r *http.Request) error {
@@ -138,7 +163,10 @@ func (a *api) patchAgent(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	patch := store.AgentPatch{Active: req.Active, Attributes: (*map[string]string)(req.Attributes), Reason: req.Reason}
+	patch := store.AgentPatch{Active: req.Active, Attributes: (*map[string]string)(req.Attributes), Reason: req.Reason, Faults: req.Faults}
+	if patch.Claim, err = req.claim(r); err != nil {
+		return err
+	}
 	patch.Hostname, patch.HeartbeatTimeout = req.Hostname, req.HeartbeatTimeout.ifGiven()
 	if req.Domain.given {
 		patch.Domain = (*store.Domain)(cmp.Or(req.Domain.value, &domain{}))

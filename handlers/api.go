@@ -40,8 +40,9 @@ type api struct {
 	serving   context.Context
 	forecasts forecastQueue
 	updates   *updateCache
+	logs      *logReads
 
-	waits, streams, backups, bodies pool
+	waits, streams, logReaders, backups, bodies pool
 }
 
 // handler is an [http.HandlerFunc] that leaves the reply to an error to its caller.
@@ -68,6 +69,8 @@ func (a *api) routes() []route {
 		{http.MethodPost, "/v1/agents/{id}/reserve", a.reservation((*store.State).Reserve), noQuery, ownAgent},
 		{http.MethodPost, "/v1/agents/{id}/unreserve", a.reservation((*store.State).Unreserve), noQuery, ownAgent},
 		{http.MethodPost, "/v1/agents/{id}/heartbeat", a.agentHeartbeat, noQuery, ownAgent},
+		{http.MethodPost, "/v1/agents/{id}/work", a.waiting(a.exchangeWork), withQuery, ownAgent},
+		{http.MethodPost, "/v1/agents/{id}/log-reads/{read}", a.answerLogRead, noQuery, ownAgent},
 		{http.MethodPut, "/v1/agents/{id}/maintenance", a.putMaintenance, noQuery, ownAgent},
 		{http.MethodDelete, "/v1/agents/{id}/maintenance", a.remove(idParam, removeMaintenance), noQuery, ownAgent},
 
@@ -112,6 +115,8 @@ func (a *api) routes() []route {
 		{http.MethodPatch, task, a.patchTask, noQuery, ownerAndLeads},
 		{http.MethodDelete, task, a.deleteTask, withQuery, ownerAndLeads},
 		{http.MethodGet, task + "/explain", a.explainTask, noQuery, readers},
+		{http.MethodGet, task + "/outcome", a.waiting(a.getOutcome), withQuery, readers},
+		{http.MethodGet, task + "/log", holding(&a.logReaders, a.getLog), withQuery, readers},
 		{http.MethodGet, "/v1/queue", a.getQueue, withQuery, readers},
 
 		{http.MethodGet, "/v1/usage", a.currentUsage, withQuery, readers},
@@ -153,11 +158,12 @@ func newAPI(serving context.Context, parts Parts) *api {
 	parts.Guard = cmp.Or(parts.Guard, &access.Guard{})
 	parts.limits = cmp.Or(parts.limits, usualLimits)
 	return &api{
-		Parts: parts, serving: serving, forecasts: newForecastQueue(), updates: newUpdateCache(),
-		waits:   pool{size: parts.limits.waits, what: "open waits"},
-		streams: pool{size: parts.limits.streams, what: "open event streams"},
-		backups: pool{size: parts.limits.backups, what: "backups at a time"},
-		bodies:  pool{size: parts.limits.bodyBytes, what: "bytes of large bodies at a time"},
+		Parts: parts, serving: serving, forecasts: newForecastQueue(), updates: newUpdateCache(), logs: newLogReads(),
+		waits:      pool{size: parts.limits.waits, what: "open waits"},
+		streams:    pool{size: parts.limits.streams, what: "open event streams"},
+		logReaders: pool{size: parts.limits.logReaders, what: "readers of logs"},
+		backups:    pool{size: parts.limits.backups, what: "backups at a time"},
+		bodies:     pool{size: parts.limits.bodyBytes, what: "bytes of large bodies at a time"},
 	}
 }
 

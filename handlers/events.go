@@ -165,9 +165,8 @@ func (a *api) relay(r *http.Request, ew *eventWriter, stream *store.Stream) erro
 		if err != nil {
 			return err
 		}
-		// A stream would otherwise outlast its credentials for ever.
-		if caller, known := a.Guard.Identify(r); !known || caller.Name != visitOf(r).caller.Name || caller.Level != visitOf(r).caller.Level {
-			return errUnauthenticated
+		if err := a.stillKnown(r); err != nil {
+			return err
 		}
 		more = ew.add(events)
 		if len(events) == 0 {

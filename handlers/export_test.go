@@ -18,7 +18,7 @@ func (p *Parts) Lower(l Lowered) {
 	usual := usualLimits
 	p.limits = limits{
 		cmp.Or(l.ReadTimeout, usual.readTimeout), cmp.Or(l.WriteTimeout, usual.writeTimeout),
-		cmp.Or(l.Waits, usual.waits), cmp.Or(l.Streams, usual.streams), cmp.Or(l.Backups, usual.backups), cmp.Or(l.BodyBytes, usual.bodyBytes),
+		cmp.Or(l.Waits, usual.waits), cmp.Or(l.Streams, usual.streams), usual.logReaders, cmp.Or(l.Backups, usual.backups), cmp.Or(l.BodyBytes, usual.bodyBytes),
 	}
 }
 

@@ -56,7 +56,7 @@ func (a *api) addFramework(w http.ResponseWriter, r *http.Request) error {
 	var framework store.FrameworkStatus
 	var created bool
 	if err := a.update(r.Context(), func(s *store.State) (err error) {
-		if err := ownsFramework(s, caller, spec.ID); err != nil {
+		if err := a.ownsFramework(s, caller, spec.ID); err != nil {
 			return err
 		}
 		// A retry that names no user suits whichever the framework has. It may date from before its principal had one.

@@ -171,7 +171,7 @@ func TestBadTasks(t *testing.T) {
 		{`[{"resources": "cpus:1"}]`, "body", "must be an object"},
 		{`{"resources": "cpus:0"}`, "resources", "at least one"},
 		{`{"resources": "gpus:1.5"}`, "resources.gpus", "whole"},
-		{`{"resources": "cpus:1", "command": "ls"}`, "command", "lease_seconds, count, tasks, gang"},
+		{`{"resources": "cpus:1", "program": "ls"}`, "program", "lease_seconds, command, after, requeue, count, tasks, gang"},
 		{`{"resources": "cpus:1", "role": "ops"}`, "role", `"eng"`},
 		{`{"resources": "cpus:1", "reserved": {"ops": "cpus:1"}}`, "reserved.ops", "its own"},
 		{`{"resources": "cpus:1", "count": 0}`, "count", "at least 1"},

@@ -19,12 +19,12 @@ type limits struct {
 	// writeTimeout is how long a client has to take each write of a reply.
 	writeTimeout time.Duration
 
-	waits, streams, backups, bodyBytes int64
+	waits, streams, logReaders, backups, bodyBytes int64
 }
 
 var usualLimits = limits{
 	readTimeout: 30 * time.Second, writeTimeout: 30 * time.Second,
-	waits: 50_000, streams: 10_000, backups: 2, bodyBytes: 128 << 20,
+	waits: 50_000, streams: 10_000, logReaders: 1000, backups: 2, bodyBytes: 128 << 20,
 }
 
 // pool is an amount that requests share.

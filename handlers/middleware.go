@@ -35,6 +35,19 @@ type visit struct {
 	bodyBytes, heldBytes int64
 }
 
+// privately is an error whose words are for the caller, and must stay out of the server's log.
+type privately struct{ error }
+
+// forLog returns what the log may have of an error.
+func forLog(err error) error {
+	if _, ok := errors.AsType[privately](err); ok {
+		return errors.New("a refusal that names a part of a command")
+	}
+	return err
+}
+
+func (p privately) Unwrap() error { return p.error }
+
 type visitKey struct{}
 
 func visitIn(ctx context.Context) *visit { return ctx.Value(visitKey{}).(*visit) }
@@ -64,7 +77,7 @@ func (a *api) observe(next http.Handler) http.Handler {
 			}
 			line.Str("method", r.Method).Str("path", r.URL.EscapedPath()).Int("status", reply.Status()).
 				Int("bytes", reply.BytesWritten()).Dur("duration_ms", time.Since(started)).Str("remote", r.RemoteAddr).
-				Err(result.err).Msg("request")
+				Err(forLog(result.err)).Msg("request")
 		}()
 		next.ServeHTTP(reply, r)
 	})

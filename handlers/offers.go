@@ -67,7 +67,7 @@ func (a *api) accept(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return problem.TaskArray.Locate(answer(w, r, a.update, newTaskList, func(s *store.State) ([]store.TaskStatus, error) {
+	return problem.TaskArray.Locate(answer(w, r, a.update, viewerOf(r).list, func(s *store.State) ([]store.TaskStatus, error) {
 		return s.Accept(idOf(r), req.OfferIDs, specs, refusal(req.RefuseSeconds))
 	}))
 }

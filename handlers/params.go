@@ -144,6 +144,19 @@ func (q *query) limit(usual int) int {
 	return limit
 }
 
+// whole reads a whole number from 0 up. It returns nil if there is none.
+func (q *query) whole(name string) *int {
+	text := q.text(name)
+	if text == "" {
+		return nil
+	}
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 0 {
+		q.fail(name, "must be a whole number, 0 or more")
+	}
+	return &n
+}
+
 func (q *query) page() store.Page {
 	return store.Page{Limit: q.limit(defaultPageSize), After: q.text("after")}
 }

@@ -34,7 +34,7 @@ func (a *api) runAllocator(w http.ResponseWriter, r *http.Request) error {
 
 func whoAmI(w http.ResponseWriter, r *http.Request) error {
 	p := visitOf(r).caller
-	return respond.JSON(w, http.StatusOK, wire.Caller{Principal: p.Name, Access: string(p.Level), User: p.User, Roles: p.Roles, Manages: p.Manages})
+	return respond.JSON(w, http.StatusOK, wire.Caller{Principal: p.Name, Access: string(p.Level), User: p.User, Agent: p.Agent, Roles: p.Roles, Manages: p.Manages})
 }
 
 type statusReply struct {

@@ -84,7 +84,7 @@ func (f forwarder) forward(w http.ResponseWriter, r *http.Request) error {
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(changed, cancel)()
-	if r.URL.Query().Has("wait") || strings.HasSuffix(r.URL.Path, "/events") {
+	if r.URL.Query().Has("wait") || r.URL.Query().Has("follow") || strings.HasSuffix(r.URL.Path, "/events") {
 		defer context.AfterFunc(f.serving, cancel)()
 	}
 	proxy := &httputil.ReverseProxy{

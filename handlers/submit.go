@@ -13,7 +13,7 @@ import (
 	"github.com/allot/allot/store"
 )
 
-// maxCopiedBytes bounds a body times its count, since each copy is stored and returned in full.
+// maxCopiedBytes bounds a body times its count, since each copy is stored and returned in full, but for its command.
 const maxCopiedBytes = 64 << 20
 
 // submission is one task, copies of one, or a list.
@@ -58,10 +58,27 @@ func (req *submission) tasks() ([]store.TaskSpec, problem.List, error) {
 	return copies(specs[0], *req.Count), problem.Alone, nil
 }
 
+// commandBytes is no more than the part of the body that the command has.
+func (req *submission) commandBytes() int64 {
+	if req.Command == nil {
+		return 0
+	}
+	n := len(req.Command.Cwd) + len(req.Command.Output)
+	for _, word := range req.Command.Argv {
+		n += len(word) + len(`""`)
+	}
+	for name, value := range req.Command.Env {
+		n += len(name) + len(value) + len(`"":""`)
+	}
+	return int64(n)
+}
+
 func copies(spec store.TaskSpec, count int) []store.TaskSpec {
 	specs := make([]store.TaskSpec, count)
+	spec.Copies = &store.Copies{ID: spec.ID, Count: count}
 	for i := range specs {
 		specs[i] = spec
+		specs[i].Index = i
 		specs[i].ID += "-" + strconv.Itoa(i)
 	}
 	return specs
@@ -77,7 +94,7 @@ func (a *api) submitTasks(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if size := visitOf(r).bodyBytes; req.Count != nil && int64(*req.Count)*size > maxCopiedBytes {
+	if size := visitOf(r).bodyBytes - req.commandBytes(); req.Count != nil && int64(*req.Count)*size > maxCopiedBytes {
 		return problem.Invalid("count", fmt.Sprintf("%d copies of %d bytes are past the limit of %d MiB; submit fewer at a time", *req.Count, size, maxCopiedBytes>>20))
 	}
 	specs, l, err := req.specs()
@@ -87,6 +104,9 @@ func (a *api) submitTasks(w http.ResponseWriter, r *http.Request) error {
 	var tasks []store.TaskStatus
 	var created bool
 	if err := a.update(r.Context(), func(s *store.State) (err error) {
+		if err := a.signCommands(s, visitOf(r).caller, framework, specs); err != nil {
+			return err
+		}
 		tasks, created, err = s.Submit(framework, specs, req.Gang)
 		return err
 	}); err != nil {
@@ -95,7 +115,7 @@ func (a *api) submitTasks(w http.ResponseWriter, r *http.Request) error {
 	if err := a.wait(r, span, func(patience context.Context) error { return a.awaitPlacement(patience, r, framework, tasks) }); err != nil {
 		return err
 	}
-	return respond.JSON(w, createdStatus(created), newTaskList(tasks))
+	return respond.JSON(w, createdStatus(created), viewerOf(r).list(tasks))
 }
 
 // awaitPlacement waits for tasks to be placed, and brings them up to date.

@@ -28,6 +28,9 @@ type taskRequest struct {
 	Constraints  store.Constraints `json:"constraints"`
 	TimeLimit    *seconds          `json:"time_limit_seconds"`
 	LeaseSeconds seconds           `json:"lease_seconds" validate:"gte=0,lte=31536000"`
+	Command      *store.Command    `json:"command"`
+	After        []string          `json:"after"`
+	Requeue      int               `json:"requeue"`
 }
 
 func taskSpecs(requests []taskRequest, l problem.List) ([]store.TaskSpec, error) {
@@ -49,11 +52,13 @@ func taskSpecs(requests []taskRequest, l problem.List) ([]store.TaskSpec, error)
 		specs[i] = store.TaskSpec{
 			ID: idOrNew(req.ID), Name: req.Name, Role: req.Role, Shape: &store.Shape{Request: request, Constraints: req.Constraints},
 			Preemptible: req.Preemptible, Priority: int(req.Priority), Labels: req.Labels, Lease: req.LeaseSeconds.duration(), TimeLimit: limit,
+			Command: req.Command, After: req.After, Requeue: req.Requeue,
 		}
 	}
 	return specs, nil
 }
 
+// newTaskReply has what every reader may see.
 func newTaskReply(t store.TaskStatus) wire.Task {
 	shown := t.Resources()
 	reply := wire.Task{
@@ -64,6 +69,13 @@ func newTaskReply(t store.TaskStatus) wire.Task {
 		AgentID: t.AgentID, Hostname: t.Hostname, GPUIndices: t.Grant.GPUIndices, HoldAgentID: t.HoldAgentID,
 		SubmittedAt: stamp(t.SubmittedAt), PlacedAt: stamp(t.PlacedAt), EndedAt: stamp(t.EndedAt),
 		DeadlineAt: stamp(t.Deadline()), KillAt: stamp(t.KillAt), LeaseExpiresAt: stamp(t.LeaseExpiresAt),
+		After: t.After, Blocked: t.Blocked, Requeue: t.Requeue, Attempt: t.Attempt(), Earlier: convert(t.Earlier, newAttemptReply), HasCommand: t.Command != nil,
+	}
+	if t.Copies != nil {
+		reply.CopyOf, reply.Index = t.Copies.ID, &t.Index
+	}
+	if t.Exit != nil {
+		reply.ExitCode = t.Exit.Code
 	}
 	if t.Gang != 0 {
 		reply.Gang, reply.GangID = true, "g-"+strconv.FormatUint(t.Gang, 10)
@@ -73,8 +85,8 @@ func newTaskReply(t store.TaskStatus) wire.Task {
 	return reply
 }
 
-func newTaskList(tasks []store.TaskStatus) wire.TaskList {
-	return wire.TaskList{Tasks: convert(tasks, newTaskReply)}
+func newAttemptReply(a store.Attempt) wire.Attempt {
+	return wire.Attempt{AgentID: a.AgentID, PlacedAt: stamp(a.PlacedAt), EndedAt: stamp(a.EndedAt), Reason: string(a.Reason)}
 }
 
 // taskState reads a state in any letter case, with or without its prefix.
@@ -96,6 +108,7 @@ func (q *query) role() string {
 
 func (q *query) taskFilter() store.TaskFilter {
 	filter := store.TaskFilter{Active: q.flag("active"), Role: q.role(), AgentID: q.text("agent"), User: q.text("user"), Name: q.text("name")}
+	filter.CopyOf = q.text("copy_of")
 	if q.values.Has("active") && q.values.Has("state") {
 		q.fail("active", `cannot be given beside "state"; list the states that you want there`)
 	}
@@ -138,7 +151,9 @@ func (a *api) listTasks(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return respond.JSON(w, http.StatusOK, wire.TaskList{Tasks: convert(tasks, newTaskReply), Next: next})
+	list := viewerOf(r).list(tasks)
+	list.Next = next
+	return respond.JSON(w, http.StatusOK, list)
 }
 
 func (a *api) getTask(w http.ResponseWriter, r *http.Request) error {
@@ -153,7 +168,7 @@ func (a *api) getTask(w http.ResponseWriter, r *http.Request) error {
 	}); err != nil {
 		return err
 	}
-	return answer(w, r, a.Store.View, newTaskReply, func(s *store.State) (store.TaskStatus, error) { return s.Task(framework, id) })
+	return answer(w, r, a.Store.View, viewerOf(r).task, func(s *store.State) (store.TaskStatus, error) { return s.Task(framework, id) })
 }
 
 type taskPatch struct {
@@ -181,7 +196,7 @@ func (a *api) patchTask(w http.ResponseWriter, r *http.Request) error {
 	if req.Priority != nil {
 		patch.Priority = new(int(*req.Priority))
 	}
-	return answer(w, r, a.update, newTaskReply, func(s *store.State) (store.TaskStatus, error) {
+	return answer(w, r, a.update, viewerOf(r).task, func(s *store.State) (store.TaskStatus, error) {
 		asLead, err := onlyLeads(s, caller, framework, id)
 		if err != nil {
 			return store.TaskStatus{}, err

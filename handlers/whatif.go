@@ -77,6 +77,8 @@ type proposal struct {
 	rules  []store.RulesChange
 	// specs has the tasks that each member of Tasks stands for.
 	specs [][]store.TaskSpec
+	// sign gives commands their submitter, as a submission does.
+	sign func(s *store.State, frameworkID string, specs []store.TaskSpec) error
 }
 
 func newProposal(req *whatIfRequest, force bool) (*proposal, error) {
@@ -93,6 +95,9 @@ func newProposal(req *whatIfRequest, force bool) (*proposal, error) {
 		specs, _, err := (&submission{taskRequest: task.taskRequest, Count: task.Count, gangTerms: task.gangTerms}).specs()
 		if err != nil {
 			return nil, problem.TaskArray.Within(i, err)
+		}
+		if len(task.After) > 0 {
+			return nil, problem.Invalid(problem.TaskArray.At(i, "after"), "would keep the task from taking a turn, so it would change nothing; leave it out")
 		}
 		total += len(specs)
 		if total > maxListItems {
@@ -131,6 +136,9 @@ func (p *proposal) submit(s *store.State) error {
 		if p.specs[i] == nil {
 			continue
 		}
+		if err := p.sign(s, task.FrameworkID, p.specs[i]); err != nil {
+			return err
+		}
 		_, created, err := s.Submit(task.FrameworkID, p.specs[i], task.Gang)
 		if err != nil {
 			return problem.TaskArray.Within(i, err)
@@ -167,6 +175,9 @@ func (a *api) whatIf(w http.ResponseWriter, r *http.Request) error {
 	change, err := newProposal(req, force)
 	if err != nil {
 		return err
+	}
+	change.sign = func(s *store.State, frameworkID string, specs []store.TaskSpec) error {
+		return a.signCommands(s, visitOf(r).caller, frameworkID, specs)
 	}
 	var forecast allocation.Forecast
 	if err := a.forecasts.run(r.Context(), func() error {

@@ -26,7 +26,7 @@ var (
 	}
 
 	// mesosReasons has the reasons that Mesos knows under another name.
-	mesosReasons = map[store.Reason]store.Reason{store.ReasonAgentRemoved: "slave_removed", store.ReasonPreempted: "container_preempted"}
+	mesosReasons = map[store.Reason]store.Reason{store.ReasonAgentRemoved: "slave_removed", store.ReasonPreempted: "container_preempted", store.ReasonMemoryLimit: "container_limitation_memory"}
 )
 
 var taskStates = map[string]store.TaskState{
@@ -154,13 +154,18 @@ var masterMetrics = []metric{
 	},
 	{
 		mesos: "master/task_<end>/source_master/reason_<cause>", kind: counter, unit: "tasks",
-		help: "Tasks that Allot ended, from the first such: container_preempted, deleted, lease_expired, time_limit, gang_member_ended, slave_removed or framework_removed.",
+		help: "Tasks that Allot ended, from the first such: container_preempted, deleted, lease_expired, time_limit, gang_member_ended, dependency_failed, container_limitation_memory, agent_lost, principal_removed, slave_removed or framework_removed.",
 		read: func(n *numbers, emit emitter) {
 			for ending, count := range n.Endings {
 				state := strings.ToLower(strings.TrimPrefix(string(ending.State), "TASK_"))
 				emit(series{detail: state, cause: string(cmp.Or(mesosReasons[ending.Reason], ending.Reason))}, float64(count))
 			}
 		},
+	},
+	{
+		mesos: "allot/tasks/requeued", prometheus: "allot_requeues_total", kind: counter, unit: "tasks",
+		help: "Tasks that were queued again after an eviction or a lost machine.",
+		read: single(func(n *numbers) int { return n.Requeues }),
 	},
 	{
 		mesos: "allot/tasks/preempted", prometheus: "allot_evictions_total", kind: counter, unit: "tasks",

@@ -18,6 +18,11 @@ func (s *State) Accept(frameworkID string, offerIDs []string, specs []TaskSpec, 
 	if err != nil {
 		return nil, err
 	}
+	for i := range specs {
+		if err := specs[i].checkLaunch(); err != nil {
+			return nil, atItem(i, err)
+		}
+	}
 	offers, offersErr := s.findOffers(f, offerIDs)
 	tasks, fresh, err := s.matchTasks(f, specs)
 	switch {
@@ -96,6 +101,14 @@ func (s *State) launch(f *framework, offers []*Offer, specs []TaskSpec, fresh []
 		s.judge(f, policy.Wanting)
 	} else {
 		s.judge(f, policy.Declining)
+	}
+	return nil
+}
+
+// checkLaunch refuses what only a submitted task can have.
+func (spec *TaskSpec) checkLaunch() error {
+	if field := cmp.Or(unless(spec.Command == nil, "command"), unless(len(spec.After) == 0, "after"), unless(spec.Requeue == 0, "requeue")); field != "" {
+		return invalid(field, "is for a task that is submitted, and not for one that is launched on an offer")
 	}
 	return nil
 }

@@ -27,6 +27,9 @@ type AgentSpec struct {
 	HeartbeatTimeout time.Duration `json:"heartbeat_timeout_ns,omitzero"`
 	// Owner is the principal that registered it, if the server has credentials. A retry need not match it.
 	Owner string `json:"owner,omitzero"`
+	// Instance tells the machine from another that would have its id. A retry need not match it or the faults.
+	Instance string  `json:"instance,omitzero"`
+	Faults   []Fault `json:"faults,omitempty"`
 }
 
 // Agent is the record of a machine.
@@ -35,12 +38,15 @@ type Agent struct {
 	Active       bool      `json:"active"`
 	RegisteredAt time.Time `json:"registered_at"`
 	Maintenance  *Window   `json:"maintenance,omitzero"`
-	// DisabledGPUs has the indices of the devices that take no new grants, in order.
+	// DisabledGPUs has the indices of the devices that an operator has disabled, in order.
 	DisabledGPUs []int `json:"disabled_gpus,omitempty"`
 	// Reason is an operator's word on why it is inactive, has disabled GPUs or has a window.
 	Reason string `json:"reason,omitzero"`
 	// Unreachable says that it has missed its heartbeats.
 	Unreachable bool `json:"unreachable,omitzero"`
+	// Runner is set if it runs commands, and Clearing while it may have processes of tasks that have ended.
+	Runner   *Runner `json:"runner,omitzero"`
+	Clearing bool    `json:"clearing,omitzero"`
 	// Removing says that it has been deleted, and that its tasks are still being ended.
 	Removing bool `json:"removing,omitzero"`
 	// Original is the spec as it was registered, if it has changed since. A retry is compared with it.
@@ -107,6 +113,9 @@ type agent struct {
 	// unswept says that filters still has dropped ones, so that many are taken out in one go.
 	unswept bool
 
+	// workSeq is the number of the last change to its commands.
+	workSeq uint64
+
 	inWindow, unlisted          bool
 	heartbeatTimer, windowTimer timer
 	notices                     map[*framework]*notice
@@ -127,7 +136,7 @@ func (a *agent) closure() Closure {
 	switch {
 	case a.record.Unreachable:
 		return ClosedUnreachable
-	case !a.record.Active, a.record.Removing:
+	case !a.record.TakesGrants(), a.record.Removing, a.record.Clearing:
 		return ClosedInactive
 	case a.inWindow:
 		return ClosedForMaintenance
@@ -170,6 +179,8 @@ func (spec *AgentSpec) check() error {
 		inField("reserved", checkReservations(&spec.Resources)),
 		inField("attributes", checkPairs(spec.Attributes)),
 		inField("domain", cmp.Or(checkName(spec.Domain.Region), checkName(spec.Domain.Zone))),
+		inField("instance", checkName(spec.Instance)),
+		spec.checkFaults(),
 	)
 }
 
@@ -230,6 +241,7 @@ func (s *State) AddAgents(specs []AgentSpec) (added []AgentStatus, created bool,
 		a, ok := s.agents.Get(spec.ID)
 		if !ok {
 			a, created = s.linkAgent(&Agent{AgentSpec: spec, Active: true, RegisteredAt: s.stamp()}), true
+			s.disableDevicesOf(a)
 			s.save(a.record)
 			s.counters.AgentRegistrations++
 		} else {
@@ -295,7 +307,7 @@ func (s *State) countAgent(entry *agent, a *Agent, model string, sign sign) {
 	tallyAgent(s.book(entry.holding, sign), &a.AgentSpec)
 	s.countHost(a, sign)
 	s.models.count(s.models.custom, a.Resources.Scalars().All(), sign)
-	s.counters.DisabledGPUs += int(sign) * len(a.DisabledGPUs)
+	s.counters.DisabledGPUs += int(sign) * len(a.GPUsOut())
 	s.changes.loosened++
 	for i := range a.Resources.Reserved {
 		s.countReservation(&a.Resources.Reserved[i], model, a.Unreachable, sign)
@@ -305,7 +317,7 @@ func (s *State) countAgent(entry *agent, a *Agent, model string, sign sign) {
 		return
 	}
 	s.counters.Agents += int(sign)
-	if !a.Active {
+	if !a.TakesGrants() {
 		s.counters.AgentsInactive += int(sign)
 	}
 }

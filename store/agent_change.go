@@ -28,6 +28,10 @@ type AgentPatch struct {
 	Domain   *Domain
 	// HeartbeatTimeout starts afresh if it changes. With zero, an unreachable agent is restored.
 	HeartbeatTimeout *time.Duration
+
+	Faults *[]Fault
+	// Claim is refused while another machine is alive under the agent's id. It counts as a heartbeat.
+	Claim *Claim
 }
 
 // UpdateAgent changes an agent, and rescinds its offers if anything changed.
@@ -46,14 +50,17 @@ func (s *State) UpdateAgent(id string, patch AgentPatch) (AgentStatus, error) {
 	if err != nil {
 		return AgentStatus{}, err
 	}
-	next.DisabledGPUs = patch.disabledGPUs(&next)
-	if err := cmp.Or(next.check(), checkDisabledGPUs(&next), next.explain(a.record, patch.Reason), s.checkResize(a, &next.Resources), s.admitChange(a, &next.AgentSpec)); err != nil {
+	next.DisabledGPUs, next.Faults = patch.disabledGPUs(&next), patch.faults(&next)
+	if err := cmp.Or(patch.Claim.apply(&next, old), next.check(), checkDisabledGPUs(&next), next.explain(a.record, patch.Reason), s.checkResize(a, &next.Resources), s.admitChange(a, &next.AgentSpec)); err != nil {
 		return AgentStatus{}, err
 	}
 	if s.options.RequireAgentDomain && next.Domain.Region == "" && next.Domain != old.Domain {
 		return AgentStatus{}, errNoDomain()
 	}
-	if next.Active != a.record.Active || !next.equal(&a.record.AgentSpec) || !slices.Equal(next.DisabledGPUs, a.record.DisabledGPUs) || next.Reason != a.record.Reason {
+	if !next.sameClaim(old) {
+		s.followClaim(a, &next)
+	}
+	if !next.sameClaim(old) || !next.equal(&old.AgentSpec) || !next.sameService(old) {
 		s.rescindAll(a.offers)
 		s.releaseHolds(a)
 		if !maps.Equal(next.Attributes, old.Attributes) || next.Hostname != old.Hostname || next.Domain != old.Domain {
@@ -61,11 +68,10 @@ func (s *State) UpdateAgent(id string, patch AgentPatch) (AgentStatus, error) {
 		}
 		s.replaceAgent(a, next)
 	}
-	switch next.HeartbeatTimeout {
-	case old.HeartbeatTimeout:
-	case 0:
+	switch changed := next.HeartbeatTimeout != old.HeartbeatTimeout; {
+	case changed && next.HeartbeatTimeout == 0, patch.Claim != nil && next.Instance != "":
 		s.heardFromAgent(a)
-	default:
+	case changed:
 		s.watchAgent(a)
 	}
 	s.counters.AgentUpdates++
@@ -78,6 +84,11 @@ func (p *AgentPatch) disabledGPUs(next *Agent) []int {
 		return slices.Compact(slices.Sorted(slices.Values(*p.DisabledGPUs)))
 	}
 	return slices.DeleteFunc(slices.Clone(next.DisabledGPUs), func(i int) bool { return i >= int(next.Resources.GPUs()/resources.One) })
+}
+
+// sameService reports whether two records take the same things out of service, for the same reasons.
+func (a *Agent) sameService(o *Agent) bool {
+	return a.Active == o.Active && slices.Equal(a.DisabledGPUs, o.DisabledGPUs) && a.Reason == o.Reason && slices.EqualFunc(a.Faults, o.Faults, Fault.equal)
 }
 
 func (a *Agent) isInService() bool {

@@ -50,3 +50,11 @@ func (s *Store) AwaitTasks(patience context.Context, frameworkID string, ids []s
 	}
 	return nil
 }
+
+// AwaitOutcome returns when nothing is left of a task or of the copies of a submission, or patience ends.
+func (s *Store) AwaitOutcome(patience context.Context, frameworkID, id string) error {
+	return s.await(patience, topic{framework: frameworkID, task: id}, func(st *State) bool {
+		outcome, err := st.Outcome(frameworkID, id)
+		return err != nil || outcome.Left == 0
+	})
+}

@@ -10,18 +10,18 @@ import (
 // CancelTask is [State.KillTask] for someone other than the task's client, so it is no sign of life of the framework.
 func (s *State) CancelTask(frameworkID, id string, grace time.Duration) error {
 	t, err := s.task(frameworkID, id)
-	if err == nil {
-		s.cancel(t, grace)
+	if err == nil && s.cancel(t, ReasonDeleted, grace) {
+		s.stopMates(t)
 	}
 	return err
 }
 
 // cancel reports whether it has ended the task, or brought its end nearer.
-func (s *State) cancel(t *task, grace time.Duration) bool {
+func (s *State) cancel(t *task, reason Reason, grace time.Duration) bool {
 	before := t.record
 	if !before.State.Ended() {
 		s.counters.Calls[CallKill]++
-		s.kill(t, ReasonDeleted, grace)
+		s.kill(t, reason, grace)
 	}
 	return t.record != before
 }
@@ -34,6 +34,28 @@ func (s *Store) CancelTasks(ctx context.Context, filter TaskFilter, grace time.D
 	if err != nil {
 		return 0, err
 	}
+	return s.cancelInSlices(ctx, chosen, func(st *State, t *task) bool {
+		return filter.matches(t.record, t.state()) && may(t.framework.record.Owner, t.record.Role) && st.cancel(t, ReasonDeleted, grace)
+	})
+}
+
+// EndCommands kills the commands whose submitters may no longer run any, and counts them.
+func (s *Store) EndCommands(ctx context.Context, mayRun func(Submitter) bool) (int, error) {
+	var none bool
+	s.Peek(func(st *State) { none = len(st.commands) == 0 })
+	if none {
+		return 0, nil
+	}
+	live, _, err := s.Tasks(ctx, TaskFilter{Active: true, withCommand: true}, Page{})
+	if err != nil {
+		return 0, err
+	}
+	chosen := slices.DeleteFunc(live, func(t TaskStatus) bool { return mayRun(*t.Shape.Submitter) })
+	return s.cancelInSlices(ctx, chosen, func(st *State, t *task) bool { return st.cancel(t, ReasonPrincipalRemoved, st.options.TimeLimitGrace) })
+}
+
+// cancelInSlices calls cancel with each chosen task that is still there, and counts those for which that returns true.
+func (s *Store) cancelInSlices(ctx context.Context, chosen []TaskStatus, cancel func(*State, *task) bool) (int, error) {
 	chosen = slices.DeleteFunc(chosen, func(t TaskStatus) bool { return t.State.Ended() })
 	// The waiting ones go first, so that no run gives them what the others free.
 	slices.SortFunc(chosen, func(a, b TaskStatus) int {
@@ -46,7 +68,18 @@ func (s *Store) CancelTasks(ctx context.Context, filter TaskFilter, grace time.D
 		part := chosen[:sliceEnd(chosen)]
 		chosen = chosen[len(part):]
 		if err := s.Update(ctx, func(st *State) error {
-			cancelled += st.cancelChosen(part, &filter, grace, may)
+			var done []*task
+			for _, was := range part {
+				// Another task may have taken its id.
+				if t, err := st.task(was.FrameworkID, was.ID); err == nil && t.record.Seq == was.Seq && cancel(st, t) {
+					done = append(done, t)
+				}
+			}
+			// Gangs follow afterwards, so that all which were chosen have the same reason.
+			for _, t := range done {
+				st.stopMates(t)
+			}
+			cancelled += len(done)
 			return nil
 		}); err != nil {
 			return cancelled, err
@@ -62,18 +95,4 @@ func sliceEnd(tasks []TaskStatus) int {
 		end++
 	}
 	return end
-}
-
-// cancelChosen spares a task that no longer matches, and another that has taken its id.
-func (s *State) cancelChosen(chosen []TaskStatus, filter *TaskFilter, grace time.Duration, may func(owner, role string) bool) (cancelled int) {
-	for _, was := range chosen {
-		t, err := s.task(was.FrameworkID, was.ID)
-		if err != nil || t.record.Seq != was.Seq || !filter.matches(t.record, t.state()) || !may(t.framework.record.Owner, was.Role) {
-			continue
-		}
-		if s.cancel(t, grace) {
-			cancelled++
-		}
-	}
-	return cancelled
 }

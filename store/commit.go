@@ -168,6 +168,7 @@ func (s *Store) install(state *State, refusal error) {
 		state.setWhitelist(s.state.whitelist)
 	}
 	state.Listen(s.watchers.tell)
+	state.workListener = s.watchers.tellAgent
 	s.watchers.endAll()
 	s.state = state
 	s.open = newBatch()

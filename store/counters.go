@@ -57,6 +57,7 @@ type Counters struct {
 	Endings map[Ending]int
 	// Evictions counts when it begins, and an ending only when the task has ended.
 	Evictions int
+	Requeues  int
 
 	Agents, AgentsInactive, AgentsUnreachable int
 	DisabledGPUs                              int

@@ -9,7 +9,7 @@ import (
 // Pool returns what would be free on the agent with nothing granted there. It is for package allocation only.
 func (a *Agent) Pool() resources.Pool {
 	pool := resources.NewPool(a.Resources)
-	pool.Disable(a.DisabledGPUs)
+	pool.Disable(a.GPUsOut())
 	return pool
 }
 
@@ -32,7 +32,7 @@ func (a *agent) pool() (free resources.Pool, out resources.Resources) {
 	for _, t := range a.tasks {
 		free.Take(&t.record.Grant)
 	}
-	out = free.Disable(a.record.DisabledGPUs)
+	out = free.Disable(a.record.GPUsOut())
 	return free, out
 }
 
@@ -72,8 +72,12 @@ func (s *State) uncountCapacity(a *agent) {
 // disableDevices ends a load. Until then disabled devices are open, since tasks may still be on them.
 func (s *State) disableDevices() {
 	for _, a := range s.agents.Values() {
-		if len(a.record.DisabledGPUs) > 0 {
-			s.recountFree(a)
-		}
+		s.disableDevicesOf(a)
+	}
+}
+
+func (s *State) disableDevicesOf(a *agent) {
+	if len(a.record.GPUsOut()) > 0 {
+		s.recountFree(a)
 	}
 }

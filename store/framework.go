@@ -84,6 +84,10 @@ type framework struct {
 	offers  offerList
 	tasks   btree.Map[string, *task]
 	ended   []*task // oldest first
+	// parked counts the ended tasks that are kept beside those.
+	parked int
+	// copies has the outcomes of its submissions with a count, by their ids.
+	copies map[string]*outcome
 	// sweptTo is the id of the task at which its removal goes on.
 	sweptTo string
 
@@ -291,7 +295,7 @@ func (f *Framework) isRepeatedBy(spec FrameworkSpec) bool {
 }
 
 func (s *State) linkFramework(record *Framework) *framework {
-	f := &framework{record: record, holding: s.holdings.ofFramework(&record.FrameworkSpec), members: map[string]*member{}}
+	f := &framework{record: record, holding: s.holdings.ofFramework(&record.FrameworkSpec), members: map[string]*member{}, copies: map[string]*outcome{}}
 	s.countFramework(f, record, add)
 	s.frameworks.Set(record.ID, f)
 	s.updateMembers(f)

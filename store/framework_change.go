@@ -157,7 +157,10 @@ func (s *State) trimFrameworks() {
 
 // forgetFramework drops a completed framework and its tasks from the books.
 func (s *State) forgetFramework(f *framework) {
-	s.trimTasks(f, 0)
+	for _, t := range f.tasks.Values() {
+		s.forgetTask(t)
+	}
+	f.ended = nil
 	s.frameworks.Delete(f.record.ID)
 	s.erase(f.record)
 }

@@ -18,8 +18,10 @@ type gang struct {
 	// tasks has those that have not ended, by rank, and live counts them.
 	tasks []*task
 	live  int
-	// stopping says that one has failed, and the others have been told to end.
-	stopping bool
+	// placed counts those that hold resources.
+	placed int
+	// stopping says that the placed ones have been told to end, and regrouping that some wait for that to be queued again.
+	stopping, regrouping bool
 }
 
 // GangRank returns the position of a gang's task in its submission, from 0.
@@ -35,6 +37,7 @@ func (s *State) joinGang(t *task) {
 	g.tasks = append(g.tasks, make([]*task, max(rank+1-len(g.tasks), 0))...)
 	g.tasks[rank] = t
 	g.live++
+	g.regrouping = g.regrouping || t.record.Blocked && !t.record.awaitsOthers()
 }
 
 func (s *State) leaveGang(t *task) {
@@ -61,16 +64,21 @@ func (s *State) withMates(t *task) iter.Seq[*task] {
 	}
 }
 
-// stopMates follows the end of a task. If it has failed or is lost, a gang that ends together is given the grace to do so.
+// stopsGang reports whether the others of a gang cannot go on after this end of a task's attempt.
+func (t *Task) stopsGang() bool {
+	return t.Blocked || t.EndTogether && (t.State == TaskFailed || t.State == TaskLost || t.State == TaskKilled && t.Command != nil)
+}
+
+// stopMates follows the end of a task's attempt, and gives the others of its gang the grace to end, if they must.
 func (s *State) stopMates(ended *task) {
 	t, g := ended.record, s.gangs[ended.record.Gang]
-	if !t.EndTogether || g == nil || g.stopping || t.State != TaskFailed && t.State != TaskLost {
+	if g == nil || g.stopping || !t.stopsGang() {
 		return
 	}
 	g.stopping = true
 	for mate := range s.withMates(ended) {
-		// One on an agent that is being removed is about to be lost itself.
-		if mate.agent == nil || !mate.agent.record.Removing {
+		// One that is queued again waits for the others, and one on an agent that is being removed is about to be lost itself.
+		if mate.agent == nil && !g.regrouping || mate.agent != nil && !mate.agent.record.Removing {
 			s.kill(mate, ReasonGangMemberEnded, s.options.TimeLimitGrace)
 		}
 	}
@@ -108,13 +116,16 @@ func (spec *TaskSpec) checkGangTerms(gang bool) error {
 }
 
 func (spec *TaskSpec) hasGangTermsOf(o *TaskSpec) bool {
-	return spec.EndTogether == o.EndTogether && slices.Equal(spec.Same, o.Same)
+	return spec.EndTogether == o.EndTogether && slices.Equal(spec.Same, o.Same) && spec.Requeue == o.Requeue && slices.Equal(spec.After, o.After)
 }
 
 // checkGang makes sure that a gang takes one turn in the fair order, and that a retry means the same gang.
 func (f *framework) checkGang(specs []TaskSpec, existing []*task, gang bool) error {
 	if gang && len(specs) > maxGangTasks {
 		return invalid("gang", fmt.Sprintf("has %d tasks, and the limit is %d", len(specs), maxGangTasks))
+	}
+	if gang && len(specs) > maxCommandGang && slices.ContainsFunc(specs, func(spec TaskSpec) bool { return spec.Command != nil }) {
+		return invalid("gang", fmt.Sprintf("has %d tasks, and the limit with commands is %d", len(specs), maxCommandGang))
 	}
 	gangOf := func(t *task) uint64 {
 		if t == nil {
@@ -132,7 +143,7 @@ func (f *framework) checkGang(specs []TaskSpec, existing []*task, gang bool) err
 			return err
 		}
 		if gang && t == nil && (f.roleOf(spec) != f.roleOf(first) || spec.Priority != first.Priority || spec.Preemptible != first.Preemptible || !spec.hasGangTermsOf(first)) {
-			return invalid("gang", fmt.Sprintf("the tasks of a gang must agree in role, priority and preemptible, but %q differs from %q", spec.ID, first.ID))
+			return invalid("gang", fmt.Sprintf("the tasks of a gang must agree in role, priority, preemptible, after and requeue, but %q differs from %q", spec.ID, first.ID))
 		}
 	}
 	return nil

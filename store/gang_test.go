@@ -22,7 +22,7 @@ func startGang(t *testing.T, endTogether bool) *timed {
 	for i, id := range []string{"a", "a", "b"} {
 		as := Assignment{Task: new(must(c.task("f", specs[i].ID)).books()), Agent: must(c.agent(id)).record}
 		as.Grant.Resources = amount("cpus:1")
-		c.place(&as)
+		c.place(&as, nil)
 	}
 	c.restart(0)
 	return c

@@ -23,11 +23,16 @@ func (s *State) heardFromAgent(a *agent) {
 
 func (s *State) watchAgent(a *agent) {
 	s.disarm(&a.heartbeatTimer)
-	if timeout := a.record.HeartbeatTimeout; timeout > 0 && !a.record.Unreachable && !s.supposed {
+	switch timeout := a.record.HeartbeatTimeout; {
+	case timeout == 0 || s.supposed:
+	case !a.record.Unreachable:
 		s.armSilence(&a.heartbeatTimer, timeout, func() {
 			s.counters.AgentTimeouts++
 			s.setUnreachable(a, true)
+			s.watchAgent(a)
 		})
+	case a.record.Runner != nil:
+		s.armSilence(&a.heartbeatTimer, (lostAfter-1)*timeout, func() { s.loseCommands(a) })
 	}
 }
 

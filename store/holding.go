@@ -34,7 +34,7 @@ var stockWords = [stocks]struct{ what, less, free string }{
 	stockMembers:       {"roles of frameworks, counted for each framework", "list fewer roles", "take roles from your frameworks"},
 	stockWaiting:       {"waiting tasks", "submit fewer", "wait until some of your tasks are placed"},
 	stockTasks:         {"tasks that have not ended", "ask for fewer", "end some of your tasks"},
-	stockText:          {"bytes of labels, attributes, constraints and resources", "send less of those", "delete some of what you have with them"},
+	stockText:          {"bytes of labels, attributes, constraints, commands and resources", "send less of those", "delete some of what you have with them"},
 	stockPatterns:      {"bytes of compiled regular expressions", `send fewer or simpler "matches" patterns`, "delete some of what you have with them"},
 	stockResourceNames: {"different custom resources on agents", "name fewer new ones", "take some from your agents"},
 }
@@ -64,6 +64,7 @@ type item struct {
 	size    int
 	name    string
 	pattern *pattern
+	command *Command
 }
 
 // holding is what one client has, or all together. A client is a principal, or else one agent or framework.
@@ -254,7 +255,7 @@ func tallyPatterns[T tally](to T, cs Constraints) {
 
 func tallyAgent[T tally](to T, spec *AgentSpec) {
 	to.count(stockAgents, 1)
-	to.count(stockText, pairBytes(spec.Attributes)+len(spec.Resources.AppendKey(nil)))
+	to.count(stockText, pairBytes(spec.Attributes)+faultBytes(spec.Faults)+len(spec.Resources.AppendKey(nil)))
 	for _, part := range spec.Resources.Reserved {
 		tallyRole(to, part.Role)
 	}
@@ -282,10 +283,25 @@ func tallyTask[T tally](to T, spec *TaskSpec, shapeBytes int) {
 	to.count(stockTasks, 1)
 	to.count(stockText, taskBytes(spec, shapeBytes))
 	tallyPatterns(to, spec.Shape.Constraints)
+	tallyCommand(to, spec.Command)
+}
+
+func tallyCommand[T tally](to T, c *Command) {
+	if c != nil {
+		to.use(item{stock: stockText, size: c.bytes(), command: c})
+	}
 }
 
 func taskBytes(spec *TaskSpec, shapeBytes int) int {
-	return len(spec.Name) + pairBytes(spec.Labels) + shapeBytes
+	return len(spec.Name) + pairBytes(spec.Labels) + listBytes(spec.After) + shapeBytes
+}
+
+func listBytes(list []string) (n int) {
+	const overhead = 16
+	for _, text := range list {
+		n += overhead + len(text)
+	}
+	return n
 }
 
 func pairBytes(pairs map[string]string) (n int) {
@@ -336,6 +352,7 @@ func (s *State) admitTasks(f *framework, specs []TaskSpec, fresh []int, waiting 
 		if shape := specs[i].Shape; shape != last {
 			last, key = shape, shape.appendKey(key[:0])
 			tallyPatterns(g, shape.Constraints)
+			tallyCommand(g, specs[i].Command)
 		}
 		text += taskBytes(&specs[i], len(key))
 	}

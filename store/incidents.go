@@ -8,7 +8,7 @@ const maxIncidents = 10
 // Incident is something that Allot has done unasked, and that an operator should hear of.
 type Incident struct {
 	At time.Time
-	// Task is the task that a lease, a time limit or an eviction has ended. Otherwise Agent has fallen silent or returned.
+	// Task is the task that a lease, a time limit, an eviction or a lost machine has ended. Otherwise Agent has fallen silent or returned.
 	Task  *Task
 	Agent *Agent
 	// More counts the later incidents of the same kind that were not kept.
@@ -27,7 +27,7 @@ type incidents struct {
 }
 
 func (s *State) noteEnd(t *Task) {
-	if t.Reason == ReasonLeaseExpired || t.Reason == ReasonTimeLimit || t.Reason == ReasonPreempted {
+	if t.Reason == ReasonLeaseExpired || t.Reason == ReasonTimeLimit || t.Reason == ReasonPreempted || t.Reason == ReasonAgentLost {
 		s.note(incidentKind{reason: t.Reason}, Incident{Task: t})
 	}
 }

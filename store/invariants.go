@@ -37,6 +37,7 @@ func (s *State) Check() error {
 	c.require(c.mateCount == 0, "cluster", "its gangs count tasks that are not theirs")
 	c.require(len(s.completed) <= s.options.MaxCompletedFrameworks, "cluster", "history is too long")
 	c.holdings()
+	c.work()
 	return errors.Join(c.faults...)
 }
 
@@ -98,7 +99,7 @@ func (c *audit) agent(a *agent) {
 		allocated.Add(&t.record.Grant.Resources)
 		c.require(t.agent == a && t.position == i && t.record.AgentID == a.record.ID, subject, "lists a task of another agent")
 	}
-	out := free.Disable(a.record.DisabledGPUs)
+	out := free.Disable(a.record.GPUsOut())
 	c.require(a.model == c.models.nameFor(a.record), subject, "counts its GPUs under the wrong model")
 	for _, o := range a.offers {
 		take(&o.Grant)
@@ -142,7 +143,7 @@ func (c *audit) framework(f *framework) {
 		}
 	}
 	c.require(!slices.ContainsFunc(live[:TaskFinished.rank()], func(n int) bool { return n != 0 }), subject, "its counts of tasks by state are off")
-	c.require(ended == len(f.ended) && ended <= c.options.MaxCompletedTasksPerFramework, subject, "its history is off")
+	c.require(ended == len(f.ended)+f.parked && len(f.ended) <= c.options.MaxCompletedTasksPerFramework, subject, "its history is off")
 	c.require(f.offers.open == len(f.offers.after(0)), subject, "its count of offers is off")
 	c.require(f.offers.open == 0 || f.isActive() && f.record.Mode == ModeOffers, subject, "has offers that it cannot use")
 	for role, m := range f.members {
@@ -286,6 +287,9 @@ func (c *audit) tallyFramework(to booking, f *framework) {
 	for _, t := range f.tasks.Values() {
 		if t.member != nil {
 			tallyTask(to, &t.record.TaskSpec, c.shapes.bytes(t.record.Shape))
+		}
+		if t.parked {
+			to.count(stockTasks, 1)
 		}
 	}
 }

@@ -69,8 +69,7 @@ func (s *State) PatchTask(frameworkID, id string, patch TaskPatch) (TaskStatus, 
 	switch {
 	case state == "" || state == t.record.State:
 	case state.Ended():
-		s.endTask(t, state, "")
-		s.stopMates(t)
+		s.finish(t, state, "")
 	default:
 		next := *t.record
 		next.State = state
@@ -145,6 +144,8 @@ func checkReport(entry *task, state, ifState TaskState) error {
 	case t.State.Ended():
 		return conflict(fmt.Sprintf("the task %q has ended as %s%s, which is final", t.ID, t.State, t.because()))
 	case state == "":
+	case t.runsCommand():
+		return conflict(fmt.Sprintf("the task %q has a command, so only its agent reports on it; to stop it, delete it", t.ID))
 	case t.State == TaskPending && (state == TaskFinished || !state.Ended()):
 		return conflict(fmt.Sprintf("the task %q is still waiting for resources, so it cannot be %s; wait for it, or delete it", t.ID, state))
 	case state.rank() < t.State.rank():
@@ -162,28 +163,40 @@ func (s *State) KillTask(frameworkID, id string, grace time.Duration) error {
 	s.countCall(t.framework, CallKill)
 	if !t.record.State.Ended() {
 		s.kill(t, ReasonDeleted, grace)
+		s.stopMates(t)
 	}
 	return nil
 }
 
 func (s *State) kill(t *task, reason Reason, grace time.Duration) {
-	next, killAt := *t.record, s.stamp().Add(grace)
-	switch {
-	case grace <= 0 || next.State == TaskPending:
+	old, next := t.record, *t.record
+	// One that is queued again passes through TASK_KILLING, so that its client hears why.
+	returns := old.Requeue > 0 && reason.requeues()
+	if old.State == TaskPending || grace <= 0 && !old.runsCommand() && !returns {
 		s.endTask(t, TaskKilled, reason)
-	case next.State != TaskKilling || killAt.Before(next.KillAt):
-		if next.State != TaskKilling {
-			next.State, next.Reason = TaskKilling, reason
-		}
-		next.KillAt = killAt
+		return
+	}
+	if killAt := s.stamp().Add(grace); old.State != TaskKilling || killAt.Before(old.KillAt) {
+		next.State, next.KillAt = TaskKilling, killAt
+	}
+	// The first reason stands, unless it would bring back a task that is no longer wanted.
+	if old.Reason == "" || old.Requeue > 0 && old.Reason.requeues() && !returns && reason != ReasonTimeLimit {
+		next.Reason = reason
+	}
+	if next.State != old.State || next.Reason != old.Reason || !next.KillAt.Equal(old.KillAt) {
 		s.replaceTask(t, next)
 		s.awaitKill(t)
 	}
 }
 
+// awaitKill has a task that is being killed end with its grace. The end of a command is left to its agent.
 func (s *State) awaitKill(t *task) {
-	if t.record.State == TaskKilling {
-		s.arm(&t.killTimer, s.fromStamp(t.record.KillAt), func() { s.endTask(t, TaskKilled, "") })
+	switch {
+	case t.record.State != TaskKilling:
+	case t.record.Command == nil || s.supposed:
+		s.arm(&t.killTimer, s.fromStamp(t.record.KillAt), func() { s.finish(t, TaskKilled, "") })
+	case t.agent != nil:
+		s.touchWork(t.agent)
 	}
 }
 
@@ -194,7 +207,11 @@ func (s *State) renew(t *task) {
 	}
 	s.armSilence(&t.leaseTimer, t.record.Lease, func() {
 		// The end of the last wait renews it.
-		if t.watchers == 0 {
+		switch {
+		case t.watchers > 0:
+		case t.record.runsCommand():
+			s.kill(t, ReasonLeaseExpired, s.options.TimeLimitGrace)
+		default:
 			s.endTask(t, TaskLost, ReasonLeaseExpired)
 			s.stopMates(t)
 		}

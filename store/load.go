@@ -20,6 +20,7 @@ type records struct {
 	roles      []*RoleSettings
 	frameworks []*Framework
 	tasks      []*Task // by Seq
+	commands   []*commandRecord
 	readings   []*reading
 	pasts      []*pastRecord
 	pastDays   []time.Time
@@ -62,6 +63,8 @@ func (rs *records) decode(key string, value []byte) error {
 		into = appendNew(&rs.frameworks)
 	case taskKind:
 		into = appendNew(&rs.tasks)
+	case commandKind:
+		into = appendNew(&rs.commands)
 	case meterKind:
 		into = appendNew(&rs.readings)
 	case pastKind:
@@ -86,7 +89,7 @@ func (rs *records) decode(key string, value []byte) error {
 	return nil
 }
 
-func appendNew[R Agent | RoleSettings | Framework | Task | reading | pastRecord](list *[]*R) *R {
+func appendNew[R Agent | RoleSettings | Framework | Task | commandRecord | reading | pastRecord](list *[]*R) *R {
 	*list = append(*list, new(R))
 	return (*list)[len(*list)-1]
 }
@@ -114,6 +117,9 @@ func (rs *records) restore(options Options, now time.Time) (*State, error) {
 	}
 	s.followModels()
 	sizeGangs(rs.tasks)
+	if err := attachCommands(rs.tasks, rs.commands); err != nil {
+		return nil, err
+	}
 	for _, record := range rs.frameworks {
 		if f := s.linkFramework(record); f.isCompleted() {
 			s.completed = append(s.completed, f)
@@ -126,11 +132,13 @@ func (rs *records) restore(options Options, now time.Time) (*State, error) {
 		}
 	}
 	s.disableDevices()
+	s.linkAllDependencies()
 	s.restoreHistory()
 	s.endRestoringPasts(rs.pasts)
 	s.meters.paused = false
 	s.closeDays()
 	s.finishRemovals()
+	s.doChores()
 	s.saveSums()
 	s.wake()
 	return s, nil

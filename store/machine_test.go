@@ -266,7 +266,7 @@ func (m *machine) makePlan(t *rapid.T) {
 
 func (m *machine) planOffer(t *rapid.T, a AgentBooks, to *Member) {
 	size := taskSpec("size", pick(t, taskSizes...))
-	if grant, err := carve(&a.Free, &size, a.Record, to.Role); err == nil && size.check(nil) == nil {
+	if grant, err := carve(&a.Free, &size, a.Record, to.Role); err == nil && size.check(&TaskSpec{}) == nil {
 		m.plan.Steps = append(m.plan.Steps, &Offer{Agent: a.Record, Member: to, Grant: grant})
 	}
 }

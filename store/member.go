@@ -209,6 +209,9 @@ func (m *member) countPending(t *Task, sign sign) {
 	}
 	count(&m.Usage)
 	sign.Apply(&m.role.ownPending, &all)
+	if t.Blocked {
+		sign.Apply(&m.role.ownBlocked, &all)
+	}
 	for r := m.role; r != nil; r = r.parent {
 		count(&r.Usage)
 	}

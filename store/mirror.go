@@ -137,7 +137,7 @@ func (s *State) Sync(m *Mirror) {
 	c.mirrors[f], c.tasks[f] = m, nil
 	for i := 0; f == planning && i < len(m.ChangedTasks); i++ {
 		t := &m.ChangedTasks[i]
-		t.entry.mirrored = t.Record.State == TaskPending
+		t.entry.mirrored = t.Record.TakesTurn()
 	}
 }
 
@@ -161,7 +161,7 @@ func (s *State) fill(m *Mirror, f follower, all bool) {
 		}
 	} else if s.root.PendingTasks > 0 {
 		s.tasks.from("", func(t *task) bool {
-			if t.record.State == TaskPending {
+			if t.record.TakesTurn() {
 				m.ChangedTasks = append(m.ChangedTasks, t.books())
 			}
 			return true
@@ -187,7 +187,7 @@ func (a *agent) copyBooks(b *AgentBooks) {
 
 func (r *role) copyBooks(b *RoleBooks) {
 	*b = RoleBooks{
-		Record: r.settings, Held: r.Held(), OwnHeld: r.ownHeld, OwnDemand: r.ownPending,
+		Record: r.settings, Held: r.Held(), OwnHeld: r.ownHeld, OwnDemand: r.ownPending.Minus(r.ownBlocked),
 		Consumed: r.consumed().Plus(r.unreservedOffered), Lent: r.lent, Reserved: r.reserved, Stranded: r.stranded,
 		Grants: r.grants, OwnGrants: r.ownGrants, HasReservations: r.reservations > 0, Guess: r.past.guess(),
 	}

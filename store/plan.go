@@ -146,8 +146,9 @@ func (pl *Placement) apply(s *State, p *Plan) int {
 		if len(pl.Rescind) > 0 {
 			s.wakeSoon()
 		}
+		peers := s.peersOf(pl.Tasks)
 		for i := range pl.Tasks {
-			s.place(&pl.Tasks[i])
+			s.place(&pl.Tasks[i], peers)
 			p.Waits = append(p.Waits, s.now.Sub(pl.Tasks[i].Task.Record.SubmittedAt))
 		}
 		if first := pl.Tasks[0].Task; first.Record.Gang != 0 {
@@ -200,12 +201,13 @@ func (pl *Placement) possible(s *State) bool {
 	return true
 }
 
-func (s *State) place(as *Assignment) {
+func (s *State) place(as *Assignment, peers *Peers) {
 	t := as.Task.entry
 	s.countTask(t, remove)
 	s.dequeue(t)
 	next := *t.record
 	next.place(as.Agent, as.Grant, s.stamp())
+	next.Peers = peers
 	t.record = &next
 	s.occupy(t, s.changes.agents.entries[as.Agent.slot])
 	s.countTask(t, add)

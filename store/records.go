@@ -23,6 +23,7 @@ const (
 	frameworkKind = "framework"
 	roleKind      = "role"
 	taskKind      = "task"
+	commandKind   = "command"
 	meterKind     = "meter"
 	pastKind      = "past"
 	usageKind     = "usage"
@@ -65,8 +66,11 @@ func keySuffix(name, value string) string {
 func (u *DailyUsage) key() string { return usageKind + "/" + u.Day.Format(time.DateOnly) }
 
 // Tasks are keyed by age, so that a commit of new ones touches few pages.
-func (t *Task) key() string {
-	return taskKind + "/" + hex.EncodeToString(binary.BigEndian.AppendUint64(make([]byte, 0, 8), t.Seq))
+func (t *Task) key() string          { return keyByAge(taskKind, t.Seq) }
+func (c *commandRecord) key() string { return keyByAge(commandKind, c.Seq) }
+
+func keyByAge(kind string, seq uint64) string {
+	return kind + "/" + hex.EncodeToString(binary.BigEndian.AppendUint64(make([]byte, 0, 8), seq))
 }
 
 // write is a record on its way to storage, or out of it.

@@ -139,17 +139,12 @@ func (s *State) startRemovingAgent(id string) (removal, error) {
 	a.record = &next
 	s.changes.agents.touch(next.slot)
 	s.save(a.record)
+	s.touchWork(a)
 	return func(budget int) bool { return s.sweepAgent(a, budget) }, nil
 }
 
 func (s *State) sweepAgent(a *agent, budget int) (done bool) {
-	lost := slices.Clone(a.tasks[:min(budget, len(a.tasks))])
-	for _, t := range lost {
-		s.endTask(t, TaskLost, ReasonAgentRemoved)
-	}
-	for _, t := range lost {
-		s.stopMates(t)
-	}
+	s.lose(slices.Clone(a.tasks[:min(budget, len(a.tasks))]), ReasonAgentRemoved)
 	if len(a.tasks) > 0 {
 		return false
 	}

@@ -75,9 +75,9 @@ type role struct {
 
 	members []*member
 	users   map[string]*user
-	// ownHeld is what the role's own members hold, and ownPending what they wait for.
-	ownHeld, ownPending resources.Scalars
-	ownByType           [len(UsageTypes)]resources.Scalars
+	// ownHeld is what the role's own members hold, and ownPending what they wait for. ownBlocked is the part of that which takes no turn.
+	ownHeld, ownPending, ownBlocked resources.Scalars
+	ownByType                       [len(UsageTypes)]resources.Scalars
 	// seconds is the use of the subtree up to secondsAt.
 	seconds   resources.Seconds
 	secondsAt time.Time

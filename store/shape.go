@@ -10,14 +10,16 @@ import (
 type Shape struct {
 	Request     resources.Request `json:"request"`
 	Constraints Constraints       `json:"constraints,omitempty"`
+	// Submitter is set if the task has a command.
+	Submitter *Submitter `json:"submitter,omitzero"`
 }
 
 func (sh *Shape) equal(o *Shape) bool {
-	return sh == o || sh.Request.Equal(&o.Request) && sh.Constraints.equal(o.Constraints)
+	return sh == o || sh.Request.Equal(&o.Request) && sh.Constraints.equal(o.Constraints) && equalOrNil(sh.Submitter, o.Submitter)
 }
 
 func (sh *Shape) appendKey(key []byte) []byte {
-	key = sh.Constraints.AppendKey(sh.Request.Resources.AppendKey(key))
+	key = sh.Submitter.AppendKey(sh.Constraints.AppendKey(sh.Request.Resources.AppendKey(key)))
 	if sh.Request.Exact {
 		key = append(key, 1)
 	}

@@ -132,6 +132,8 @@ func (snap *Snapshot) State() *State {
 	}
 	s.offerSeq, s.shapes.mix = snap.offerSeq, snap.mix
 	s.pasts.loading = false
+	s.linkAllDependencies()
+	s.doChores()
 	return s
 }
 
@@ -179,7 +181,7 @@ func (snap *Snapshot) cluster() *State {
 }
 
 // Afresh builds a state with empty agents, in which the tasks that run or wait
-// have all just been submitted. Those that are being killed are left out.
+// have all just been submitted. Those that are being killed or wait for others are left out.
 // It is for package allocation only.
 func (snap *Snapshot) Afresh() *State {
 	s := snap.cluster()
@@ -192,12 +194,11 @@ func (snap *Snapshot) Afresh() *State {
 		s.linkFramework(&record)
 	}
 	for _, tc := range snap.tasks {
-		if t := tc.record; !t.State.Ended() && t.State != TaskKilling {
+		if t := tc.record; !t.State.Ended() && t.State != TaskKilling && !t.Blocked {
 			f, _ := s.frameworks.Get(t.FrameworkID)
-			s.linkTask(f, &Task{
-				TaskSpec: t.TaskSpec, Seq: t.Seq, FrameworkID: t.FrameworkID, User: t.User,
-				Gang: t.Gang, GangSize: t.GangSize, State: TaskPending, SubmittedAt: s.stamp(),
-			})
+			fresh := t.unplaced()
+			fresh.SubmittedAt = s.stamp()
+			s.linkTask(f, fresh)
 		}
 	}
 	// The tasks that ran count toward past use up to now.
@@ -207,4 +208,17 @@ func (snap *Snapshot) Afresh() *State {
 	}
 	s.pasts.loading = false
 	return s
+}
+
+// SupposeEnd ends a placed task of a state that was built from a snapshot, as it is expected to end.
+// It is for package allocation only.
+func (s *State) SupposeEnd(record *Task) {
+	t, err := s.task(record.FrameworkID, record.ID)
+	switch {
+	case err != nil || t.agent == nil:
+	case t.record.State == TaskKilling && t.record.Reason != ReasonTimeLimit:
+		s.finish(t, TaskKilled, "")
+	default:
+		s.finish(t, TaskFinished, "")
+	}
 }

@@ -68,6 +68,12 @@ type State struct {
 	// gpuHosts has the agents with GPUs, by [hostKey].
 	gpuHosts btree.Map[string, int]
 	holdings holdings
+	// commands counts the tasks of each stored command.
+	commands map[uint64]int
+	chores   chores
+	// workSeq numbers the changes to agents' work, and workListener is told whose has changed.
+	workSeq      uint64
+	workListener func(agentID string)
 
 	whitelist Whitelist
 	counters  Counters
@@ -95,6 +101,7 @@ func NewState(options Options, now time.Time) *State {
 	s.pasts.byKey = map[pastKey]*past{}
 	s.gangs, s.byUser = map[uint64]*gang{}, map[string]map[*member]struct{}{}
 	s.models.named, s.models.custom = map[string]int{}, map[string]int{}
+	s.commands = map[uint64]int{}
 	s.root = s.newRole("", nil)
 	return s
 }

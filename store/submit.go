@@ -29,14 +29,22 @@ func (s *State) Submit(frameworkID string, specs []TaskSpec, gang bool) (submitt
 	}
 	s.makeRoom(len(fresh))
 	first := s.seq + 1
+	var before *Task
+	var blocked []*task
 	for _, i := range fresh {
 		record := s.newTask(f, specs[i], f.roleOf(&specs[i]))
 		if gang {
 			record.Gang, record.GangSize = first, len(fresh)
 		}
-		tasks[i] = s.addTask(f, record)
+		s.storeCommand(record, before)
+		tasks[i], before = s.addTask(f, record), record
+		if record.Blocked {
+			blocked = append(blocked, tasks[i])
+		}
 	}
 	if len(fresh) > 0 {
+		s.linkDependencies(blocked)
+		s.doChores()
 		s.wake()
 	}
 	s.countCall(f, CallRequest)
@@ -76,8 +84,8 @@ func (s *State) checkSubmission(f *framework, specs []TaskSpec, fresh []int) err
 		}
 		byRole[own]++
 	}
-	if s.afresh {
-		return nil
+	if err := s.checkAfter(f, specs, fresh); err != nil || s.afresh {
+		return err
 	}
 	return cmp.Or(s.admitTasks(f, specs, fresh, len(fresh)), s.checkOutsized(f, specs, fresh), s.checkWaitingPerUser(f, byRole))
 }

@@ -60,6 +60,10 @@ const (
 	ReasonGangMemberEnded  Reason = "gang_member_ended"
 	ReasonAgentRemoved     Reason = "agent_removed"
 	ReasonFrameworkRemoved Reason = "framework_removed"
+	ReasonAgentLost        Reason = "agent_lost"
+	ReasonDependencyFailed Reason = "dependency_failed"
+	ReasonMemoryLimit      Reason = "memory_limit"
+	ReasonPrincipalRemoved Reason = "principal_removed"
 )
 
 // TaskSpec is what a client says about a task.
@@ -81,6 +85,16 @@ type TaskSpec struct {
 	Same []string `json:"same,omitempty"`
 	// EndTogether stops the rest of its gang if it fails or is lost.
 	EndTogether bool `json:"end_together,omitzero"`
+
+	// Copies and Index say which copy of which submission it is, if it is one. A retry need not match them.
+	Copies *Copies `json:"copies,omitzero"`
+	Index  int     `json:"index,omitzero"`
+	// After has the ids of the tasks and submissions that must finish first.
+	After []string `json:"after,omitempty"`
+	// Requeue is how often it is queued again after an eviction or a lost machine.
+	Requeue int `json:"requeue,omitzero"`
+	// Command needs a Submitter in the shape. It is stored in a record of its own.
+	Command *Command `json:"-"`
 }
 
 // editable is the part of a spec that rules and later calls can change.
@@ -114,6 +128,13 @@ type Task struct {
 	GangSize int       `json:"gang_size,omitzero"`
 	State    TaskState `json:"state"`
 	Reason   Reason    `json:"reason,omitzero"`
+	// Blocked says that it waits for other tasks: for those in After, or for the rest of its gang to be queued again.
+	Blocked bool      `json:"blocked,omitzero"`
+	Earlier []Attempt `json:"earlier,omitempty"`
+	// CommandSeq names the record of its command.
+	CommandSeq uint64 `json:"command_seq,omitzero"`
+	Peers      *Peers `json:"peers,omitzero"`
+	Exit       *Exit  `json:"exit,omitzero"`
 
 	AgentID  string          `json:"agent_id,omitzero"`
 	Hostname string          `json:"hostname,omitzero"`
@@ -133,6 +154,17 @@ type Task struct {
 
 // HoldsResources reports whether the task is placed and has not ended.
 func (t *Task) HoldsResources() bool { return t.State != TaskPending && !t.State.Ended() }
+
+// TakesTurn reports whether the task waits for resources, and for no other task.
+func (t *Task) TakesTurn() bool { return t.State == TaskPending && !t.Blocked }
+
+// runsCommand reports whether the task may have processes, which only its agent can know to be gone.
+func (t *Task) runsCommand() bool { return t.Command != nil && t.HoldsResources() }
+
+// HasRun reports whether the task's command may have started, in its present attempt.
+func (t *Task) HasRun() bool {
+	return t.AgentID != "" && (t.Exit == nil || t.Exit.Code != nil || t.State == TaskLost)
+}
 
 // Resources returns what the task was granted, or if it never was, what it asks for.
 func (t *Task) Resources() *resources.Resources {
@@ -177,6 +209,11 @@ type task struct {
 	guess time.Duration
 	// mirrored says that the mirror has the task in its queue.
 	mirrored bool
+	// parked says that it has ended, and is kept past its framework's history.
+	parked bool
+	// copies is the outcome of its submission, and awaited its own once a task has waited for it.
+	copies, awaited *outcome
+	dependency      *dependency
 
 	leaseTimer    timer
 	killTimer     timer
@@ -214,12 +251,12 @@ func (s *State) statuses(tasks []*task) []TaskStatus {
 	return statuses
 }
 
-// check skips the shape if it is checked, since the copies of a task share theirs.
-func (spec *TaskSpec) check(checked *Shape) error {
-	err := cmp.Or(inField("id", CheckID(spec.ID)), inField("name", checkName(spec.Name)))
-	if err == nil && spec.Shape != checked {
+// check skips what the spec shares with one that is checked, as the copies of a task do.
+func (spec *TaskSpec) check(checked *TaskSpec) error {
+	err := cmp.Or(inField("id", CheckID(spec.ID)), inField("name", checkName(spec.Name)), checkRequeue(spec.Requeue))
+	if err == nil && (spec.Shape != checked.Shape || spec.Command != checked.Command) {
 		request := &spec.Shape.Request
-		err = cmp.Or(inField("resources", request.Check()), inField("reserved", checkReservations(&request.Resources)), spec.Shape.Constraints.check())
+		err = cmp.Or(inField("resources", request.Check()), inField("reserved", checkReservations(&request.Resources)), spec.Shape.Constraints.check(), spec.checkCommand())
 	}
 	if err := cmp.Or(err, inField("labels", checkPairs(spec.Labels)), checkNotNegative(spec.TimeLimit)); err != nil || spec.Role == "" {
 		return err
@@ -237,7 +274,10 @@ func (spec *TaskSpec) difference(t *Task) string {
 		unless(spec.Role == "" || spec.Role == t.Role, "role"),
 		resourceDifference(&spec.Shape.Request.Resources, &t.Shape.Request.Resources),
 		unless(spec.Shape.Constraints.equal(t.Shape.Constraints), "constraints"),
+		unless(spec.Command.equal(t.Command) && equalOrNil(spec.Shape.Submitter, t.Shape.Submitter), "command"),
 		unless(spec.Shape.equal(t.Shape), "resources"),
+		unless(slices.Equal(spec.After, t.After), "after"),
+		unless(spec.Requeue == t.Requeue, "requeue"),
 		unless(spec.Preemptible == t.Preemptible, "preemptible"),
 		unless(spec.Priority == edited.Priority, "priority"),
 		unless(spec.TimeLimit == edited.TimeLimit, "time_limit_seconds"),
@@ -255,7 +295,7 @@ func (s *State) matchTasks(f *framework, specs []TaskSpec) (tasks []*task, fresh
 	tasks = make([]*task, len(specs))
 	fresh = make([]int, 0, len(specs))
 	seen := make(map[string]struct{}, len(specs))
-	var checked *Shape
+	checked := &TaskSpec{}
 	for i := range specs {
 		spec := &specs[i]
 		err := spec.check(checked)
@@ -274,7 +314,7 @@ func (s *State) matchTasks(f *framework, specs []TaskSpec) (tasks []*task, fresh
 		if err != nil {
 			return nil, nil, atItem(i, err)
 		}
-		tasks[i], checked = old, spec.Shape
+		tasks[i], checked = old, spec
 	}
 	return tasks, fresh, nil
 }

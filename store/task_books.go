@@ -10,6 +10,7 @@ import (
 func (s *State) newTask(f *framework, spec TaskSpec, role string) *Task {
 	spec.Role = role
 	t := &Task{TaskSpec: spec, Seq: s.nextSeq(), FrameworkID: f.record.ID, User: f.record.User, State: TaskPending, SubmittedAt: s.stamp()}
+	t.Blocked = len(spec.After) > 0
 	limit, _ := f.members[role].role.ruledTimeLimit(spec.TimeLimit)
 	t.edit(editable{limit, spec.Priority})
 	return t
@@ -27,6 +28,8 @@ func (s *State) linkTask(f *framework, record *Task) *task {
 	t := &task{record: record, framework: f}
 	f.tasks.Set(record.ID, t)
 	s.tasks.SetHint(t.indexed(), s.tasks.last)
+	t.joinCopies()
+	s.countCommand(record, add)
 	if record.State.Ended() {
 		f.ended = append(f.ended, t)
 		return t
@@ -64,6 +67,7 @@ func (s *State) occupy(t *task, a *agent) {
 	s.meter(t.record, add)
 	s.awaitDeadline(t)
 	t.guessRunTime()
+	s.countPlacement(t, add)
 	s.changes.agents.touch(a.record.slot)
 }
 
@@ -75,12 +79,28 @@ func (s *State) vacate(t *task) {
 	s.countAllocated(t, remove)
 	s.countNotice(t, remove)
 	s.meter(t.record, remove)
+	s.countPlacement(t, remove)
+	s.disarm(&t.killTimer)
+	s.disarm(&t.deadlineTimer)
 	t.agent = nil
-	if len(a.record.DisabledGPUs) > 0 && len(t.record.Grant.GPUIndices) > 0 {
-		s.recountFree(a)
+	if len(t.record.Grant.GPUIndices) > 0 {
+		s.disableDevicesOf(a)
+	}
+	if t.record.Command != nil && t.record.Exit == nil {
+		s.setClearing(a, true)
 	}
 	s.changes.agents.touch(a.record.slot)
 	s.changes.released++
+}
+
+// countPlacement tells a task's gang, and the agent that runs its command, that it has come or is going.
+func (s *State) countPlacement(t *task, sign sign) {
+	if t.record.Gang != 0 {
+		s.gangs[t.record.Gang].placed += int(sign)
+	}
+	if t.record.Command != nil {
+		s.touchWork(t.agent)
+	}
 }
 
 // publish stores a task's record and tells its framework. The record must be one that nobody has been given yet.
@@ -114,8 +134,7 @@ func (s *State) endTask(t *task, state TaskState, reason Reason) {
 		s.dequeue(t)
 	}
 	s.disarm(&t.leaseTimer)
-	s.disarm(&t.killTimer)
-	s.disarm(&t.deadlineTimer)
+	s.leaveDependency(t)
 	tallyTask(s.book(t.framework.holding, remove), &t.record.TaskSpec, s.shapes.bytes(t.record.Shape))
 	s.shapes.leave(t.record.Shape)
 	if t.record.Gang != 0 {
@@ -127,7 +146,7 @@ func (s *State) endTask(t *task, state TaskState, reason Reason) {
 	s.leaveIfDone(m)
 
 	next := *t.record
-	next.State = state
+	next.State, next.Blocked, next.Peers = state, false, nil
 	next.Reason = cmp.Or(next.Reason, reason)
 	next.EndedAt = s.stamp()
 	next.EndedSeq = s.nextSeq()
@@ -138,17 +157,13 @@ func (s *State) endTask(t *task, state TaskState, reason Reason) {
 	}
 	s.noteEnd(t.record)
 	s.publish(t)
+	s.noteOutcome(t.copies, t)
+	s.noteOutcome(t.awaited, t)
 	t.framework.ended = append(t.framework.ended, t)
 	s.trimTasks(t.framework, s.options.MaxCompletedTasksPerFramework)
-	s.wake()
-}
-
-// trimTasks forgets a framework's oldest ended tasks until keep are left.
-func (s *State) trimTasks(f *framework, keep int) {
-	for ; len(f.ended) > keep; f.ended[0], f.ended = nil, f.ended[1:] {
-		t := f.ended[0]
-		f.tasks.Delete(t.record.ID)
-		s.tasks.Delete(t.indexed())
-		s.erase(t.record)
+	if g := s.gangs[next.Gang]; g != nil {
+		s.regroup(g, next.GangSize)
 	}
+	s.doChores()
+	s.wake()
 }

@@ -49,7 +49,11 @@ type TaskFilter struct {
 	AgentID string
 	User    string
 	Name    string
-	Labels  []Label
+	// CopyOf selects the copies of a submission.
+	CopyOf string
+	Labels []Label
+
+	withCommand bool
 }
 
 // Label is one label of a task.
@@ -66,7 +70,7 @@ func (f *TaskFilter) matches(t *Task, state TaskState) bool {
 	return (anyState || slices.Contains(f.States, state) || f.Active && !t.State.Ended()) &&
 		(f.Role == "" || resources.InSubtree(t.Role, f.Role)) &&
 		(f.AgentID == "" || t.AgentID == f.AgentID) && (f.User == "" || t.User == f.User) && (f.Name == "" || t.Name == f.Name) &&
-		(f.ID == "" || t.ID == f.ID)
+		(f.ID == "" || t.ID == f.ID) && (f.CopyOf == "" || t.Copies != nil && t.Copies.ID == f.CopyOf) && (!f.withCommand || t.Command != nil)
 }
 
 // Tasks returns one page of the tasks that match, and the cursor of the next.

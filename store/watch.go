@@ -20,10 +20,10 @@ var (
 )
 
 // topic is a framework's offers, or with task set one of its tasks, or with stream set all its events.
-// With both it is the updates of one task, and the framework's removal.
+// With both it is the updates of one task, and the framework's removal. With agent set it is that agent's work.
 type topic struct {
-	framework, task string
-	stream          bool
+	framework, task, agent string
+	stream                 bool
 }
 
 // watcher is signalled when something happens on its topic.
@@ -59,6 +59,15 @@ func (ws *watchers) tell(e Event) {
 	if e.Kind == EventUpdate {
 		t.task = e.Task.ID
 	}
+	ws.signal(t)
+	if e.Kind == EventUpdate && e.Task.Copies != nil && e.Task.State.Ended() {
+		ws.signal(topic{framework: e.frameworkID, task: e.Task.Copies.ID})
+	}
+}
+
+func (ws *watchers) tellAgent(id string) { ws.signal(topic{agent: id}) }
+
+func (ws *watchers) signal(t topic) {
 	for _, w := range ws.byTopic[t] {
 		signal(w.changed)
 	}
@@ -67,7 +76,7 @@ func (ws *watchers) tell(e Event) {
 func (ws *watchers) tellTaskStreams(e Event) {
 	switch e.Kind {
 	case EventUpdate:
-		if one := (topic{e.frameworkID, e.Task.ID, true}); ws.byTopic[one] != nil {
+		if one := (topic{framework: e.frameworkID, task: e.Task.ID, stream: true}); ws.byTopic[one] != nil {
 			ws.fresh[one] = append(ws.fresh[one], e)
 		}
 	case EventRemoved:

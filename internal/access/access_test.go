@@ -41,7 +41,7 @@ func TestIdentify(t *testing.T) {
 	for authorization, want := range map[string]Principal{
 		basic("ops:hush:ops"): {Name: "ops", Level: Admin},
 		basic("zoë:hush-é"):   {Name: "zoë", Level: Read},
-		"Bearer hush etl":     {"etl", Framework, []string{"eng/ml"}, "Ann Lee", []string{"eng"}},
+		"Bearer hush etl":     {"etl", Framework, []string{"eng/ml"}, "Ann Lee", []string{"eng"}, ""},
 		"bearer  hush-plain":  {Name: "plain", Level: Framework, Roles: []string{"*"}},
 		basic("ops:hush etl"): {},
 		basic(":hush:ops"):    {},

@@ -32,6 +32,7 @@ var endings = map[store.Reason]struct {
 	store.ReasonLeaseExpired: {zerolog.WarnLevel, "a task is lost, because its lease ran out"},
 	store.ReasonTimeLimit:    {zerolog.InfoLevel, "a task has ended at its time limit"},
 	store.ReasonPreempted:    {zerolog.InfoLevel, "a task has ended by eviction"},
+	store.ReasonAgentLost:    {zerolog.WarnLevel, "a command is lost with its machine"},
 }
 
 func logIncident(log zerolog.Logger, incident store.Incident) {

@@ -26,7 +26,13 @@ func (s *server) prepareCredentials(next *config.Settings) (func(), error) {
 		s.log.Warn().Str("file", next.Credentials).Msg("every user of this machine can read the credentials")
 	}
 	credentials, err := access.ParseCredentials(text)
-	return func() { s.guard.SetCredentials(credentials) }, err
+	return func() {
+		s.guard.SetCredentials(credentials)
+		select {
+		case s.newCredentials <- struct{}{}:
+		default:
+		}
+	}, err
 }
 
 func (s *server) prepareRateLimits(next *config.Settings) (apply func(), err error) {

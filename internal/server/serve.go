@@ -33,6 +33,8 @@ type server struct {
 	guard       *access.Guard
 	whitelist   *whitelistFile
 	certificate atomic.Pointer[tls.Certificate]
+	// newCredentials is signalled when the guard has been given some.
+	newCredentials chan struct{}
 }
 
 // serve runs the server until ctx ends.
@@ -47,6 +49,7 @@ func serve(ctx context.Context, settings *config.Settings, log zerolog.Logger) e
 	s := &server{
 		settings: settings, live: config.NewLive(settings), log: log, whitelist: &whitelistFile{log: log},
 		exporter: metricsx.NewExporter(nil, &settings.Policy, metricsx.NewRecorder()), guard: &access.Guard{Loopback: settings.IP.IsLoopback()},
+		newCredentials: make(chan struct{}, 1),
 	}
 	if err := s.followSettings(); err != nil {
 		return err
@@ -82,6 +85,9 @@ func (s *server) lead(ctx context.Context, from storage.Storage) (*leadership, e
 	ctx, cancel := context.WithCancel(ctx)
 	ticker := allocation.NewTicker(books, s.settings.Policy, recorder)
 	var ticking sync.WaitGroup
+	// The credentials may have changed while no server led, and no run may place those commands.
+	failed := s.endOrphans(ctx, books)
+	ticking.Go(func() { s.followPrincipals(ctx, books, failed) })
 	ticking.Go(func() { ticker.Loop(ctx) })
 	ticking.Go(func() { logIncidents(ctx, books, s.log) })
 	parts := handlers.Parts{Store: books, Ticker: ticker, Metrics: s.exporter, Settings: s.live, Guard: s.guard, Log: s.log}

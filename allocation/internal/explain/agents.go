@@ -54,10 +54,14 @@ func Whitelist(agents Agents) Finding {
 		"The whitelist leaves out %s. Add their hostnames to its file.", agents))
 }
 
-// Drained is for agents that an operator has deactivated.
+// Drained is for agents that an operator or a fault has deactivated.
 func Drained(agents Agents) Finding {
+	advice := `PATCH them with {"active": true} to put them back.`
+	if first := agents[0].Record; first.Active && len(first.Faults) > 0 {
+		advice = "A machine that has drained itself comes back when its fault is mended."
+	}
 	return found(verdict.Inactive, len(agents), "the agents that could serve it are drained", fmt.Sprintf(
-		`No grants are made on %s, being drained.%s PATCH them with {"active": true} to put them back.`, agents, agents.reason()))
+		"No grants are made on %s, being drained.%s %s", agents, agents.reason(), advice))
 }
 
 // Unreachable is for agents that have missed their heartbeats.
@@ -66,11 +70,11 @@ func Unreachable(agents Agents) Finding {
 		"No grants are made on %s, having missed their heartbeats. The next heartbeat puts them back.", agents))
 }
 
-// reason quotes the first reason that an operator has given for any of the agents.
+// reason quotes the first reason that an operator or a machine has given for any of the agents.
 func (agents Agents) reason() string {
 	for _, a := range agents {
-		if a.Record.Reason != "" {
-			return fmt.Sprintf(" The reason given for %q is %q.", a.Record.ID, a.Record.Reason)
+		if reason := a.Record.Reasons(); reason != "" {
+			return fmt.Sprintf(" The reason given for %q is %q.", a.Record.ID, reason)
 		}
 	}
 	return ""
@@ -84,10 +88,10 @@ func Disabled(agents Agents) Finding {
 
 // WithDisabledGPUs adds to a finding about GPUs which of the agents have disabled ones.
 func (f Finding) WithDisabledGPUs(agents Agents) Finding {
-	agents = slices.DeleteFunc(slices.Clone(agents), func(a *store.AgentBooks) bool { return len(a.Record.DisabledGPUs) == 0 })
+	agents = slices.DeleteFunc(slices.Clone(agents), func(a *store.AgentBooks) bool { return len(a.Record.GPUsOut()) == 0 })
 	if f.Resource == resources.GPUs && len(agents) > 0 {
 		first := agents[0].Record
-		f.Detail += fmt.Sprintf(" GPUs are disabled on %s: %v on %q.%s", agents, first.DisabledGPUs, first.ID, agents.reason())
+		f.Detail += fmt.Sprintf(" GPUs are disabled on %s: %v on %q.%s", agents, first.GPUsOut(), first.ID, agents.reason())
 	}
 	return f
 }

@@ -10,6 +10,7 @@ import (
 // Scope is what the demands have in common that differ only in their standard amounts.
 type Scope struct {
 	constraints store.Constraints
+	submitter   *store.Submitter
 	// extras is what they ask for beside standard resources, or nil.
 	extras *resources.Request
 	// searches counts those in this era. After a few, refuses remembers by slot the open agents that it does not admit.
@@ -22,7 +23,7 @@ type Scope struct {
 }
 
 func newScope(shape *store.Shape, terms *Terms) *Scope {
-	s := &Scope{constraints: slices.Concat(shape.Constraints, terms.Constraints)}
+	s := &Scope{constraints: slices.Concat(shape.Constraints, terms.Constraints), submitter: shape.Submitter}
 	extras := shape.Request.Resources.Whole()
 	extras.Scalars.Sub(new(extras.Scalars.Standard()))
 	if !extras.IsZero() {
@@ -32,7 +33,7 @@ func newScope(shape *store.Shape, terms *Terms) *Scope {
 }
 
 func (s *Scope) appendKey(key []byte) []byte {
-	key = s.constraints.AppendKey(key)
+	key = s.submitter.AppendKey(s.constraints.AppendKey(key))
 	if s.extras != nil {
 		key = s.extras.Resources.AppendKey(key)
 	}

@@ -46,6 +46,9 @@ func (d *Demand) RulesOut(a *Agent) verdict.Code {
 	if d.Shape.Constraints.Unmet(a.Record) != nil {
 		return verdict.Constraint
 	}
+	if !a.Record.Runs(d.Shape.Submitter) {
+		return verdict.NoRunner
+	}
 	return d.Terms.RulesOut(a)
 }
 

@@ -29,6 +29,8 @@ const (
 	Held         Code = "held_for_other_task"
 	Gang         Code = "gang"
 	Behind       Code = "behind_in_fair_order"
+	NoRunner     Code = "no_runner"
+	Dependency   Code = "dependency"
 )
 
 // Obstacle is why something cannot be granted. The zero value is no obstacle.

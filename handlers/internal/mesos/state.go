@@ -70,7 +70,7 @@ func newAgent(a *store.AgentStatus) agent {
 	}
 	// Collectors tell agents apart by pid, and hostnames need not be unique.
 	return agent{
-		ID: a.ID, PID: "slave(1)@" + a.ID, Hostname: a.Hostname, Active: a.Active, Attributes: a.Attributes,
+		ID: a.ID, PID: "slave(1)@" + a.ID, Hostname: a.Hostname, Active: a.TakesGrants(), Attributes: a.Attributes,
 		Resources: summary(usable.Whole()), Used: summary(a.Allocated.Whole()), Offered: summary(a.Offered().Whole()),
 		Unreserved: summary(usable.Unreserved), Reserved: reserved,
 	}
