@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	commands "github.com/allot/allot/internal/agent/runner"
 	"github.com/allot/allot/internal/config"
 	"github.com/allot/allot/internal/server"
 	"github.com/allot/allot/internal/simulator"
@@ -36,6 +37,9 @@ const (
 
 // Main runs the command with the arguments that follow its name, and returns the exit status.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	if len(args) > 0 && args[0] == commands.KeeperCommand {
+		return commands.Keep(args[1:])
+	}
 	// Settings have their own spellings, which cobra must not see.
 	if len(args) == 0 || strings.HasPrefix(args[0], "-") && !slices.Contains([]string{"-h", "-help", "--help"}, args[0]) {
 		return server.Main(args, stdout, stderr)

@@ -15,3 +15,9 @@ func (family) terminate()  {}
 func (family) kill()       {}
 
 func reapSome(int) (exit Exit, found, others bool) { return Exit{}, false, false }
+
+// MemoryOver never finds a command over its limit.
+func (*Process) MemoryOver(int64) int64 { return 0 }
+
+// KillMarked has nothing to kill.
+func KillMarked(string) {}

@@ -4,7 +4,7 @@
 // below it. It then reaps every child that it has. So a process supervises one command at a time, and starts nothing
 // else meanwhile: a program with several commands gives each a process of its own.
 //
-// Nothing polls. On other systems the package compiles, and [Start] fails.
+// Nothing polls while the supervisor lives. On other systems the package compiles, and [Start] fails.
 package supervise
 
 import (
@@ -34,7 +34,8 @@ type Process struct {
 	kill    *time.Timer // nil until the first Stop
 	killAt  time.Time
 	killing bool
-	over    bool
+	// ended says that the command itself has, and over that all have.
+	ended, over bool
 }
 
 // Start starts cmd. Once that has ended, whatever it left running is stopped as by Stop(grace).
@@ -64,10 +65,26 @@ func (p *Process) Signal(signal syscall.Signal) {
 
 // Stop sends SIGTERM to the command and all its descendants, and SIGKILL to those that are left after grace.
 // It does not wait. A later call can only bring the SIGKILL forward, since many programs take a second SIGTERM as
-// "quit without saving".
-func (p *Process) Stop(grace time.Duration) {
+// "quit without saving". It reports whether the command itself was still running.
+func (p *Process) Stop(grace time.Duration) (running bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.stop(grace)
+	return !p.ended
+}
+
+// stopLeftovers follows the end of the command. A stop that is under way keeps its grace, since
+// the command may be a shell that dies at once while its child saves its work.
+func (p *Process) stopLeftovers(grace time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.ended = true
+	if p.kill == nil {
+		p.stop(grace)
+	}
+}
+
+func (p *Process) stop(grace time.Duration) {
 	at := time.Now().Add(grace)
 	switch {
 	case p.over:
@@ -116,7 +133,7 @@ func (p *Process) reap(grace time.Duration) {
 			break
 		}
 		if ended {
-			p.Stop(grace)
+			p.stopLeftovers(grace)
 		}
 		// A process that was forked during the last round of SIGKILL has come to us with its parent's end.
 		p.killIfDue()
@@ -124,7 +141,7 @@ func (p *Process) reap(grace time.Duration) {
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.over = true
+	p.ended, p.over = true, true
 	if p.kill != nil {
 		p.kill.Stop()
 	}
