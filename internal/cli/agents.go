@@ -74,7 +74,7 @@ func (a *app) listAgents(ctx context.Context, c *client.Client, asJSON bool) err
 	table := terminal.Table{Columns: []terminal.Column{
 		{Title: "AGENT", Whole: true}, {Title: "HOST", Optional: true}, {Title: "STATE", Whole: true, Colour: stateColour},
 		{Title: "GPUS", Right: true, Optional: true}, {Title: "CPUS", Right: true}, {Title: "MEM", Right: true, Optional: true},
-		{Title: "MODEL", Optional: true}, {Title: "NOTE", Optional: true},
+		{Title: "MODEL", Optional: true}, {Title: "COMMANDS", Optional: true}, {Title: "NOTE", Optional: true},
 	}}
 	now := time.Now()
 	for i := range agents {
@@ -83,7 +83,7 @@ func (a *app) listAgents(ctx context.Context, c *client.Client, asJSON bool) err
 			host = agent.Hostname
 		}
 		table.Add(agent.ID, host, agentState(agent, now), inUse(agent, "gpus"), inUse(agent, "cpus"), inUse(agent, "mem"),
-			agent.Attributes["gpu_model"], agentNote(agent, now))
+			agent.Attributes["gpu_model"], commandsTaken(agent), agentNote(agent, now))
 	}
 	return a.show(&table)
 }
@@ -103,12 +103,31 @@ func agentState(agent *api.Agent, now time.Time) string {
 		return "unreachable"
 	case window != nil && !window.Start.After(now) && (window.Duration == 0 || windowEnd(window.Window).After(now)):
 		return "maintenance"
+	case agent.Active && agent.Clearing:
+		return "clearing"
 	case agent.Active:
 		return "up"
+	case withoutFaults(*agent).Active:
+		return "faulty"
 	case len(agent.Allocated) > 0:
 		return "draining"
 	}
 	return "drained"
+}
+
+// commandsTaken says whose submitted commands an agent runs. It is empty if it runs none.
+func commandsTaken(agent *api.Agent) string {
+	if agent.Runner == nil {
+		return ""
+	}
+	text := "yes"
+	if agent.Runner.User != "" {
+		text = "only " + agent.Runner.User + "'s"
+	}
+	if agent.Runner.Insecure {
+		text += " (insecure)"
+	}
+	return text
 }
 
 // agentNote says what is out of service, when, and why.
@@ -166,6 +185,10 @@ func (a *app) showAgent(ctx context.Context, c *client.Client, name string, asJS
 	f.add("Host", agent.Hostname)
 	f.add("State", agentState(&agent, now))
 	f.add("Note", agentNote(&agent, now))
+	for _, fault := range agent.Faults {
+		f.add("Fault", faultWords(fault))
+	}
+	f.add("Commands", cmp.Or(commandsTaken(&agent), "no"))
 	f.add("Attributes", strings.Join(attributes, ","))
 	f.add("Has", amounts(agent.Resources))
 	f.add("In use", amounts(agent.Allocated))

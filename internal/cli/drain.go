@@ -41,7 +41,7 @@ func (a *app) undrainCommand() *cobra.Command {
 	d := &drain{app: a}
 	cmd := &cobra.Command{
 		Use: "undrain AGENT", Short: "Put a machine or a GPU back in service", Args: takes(1, 1), ValidArgsFunction: first(a.completing(agentNames)),
-		Long:    "Ends a machine's drain and removes its window. A disabled GPU comes back only with --gpu.",
+		Long:    "Ends a machine's drain and removes its window. A disabled GPU comes back only with --gpu.\nA fault that the machine has found itself lasts until it finds it gone.",
 		Example: "  allot undrain box-1\n  allot undrain box-1 --gpu 3",
 		RunE:    a.changingAgent(d.end),
 	}
@@ -56,7 +56,7 @@ func (a *app) changingAgent(change func(context.Context, *client.Client, api.Age
 		if err != nil {
 			return err
 		}
-		agent, err = change(ctx, c, agent)
+		agent, err = change(ctx, c, withoutFaults(agent))
 		if err != nil {
 			return err
 		}
@@ -107,6 +107,22 @@ func (d *drain) start(ctx context.Context, c *client.Client, agent api.Agent) (a
 }
 
 func (d *drain) end(ctx context.Context, c *client.Client, agent api.Agent) (api.Agent, error) {
+	agent, err := d.lift(ctx, c, agent)
+	if err != nil {
+		return agent, err
+	}
+	for _, fault := range agent.Faults {
+		switch {
+		case fault.GPU == nil:
+			d.app.say(agent.ID + " stays out of service while it reports this fault: " + fault.Reason)
+		case d.gpus == nil || slices.Contains(d.gpus, *fault.GPU):
+			d.app.say(fmt.Sprintf("GPU %d stays out of service while %s reports this fault: %s", *fault.GPU, agent.ID, fault.Reason))
+		}
+	}
+	return agent, nil
+}
+
+func (d *drain) lift(ctx context.Context, c *client.Client, agent api.Agent) (api.Agent, error) {
 	if err := d.checkGPUs(agent); err != nil {
 		return agent, err
 	}

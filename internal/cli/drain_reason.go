@@ -16,6 +16,21 @@ type causes struct {
 	machine string
 }
 
+// withoutFaults returns an agent as operators have left it. A change that started from its faults too would make them outlast their cause.
+func withoutFaults(agent api.Agent) api.Agent {
+	if own := agent.Drain; own != nil {
+		agent.Active, agent.DisabledGPUs, agent.Reason = own.Active, own.DisabledGPUs, own.Reason
+	}
+	return agent
+}
+
+func faultWords(fault api.Fault) string {
+	if fault.GPU == nil {
+		return fault.Reason
+	}
+	return "GPU " + strconv.Itoa(*fault.GPU) + ": " + fault.Reason
+}
+
 func causesOf(agent api.Agent) causes {
 	labelled := regexp.MustCompile(`^GPU (\d+(?:,\d+)*): (.*)$`)
 	c := causes{gpus: map[int]string{}}

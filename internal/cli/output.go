@@ -91,9 +91,9 @@ func stateColour(state string) terminal.Colour {
 	switch first, _, _ := strings.Cut(state, " "); first {
 	case "running", "finished", "up":
 		return terminal.Green
-	case "waiting", "stopping", "draining", "drained", "maintenance", "cancelled":
+	case "waiting", "stopping", "draining", "drained", "maintenance", "clearing", "cancelled":
 		return terminal.Yellow
-	case "failed", "lost", "killed", "unreachable", "disabled":
+	case "failed", "lost", "killed", "unreachable", "disabled", "faulty":
 		return terminal.Red
 	}
 	return terminal.Plain
