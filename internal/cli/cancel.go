@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,6 +13,11 @@ import (
 	"github.com/allot/allot/api"
 	"github.com/allot/allot/client"
 )
+
+// usualGrace is how long a task has to stop. Without a grace, the GPUs of a command that is still stopping would be granted again.
+const usualGrace = 30 * time.Second
+
+const whoMayCancel = "only its owner, the lead of its role or an admin may cancel"
 
 type cancellation struct {
 	*app
@@ -21,11 +28,11 @@ type cancellation struct {
 }
 
 func (a *app) cancelCommand() *cobra.Command {
-	// Without a grace, the GPUs of a command that is still stopping would be granted again.
-	x := &cancellation{app: a, grace: spanOf(30 * time.Second)}
+	x := &cancellation{app: a, grace: spanOf(usualGrace)}
 	cmd := &cobra.Command{
 		Use: "cancel [TASK...]", Short: "End tasks", Args: takes(0, math.MaxInt), ValidArgsFunction: a.completing(taskNames),
 		Long: `Ends the tasks that are named, or all that match the flags. Those are your own, unless you give --user or --all.
+The id of a submission names all its copies.
 A running task keeps its resources until its command has stopped, or --grace has passed.`,
 		Example: "  allot cancel k3x7q2mf\n  allot cancel --mine\n  allot cancel --waiting --name sweep\n  allot cancel --user NAME",
 		RunE:    a.calling(x.run),
@@ -82,7 +89,7 @@ func (x *cancellation) noneCancelled(ctx context.Context, c *client.Client, filt
 	}
 	for _, t := range tasks {
 		if t.State != api.TaskKilling {
-			return fmt.Errorf("nothing was cancelled: only its owner, the lead of its role or an admin may cancel %s", fullName(&t))
+			return fmt.Errorf("nothing was cancelled: %s %s", whoMayCancel, fullName(&t))
 		}
 	}
 	if x.name != "" && len(tasks) == 0 {
@@ -94,24 +101,50 @@ func (x *cancellation) noneCancelled(ctx context.Context, c *client.Client, filt
 // named goes on past a task that it cannot cancel.
 func (x *cancellation) named(ctx context.Context, c *client.Client, names []string) (result error) {
 	for _, name := range names {
-		task, err := findTask(ctx, c, name)
-		if err == nil && !task.State.Ended() {
-			err = c.CancelTask(ctx, task.FrameworkID, task.ID, x.grace.Duration)
-		}
+		line, err := x.one(ctx, c, name)
 		switch {
 		case isUnreached(err) || client.Code(err) == api.CodeUnauthenticated:
 			return err
 		case err != nil:
 			x.say("cannot cancel " + name + ": " + x.words(nil, err))
 			result = exitWith(statusFailed)
-		case task.State.Ended():
-			err = x.print(name + " had ended already: " + outcome(&task) + ".")
 		default:
-			err = x.print("Cancelled " + name + ".")
+			err = x.print(line)
 		}
 		if err != nil && result == nil {
 			return err
 		}
 	}
 	return result
+}
+
+// one cancels what a name stands for, and returns a line that says so.
+func (x *cancellation) one(ctx context.Context, c *client.Client, name string) (string, error) {
+	t, err := findTarget(ctx, c, name)
+	if err != nil {
+		return "", err
+	}
+	if task := t.foremost(); task.State.Ended() && !t.isCopies() {
+		return name + " had ended already: " + outcome(&task) + ".", nil
+	}
+	switch count, err := cancelTarget(ctx, c, t, x.grace.Duration); {
+	case err != nil || !t.isCopies():
+		return "Cancelled " + name + ".", err
+	case count > 0:
+		return "Cancelled " + counted(count, "task") + " of " + name + ".", nil
+	}
+	// The server passes over what the caller may not end.
+	left, err := c.Tasks(ctx, t.activeCopies())
+	if slices.ContainsFunc(left, func(task api.Task) bool { return task.State != api.TaskKilling }) {
+		return "", errors.New(whoMayCancel + " it")
+	}
+	return "All copies of " + name + " had ended already, or are stopping.", err
+}
+
+// cancelTarget ends copies in one call, so that none starts in the place of one that was just cancelled.
+func cancelTarget(ctx context.Context, c *client.Client, t target, grace time.Duration) (count int, err error) {
+	if t.isCopies() {
+		return c.CancelTasks(ctx, t.activeCopies(), grace)
+	}
+	return 1, c.CancelTask(ctx, t.framework, t.id, grace)
 }

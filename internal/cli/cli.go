@@ -71,7 +71,10 @@ the server of "allot login", or the one in ALLOT_URL with the secret in ALLOT_TO
 		id, title string
 		commands  []*cobra.Command
 	}{
-		{groupWork, "Your work:", []*cobra.Command{a.runCommand(), a.queueCommand(), a.historyCommand(), a.whyCommand(), a.cancelCommand(), a.editCommand()}},
+		{groupWork, "Your work:", []*cobra.Command{
+			a.submitCommand(), a.waitCommand(), a.logsCommand(),
+			a.runCommand(), a.queueCommand(), a.historyCommand(), a.whyCommand(), a.cancelCommand(), a.editCommand(),
+		}},
 		{groupCluster, "The cluster:", []*cobra.Command{
 			a.agentsCommand(), a.drainCommand(), a.undrainCommand(), a.sharesCommand(), a.roleCommand(), a.usageCommand(),
 		}},

@@ -52,11 +52,27 @@ func (a *app) completeRoles(cmd *cobra.Command) {
 	}
 }
 
+// taskNames offers one's own tasks that have not ended, and the submissions that they are copies of.
 func taskNames(ctx context.Context, c *client.Client) (names []string, err error) {
 	tasks, err := new(selection).tasks(ctx, c, client.TaskFilter{Active: true})
 	name := namer(tasks)
 	for i := range tasks {
+		if of := tasks[i].CopyOf; of != "" && (i == 0 || tasks[i-1].CopyOf != of) {
+			names = append(names, of)
+		}
 		names = append(names, name(&tasks[i]))
+	}
+	return names, err
+}
+
+// commandNames offers one's own tasks that have a log, or will have.
+func commandNames(ctx context.Context, c *client.Client) (names []string, err error) {
+	tasks, err := new(selection).tasks(ctx, c, client.TaskFilter{})
+	name := namer(tasks)
+	for i := range tasks {
+		if tasks[i].HasCommand {
+			names = append(names, name(&tasks[i]))
+		}
 	}
 	return names, err
 }

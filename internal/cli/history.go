@@ -48,8 +48,9 @@ func (a *app) history(ctx context.Context, c *client.Client, v *historyView) err
 	}
 	table := terminal.Table{Columns: []terminal.Column{
 		{Title: "TASK", Whole: true}, {Title: "NAME", Optional: true}, {Title: "USER", Optional: true}, {Title: "ROLE", Spare: true},
-		{Title: "OUTCOME", Whole: true, Colour: stateColour}, {Title: "WAITED", Right: true}, {Title: "RAN", Right: true},
-		{Title: "ENDED", Right: true}, {Title: "WHERE"}, {Title: "RESOURCES"},
+		{Title: "OUTCOME", Whole: true, Colour: stateColour}, {Title: "EXIT", Right: true, Optional: true}, {Title: "ATTEMPT", Right: true, Optional: true},
+		{Title: "WAITED", Right: true}, {Title: "RAN", Right: true}, {Title: "ENDED", Right: true},
+		{Title: "WHERE"}, {Title: "RESOURCES"}, {Title: "MESSAGE", Optional: true},
 	}}
 	now := time.Now()
 	for i := range tasks {
@@ -60,8 +61,8 @@ func (a *app) history(ctx context.Context, c *client.Client, v *historyView) err
 		if !t.PlacedAt.IsZero() {
 			ran = terminal.Span(t.EndedAt.Sub(t.PlacedAt))
 		}
-		table.Add(name(t), t.Name, user, t.Role, outcome(t), terminal.Span(cmp.Or(t.PlacedAt, t.EndedAt).Sub(t.SubmittedAt)), ran,
-			terminal.Moment(t.EndedAt, now), place(t), amounts(t.Resources))
+		table.Add(name(t), t.Name, user, t.Role, outcome(t), exitCode(t), laterAttempt(t),
+			terminal.Span(cmp.Or(t.PlacedAt, t.EndedAt).Sub(t.SubmittedAt)), ran, terminal.Moment(t.EndedAt, now), place(t), amounts(t.Resources), t.Message)
 	}
 	if err := a.show(&table); err != nil || len(tasks) > 0 {
 		return err

@@ -77,7 +77,8 @@ func (v *queueView) print(ctx context.Context, c *client.Client, screen terminal
 	}
 	table := terminal.Table{Columns: []terminal.Column{
 		{Title: "TASK", Whole: true}, {Title: "NAME", Optional: true}, {Title: "USER", Optional: true}, {Title: "ROLE", Spare: true},
-		{Title: "STATE", Whole: true, Colour: stateColour}, {Title: "TIME", Right: true}, {Title: "LIMIT", Right: true, Optional: true, Spare: true},
+		{Title: "STATE", Whole: true, Colour: stateColour}, {Title: "ATTEMPT", Right: true, Optional: true},
+		{Title: "TIME", Right: true}, {Title: "LIMIT", Right: true, Optional: true, Spare: true},
 		{Title: "START", Right: true, Optional: true}, {Title: "WHERE/WHY", Whole: true}, {Title: "RESOURCES"},
 	}}
 	now := time.Now()
@@ -89,7 +90,7 @@ func (v *queueView) print(ctx context.Context, c *client.Client, screen terminal
 		if t.TimeLimit > 0 {
 			limit = terminal.Span(t.TimeLimit.Duration())
 		}
-		table.Add(name(t), t.Name, user, t.Role, stateWord(t), terminal.Span(now.Sub(cmp.Or(t.PlacedAt, t.SubmittedAt))), limit,
+		table.Add(name(t), t.Name, user, t.Role, stateWord(t), laterAttempt(t), terminal.Span(now.Sub(cmp.Or(t.PlacedAt, t.SubmittedAt))), limit,
 			startIn(q.Estimate, now), cmp.Or(place(t), q.Why), q.amounts)
 	}
 	return len(rows), table.Print(screen)
@@ -188,7 +189,7 @@ const maxExplained = 40
 // kind is what tasks that wait for the same have in common.
 type kind struct {
 	framework, role, gang, resources, constraints string
-	preemptible                                   bool
+	preemptible, hasCommand                       bool
 	limit                                         api.Seconds
 }
 
@@ -200,7 +201,11 @@ func addReasons(ctx context.Context, c *client.Client, rows []*queued) error {
 		if q.State != api.TaskPending {
 			continue
 		}
-		k := kind{q.FrameworkID, q.Role, q.GangID, q.amounts, "", q.Preemptible, q.TimeLimit}
+		if q.Blocked {
+			q.Why = "dependency"
+			continue
+		}
+		k := kind{q.FrameworkID, q.Role, q.GangID, q.amounts, "", q.Preemptible, q.HasCommand, q.TimeLimit}
 		if len(q.Constraints) > 0 {
 			k.constraints = fmt.Sprint(q.Constraints)
 		}

@@ -82,7 +82,7 @@ func (r *runner) submit(ctx context.Context) (api.Task, error) {
 	r.framework, r.taskID = framework.ID, newTaskID()
 	spec := r.spec()
 	spec.ID, spec.Role, spec.Lease = r.taskID, framework.Roles[0], api.Seconds(r.lease.Seconds())
-	spec.Constraints = append(spec.Constraints, api.Constraint{Attribute: "hostname", Op: "in", Values: []string{string(r.host)}})
+	spec.Constraints = append(spec.Constraints, onHost(r.host))
 	tasks, err := insist(ctx, r, func() ([]api.Task, error) {
 		return r.hasty.Submit(ctx, r.framework, api.Submission{TaskSpec: spec}, quietWait)
 	})
@@ -163,8 +163,11 @@ func (r *runner) tryReport(ctx context.Context, status int) error {
 	return err
 }
 
+// contactTeller tells the person that the server does not answer, or with nil that it does again.
+type contactTeller interface{ sayContact(lost error) }
+
 // insist repeats a call for as long as the server is away.
-func insist[Reply any](ctx context.Context, r *runner, call func() (Reply, error)) (Reply, error) {
+func insist[Reply any](ctx context.Context, r contactTeller, call func() (Reply, error)) (Reply, error) {
 	reply, err := call()
 	if !isOutage(err) || ctx.Err() != nil {
 		return reply, err
@@ -200,11 +203,13 @@ func isOutage(err error) bool {
 }
 
 // rest spaces out attempts, and reports whether ctx is still live.
-func rest(ctx context.Context) bool {
+func rest(ctx context.Context) bool { return restFor(ctx, time.Second) }
+
+func restFor(ctx context.Context, gap time.Duration) bool {
 	select {
 	case <-ctx.Done():
 		return false
-	case <-time.After(time.Second):
+	case <-time.After(gap):
 		return true
 	}
 }

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"net/http"
 	"os"
+	"os/user"
 	"regexp"
 	"strings"
 	"testing"
@@ -61,7 +63,9 @@ func awaitServer(port string) error {
 //	exits STATUS ARG...       runs allot, which must exit with that status
 //	until PATTERN ARG...      repeats allot until its output matches
 //	post PATH BODY            calls a server without credentials
+//	patch PATH BODY           likewise
 //	capture NAME PATTERN      sets a variable to the pattern's group in the last output
+//	awaits PATTERN FILE       waits until a file matches
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
@@ -69,12 +73,18 @@ func TestScripts(t *testing.T) {
 			port := testport.Reserve(t)
 			env.Vars = append(env.Vars, isolated(env.WorkDir, port)...)
 			env.Setenv("ALLOT_URL", "http://127.0.0.1:"+port)
+			self, err := user.Current()
+			if err != nil {
+				return err
+			}
+			env.Setenv("ACCOUNT", self.Username)
 			host, err := os.Hostname()
 			env.Setenv("HOST", host)
 			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "until": until, "post": post, "capture": capture,
+			"exits": exits, "until": until, "post": sending(http.MethodPost), "patch": sending(http.MethodPatch),
+			"capture": capture, "awaits": awaits,
 		},
 	})
 }
@@ -99,12 +109,27 @@ func until(ts *testscript.TestScript, _ bool, args []string) {
 	}))
 }
 
-func post(ts *testscript.TestScript, _ bool, args []string) {
-	reply, err := http.Post(ts.Getenv("ALLOT_URL")+args[0], "application/json", strings.NewReader(args[1]))
-	ts.Check(err)
-	ts.Check(reply.Body.Close())
-	if reply.StatusCode/100 != 2 {
-		ts.Fatalf("%s", reply.Status)
+func awaits(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(eventually(func() error {
+		text, err := os.ReadFile(ts.MkAbs(args[1]))
+		if err == nil && !regexp.MustCompile("(?m)"+args[0]).Match(text) {
+			return fmt.Errorf("no match for %s in:\n%s", args[0], text)
+		}
+		return err
+	}))
+}
+
+func sending(method string) func(*testscript.TestScript, bool, []string) {
+	return func(ts *testscript.TestScript, _ bool, args []string) {
+		request, err := http.NewRequest(method, ts.Getenv("ALLOT_URL")+args[0], strings.NewReader(args[1]))
+		ts.Check(err)
+		request.Header.Set("Content-Type", "application/json")
+		reply, err := http.DefaultClient.Do(request)
+		ts.Check(err)
+		ts.Check(reply.Body.Close())
+		if reply.StatusCode/100 != 2 {
+			ts.Fatalf("%s", reply.Status)
+		}
 	}
 }
 

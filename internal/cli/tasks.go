@@ -92,43 +92,6 @@ func namer(tasks []api.Task) func(*api.Task) string {
 	}
 }
 
-// findTask returns the task that ID or FRAMEWORK/ID names. A bare id means one's own task before another's.
-func findTask(ctx context.Context, c *client.Client, name string) (api.Task, error) {
-	framework, id, isFull := strings.Cut(name, "/")
-	switch {
-	case framework == "" || isFull && id == "":
-		return api.Task{}, wrongUse(fmt.Sprintf("%q is not a task's ID or FRAMEWORK/ID", name))
-	case isFull:
-		return c.Task(ctx, framework, id)
-	}
-	found, err := c.TasksWithID(ctx, name)
-	if err == nil && len(found) > 1 {
-		found, err = preferOwn(ctx, c, found)
-	}
-	switch {
-	case err != nil:
-		return api.Task{}, err
-	case len(found) == 0:
-		return api.Task{}, fmt.Errorf("there is no task %q; see allot queue and allot history", name)
-	case len(found) > 1:
-		return api.Task{}, fmt.Errorf("%d tasks have that id, so write it as %s or %s", len(found), fullName(&found[0]), fullName(&found[1]))
-	}
-	return found[0], nil
-}
-
-func preferOwn(ctx context.Context, c *client.Client, tasks []api.Task) ([]api.Task, error) {
-	filters, err := new(selection).filters(ctx, c, client.TaskFilter{})
-	own := slices.DeleteFunc(slices.Clone(tasks), func(t api.Task) bool {
-		return !slices.ContainsFunc(filters, func(f client.TaskFilter) bool {
-			return f.Framework == t.FrameworkID || f.User != "" && f.User == t.User
-		})
-	})
-	if len(own) == 0 {
-		return tasks, err
-	}
-	return own, err
-}
-
 // place returns the machine of a task, and its GPUs there.
 func place(t *api.Task) string {
 	if len(t.GPUIndices) == 0 {

@@ -9,6 +9,10 @@ import (
 	"github.com/allot/allot/api"
 )
 
+func onHost(host word) api.Constraint {
+	return api.Constraint{Attribute: "hostname", Op: "in", Values: []string{string(host)}}
+}
+
 // tiedTo returns the one hostname that a task may have, as every task of run does, or "".
 func tiedTo(t *api.Task) string {
 	for _, c := range t.Constraints {
@@ -23,7 +27,7 @@ func tiedTo(t *api.Task) string {
 // cluster, and blames a constraint that the person never gave.
 func onItsMachine(why api.Explanation, t *api.Task, agents []api.Agent) api.Explanation {
 	host := tiedTo(t)
-	if host == "" || len(why.Reasons) == 0 || len(agents) == 0 {
+	if host == "" || t.Blocked || len(why.Reasons) == 0 || len(agents) == 0 {
 		return why
 	}
 	only := func(code, brief, detail string) api.Explanation {

@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/allot/allot/client"
+)
+
+// logRetries is how long a log that is being followed may be out of reach. It has an end, since a machine may never return.
+const logRetries = 5 * time.Minute
+
+func (a *app) logsCommand() *cobra.Command {
+	var follow bool
+	var lines decimal
+	cmd := &cobra.Command{
+		Use: "logs TASK", Short: "Print the output of a submitted command", Args: takes(1, 1), ValidArgsFunction: first(a.completing(commandNames)),
+		Long: `Prints a task's log as it is, from whichever machine has it. Only its owner and admins may read it.
+With --follow it waits for the task to start, and goes on until it has ended. Each copy has a log of its own.`,
+		Example: "  allot logs k3x7q2mf\n  allot logs -f -n 20 k3x7q2mf-0",
+	}
+	cmd.RunE = a.calling(func(ctx context.Context, c *client.Client, args []string) error {
+		var tail *int
+		if cmd.Flags().Changed("tail") {
+			tail = new(int(lines))
+		}
+		if lines < 0 {
+			return wrongUse("--tail cannot be below 0")
+		}
+		t, err := findTarget(ctx, c, args[0])
+		if err != nil {
+			return err
+		}
+		switch task := t.tasks[0]; {
+		case !task.HasCommand:
+			return fmt.Errorf("%s has no log, since it was not given a command to run, as by allot submit", args[0])
+		case len(t.tasks) > 1 || t.isCopies() && task.ID != t.id+"-0":
+			return fmt.Errorf("each copy of %s has its own log, so name one, from %s to %s", args[0], task.ID, t.tasks[len(t.tasks)-1].ID)
+		case follow:
+			return (&waiter{app: a, c: c}).followLog(ctx, t, tail)
+		default:
+			return c.Log(ctx, t.framework, task.ID, client.LogOptions{Tail: tail}, a.stdout)
+		}
+	})
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the task has ended")
+	cmd.Flags().VarP(&lines, "tail", "n", "start this many lines before the end")
+	return cmd
+}
+
+// followLog prints the log of a target's first task until that has ended, and meanwhile says why it waits.
+func (w *waiter) followLog(ctx context.Context, t target, tail *int) error {
+	// Only a client that retries by itself can go on where the log broke off.
+	patient, err := w.connect(logRetries)
+	if err != nil {
+		return err
+	}
+	defer patient.Close()
+	defer w.tellWhy(ctx, t)()
+	return patient.Log(ctx, t.framework, t.tasks[0].ID, client.LogOptions{Follow: true, Tail: tail}, w.stdout)
+}
