@@ -7,8 +7,9 @@ usage() {
   cat <<TEXT
 Usage: scripts/bench-slurm.sh [MEASURE ...]
 
-Measures allot and Slurm side by side. The measures are once, sweep, cpu and list
-(default: all, which takes about 5 minutes). It needs root on Debian, Go, curl and ip.
+Measures allot and Slurm side by side. The measures are once, sweep, batch, idle, cpu
+and list (default: all, which takes about 10 minutes). It needs root on
+Debian, Go, curl and ip.
 
 Slurm is unpacked into ~/.cache/allot, and not installed. Everything runs in
 namespaces that end with this script. ALLOT names a binary to use instead of a fresh build.
@@ -127,6 +128,63 @@ slurm_sweep() { seq 200 | xargs -P 16 -I{} srun --gres=gpu:1 true; }
 allot_sweep() { seq 200 | xargs -P 16 -I{} "$ALLOT" run --gpus 1 -- true; }
 measure_sweep() { compare "200 through 8 GPUs" 3 slurm_sweep allot_sweep; }
 
+# The agent has a server of its own, so that the tasks of the other measures are not placed on it.
+submitting() { ALLOT_URL=http://127.0.0.1:5051 "$ALLOT" "$@"; }
+
+agent_is_up() { submitting agents | grep -q '^localhost  *up .* yes'; }
+
+start_agent() {
+  [ -z "${agent:-}" ] || return 0
+  mkdir gpu-tools
+  cat >gpu-tools/nvidia-smi <<'TEXT'
+#!/bin/sh
+case $* in *query-gpu*) for i in 0 1 2 3 4 5 6 7; do echo "$i, GPU-$i, Stand-in"; done ;; esac
+TEXT
+  chmod +x gpu-tools/nvidia-smi
+  "$ALLOT" server --ip=127.0.0.1 --port=5051 --work_dir=batch-data &>batch-server.log &
+  await Allot submitting agents
+  PATH=$PWD/gpu-tools:$PATH ALLOT_URL=http://127.0.0.1:5051 "$ALLOT" agent --insecure --run-as root --work-dir agent-data --cpus 8 &>agent.log &
+  agent=$!
+  await "the agent" agent_is_up
+  [ "$(submitting submit --gpus 1 --follow -- printenv CUDA_VISIBLE_DEVICES 2>last.log)" = 0 ] || fail "the agent grants no GPU"
+}
+
+# Slurm has no command that waits for jobs that were submitted earlier, and sbatch --wait sleeps for seconds at a time.
+slurm_drained() { while [ -n "$(squeue -h)" ]; do sleep 0.1; done; }
+
+# The command of both sides leaves a line, so that a job that never ran is noticed.
+trial=(sh -c 'echo >>trials')
+ran_200() { [ "$(wc -l <trials)" = 200 ] && rm trials; }
+
+slurm_batch() {
+  for _ in {1..200}; do sbatch --quiet --gres=gpu:1 --wrap 'echo >>trials' || return; done
+  slurm_drained && ran_200
+}
+
+allot_batch() {
+  local ids
+  for _ in {1..200}; do submitting submit --gpus 1 -- "${trial[@]}" || return; done >ids
+  mapfile -t ids <ids
+  submitting wait "${ids[@]}" && ran_200
+}
+
+slurm_array() { sbatch --quiet --gres=gpu:1 --array=0-199 --wrap 'echo >>trials' && slurm_drained && ran_200; }
+allot_array() { submitting wait "$(submitting submit --gpus 1 --count 200 -- "${trial[@]}")" && ran_200; }
+
+measure_batch() {
+  start_agent
+  compare "200 submitted one by one" 3 slurm_batch allot_batch
+  compare "200 submitted as copies" 3 slurm_array allot_array
+}
+
+resident() { awk '/^VmRSS/ {rss += $2} /^RssAnon/ {own += $2} END {printf "%.1f MiB (%.1f not files)", rss / 1024, own / 1024}' "/proc/$1/status"; }
+
+measure_idle() {
+  start_agent
+  sleep 10
+  row "Memory of an idle agent" "$(resident "$(<slurmd.pid)")" "$(resident "$agent")"
+}
+
 # cpu_time PID ...: prints the nanoseconds that these and their children have run, in all threads.
 cpu_time() {
   local pid files=()
@@ -177,7 +235,7 @@ measure_list() {
 for measure in "$@"; do
   case $measure in
     -h | --help) usage && exit ;;
-    once | sweep | cpu | list) ;;
+    once | sweep | batch | idle | cpu | list) ;;
     *) fail "$measure is not a measure; see --help" ;;
   esac
 done
@@ -206,6 +264,6 @@ start_slurm
 start_allot
 echo "$(srun --version), $("$ALLOT" --version), $(nproc) cores"
 # The list comes last, since its tasks stay.
-for measure in once sweep cpu list; do
+for measure in once sweep batch idle cpu list; do
   if [[ $# = 0 || " $* " == *" $measure "* ]]; then "measure_$measure"; fi
 done
