@@ -10,7 +10,7 @@ import (
 	"github.com/allot/allot/client"
 )
 
-// logRetries is how long a log that is being followed may be out of reach. It has an end, since a machine may never return.
+// logRetries is how long a log that is being followed may be out of reach, as while the server is away.
 const logRetries = 5 * time.Minute
 
 func (a *app) logsCommand() *cobra.Command {
