@@ -29,6 +29,7 @@ func (c *Client) Log(ctx context.Context, framework, id string, options LogOptio
 		if err == nil {
 			giveUp = time.Time{}
 			err = out.copy(response)
+			_ = response.Body.Close()
 			r.query.Del("tail")
 			r.query.Set("offset", strconv.FormatInt(out.offset, 10))
 		}
@@ -58,7 +59,6 @@ func (w *logWriter) Write(p []byte) (n int, _ error) {
 }
 
 func (w *logWriter) copy(response *http.Response) error {
-	defer func() { _ = response.Body.Close() }()
 	// A proxy that drops the header leaves the start of the file.
 	w.offset, _ = strconv.ParseInt(response.Header.Get("Allot-Log-Offset"), 10, 64)
 	_, err := io.Copy(w, response.Body)
