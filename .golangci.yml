@@ -99,7 +99,7 @@ linters:
             - {pkg: net/http, desc: the store knows nothing of HTTP}
         leaves:
           files: ["**/internal/resources/**", "**/internal/storage/**", "**/internal/version/**", "**/internal/sheet/**", "**/internal/yamlfile/**", "**/internal/policy/**",
-            "**/internal/supervise/**", "**/internal/login/**", "**/internal/terminal/**"]
+            "**/internal/supervise/**", "**/internal/login/**", "**/internal/terminal/**", "**/internal/machine/**"]
           deny:
             - {pkg: github.com/allot/allot/handlers, desc: this package is a leaf}
             - {pkg: github.com/allot/allot/metricsx, desc: this package is a leaf}
