@@ -48,8 +48,8 @@ trap 'rm -rf "$scratch"' EXIT
 stage=$scratch/$name
 GOOS=linux scripts/install.sh "$stage" >/dev/null
 mkdir "$stage/scripts"
-cp scripts/{client,register-host,with-resources}.sh "$stage/scripts"
-cp -R README.md openapi.yaml docs examples deploy/package/allot.{service,yaml} deploy/prometheus/alerts.yml "$stage"
+cp scripts/{find-allot,register-host,with-resources}.sh "$stage/scripts"
+cp -R README.md openapi.yaml docs examples deploy/package/allot{.service,-agent.service,.yaml} deploy/prometheus/alerts.yml "$stage"
 cp deploy/grafana/dashboards/allot.json "$stage/grafana.json"
 chmod -R u=rwX,go=rX "$stage"
 tar -C "$scratch" --owner=0 --group=0 --numeric-owner -czf "$scratch/$name.tar.gz" "$name"

@@ -9,7 +9,6 @@ description: |
   Fair-share resource allocator
   Allot decides who gets which part of a shared pool of machines, and tells
   those who wait why.
-recommends: [curl, jq]
 contents:
   - {src: stage/bin/*, dst: /usr/bin/}
   - {src: stage/scripts/*, dst: /usr/share/allot/}
@@ -18,6 +17,7 @@ contents:
   - {src: ../share/allot/register-host.sh, dst: /usr/bin/allot-register-host, type: symlink}
   - {src: ../share/allot/with-resources.sh, dst: /usr/bin/allot-with-resources, type: symlink}
   - {src: stage/allot.service, dst: /usr/lib/systemd/system/allot.service}
+  - {src: stage/allot-agent.service, dst: /usr/lib/systemd/system/allot-agent.service}
   - {src: stage/allot.yaml, dst: /etc/allot/allot.yaml, type: config|noreplace}
   - {src: stage/README.md, dst: /usr/share/doc/allot/README.md}
   - {src: stage/openapi.yaml, dst: /usr/share/doc/allot/openapi.yaml}

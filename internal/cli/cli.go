@@ -79,7 +79,7 @@ the server of "allot login", or the one in ALLOT_URL with the secret in ALLOT_TO
 			a.agentsCommand(), a.drainCommand(), a.undrainCommand(), a.sharesCommand(), a.roleCommand(), a.usageCommand(),
 		}},
 		{groupSetup, "Setting up:", []*cobra.Command{
-			a.initCommand(), a.usersCommand(), a.loginCommand(),
+			a.initCommand(), a.usersCommand(), a.loginCommand(), a.agentCommand(),
 			a.handOver("server [--SETTING=VALUE ...]", "Serve a cluster", server.Main),
 			a.handOver("simulate COMMAND", "Replay a workload under a policy, or load a server", simulator.Main),
 		}},

@@ -59,7 +59,7 @@ func (a *app) initLab(lab labdir.Lab, folder string) error {
 		"  allot server &",
 		"  allot users add NAME --admin      # yourself",
 		"  allot users add NAME --role ROLE  # each of the others",
-		"  allot users add --agent HOST      # each machine",
+		"  allot users add --agent HOST      # each machine, which then runs the allot agent line that this prints",
 	)
 }
 

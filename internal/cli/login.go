@@ -24,7 +24,7 @@ import (
 )
 
 func (a *app) loginCommand() *cobra.Command {
-	var ca, fingerprint word
+	var trust trustFlags
 	cmd := &cobra.Command{
 		Use: "login URL", Short: "Check and store a server's address, your secret and its certificate", Args: takes(1, 1),
 		Long: `Checks the address, the secret and the certificate, and stores them in a file that only you can read.
@@ -32,21 +32,37 @@ If the server needs a secret, it is taken from ALLOT_TOKEN, or else asked for or
 		Example:           "  allot login https://head:5050 --ca cert.pem\n  allot login http://localhost:5050",
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			l, err := a.trusting(cmd.Context(), args[0], string(ca), string(fingerprint))
+			l, err := a.trusting(cmd.Context(), args[0], trust)
 			if err != nil {
 				return err
 			}
-			return a.logIn(cmd.Context(), l)
+			path, err := login.Path()
+			if err != nil {
+				return fmt.Errorf("cannot store the login: %w", err)
+			}
+			me, err := a.logIn(cmd.Context(), &l, path)
+			if err != nil {
+				return err
+			}
+			return a.print(fmt.Sprintf("Logged in to %s as %s. The login is in %s.", l.URL, cmp.Or(me.User, me.Principal), path))
 		},
 	}
-	cmd.Flags().Var(&ca, "ca", "`FILE` of the server's certificate, or that of its authority")
-	cmd.Flags().Var(&fingerprint, "fingerprint", "trust the server's certificate if its SHA-256 digest is `HEX`")
-	cmd.MarkFlagsMutuallyExclusive("ca", "fingerprint")
+	trust.declare(cmd)
 	return cmd
 }
 
+// trustFlags say which certificate to trust.
+type trustFlags struct{ ca, fingerprint word }
+
+func (f *trustFlags) declare(cmd *cobra.Command) {
+	cmd.Flags().Var(&f.ca, "ca", "`FILE` of the server's certificate, or that of its authority")
+	cmd.Flags().Var(&f.fingerprint, "fingerprint", "trust the server's certificate if its SHA-256 digest is `HEX`")
+	cmd.MarkFlagsMutuallyExclusive("ca", "fingerprint")
+}
+
 // trusting returns a login that has all but the secret.
-func (a *app) trusting(ctx context.Context, address, ca, fingerprint string) (l login.Login, err error) {
+func (a *app) trusting(ctx context.Context, address string, trust trustFlags) (l login.Login, err error) {
+	ca, fingerprint := string(trust.ca), string(trust.fingerprint)
 	l.URL, err = login.CleanURL(address)
 	switch {
 	case err != nil:
@@ -99,24 +115,24 @@ func (a *app) fetchCertificate(ctx context.Context, address, fingerprint string)
 	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: found.Load().Raw})), nil
 }
 
-func (a *app) logIn(ctx context.Context, l login.Login) error {
+// logIn gives a login its secret, checks it, and stores it in a file.
+func (a *app) logIn(ctx context.Context, l *login.Login, path string) (person, error) {
 	// The first call has no secret, so none is asked for unless the server is trusted and needs one.
-	me, err := a.check(ctx, l)
+	me, err := a.check(ctx, *l)
 	if client.Code(err) == api.CodeUnauthenticated {
 		if l.Secret, err = a.readSecret(ctx); err != nil {
-			return err
+			return me, err
 		}
-		me, err = a.check(ctx, l)
+		me, err = a.check(ctx, *l)
 	}
 	if client.Code(err) == api.CodeUnauthenticated {
-		return fmt.Errorf("%s does not know that secret; its admin makes one with allot users add", l.URL)
+		return me, fmt.Errorf("%s does not know that secret; its admin makes one with allot users add", l.URL)
 	}
 	if err != nil {
-		return err
+		return me, err
 	}
-	path, err := l.Store()
-	if err != nil {
-		return fmt.Errorf("cannot store the login: %w", err)
+	if err := l.Store(path); err != nil {
+		return me, fmt.Errorf("cannot store the login: %w", err)
 	}
 	if other, _ := login.CleanURL(cmp.Or(os.Getenv("ALLOT_URL"), l.URL)); other != l.URL {
 		a.say("ALLOT_URL names another server, and goes over this login until you unset it")
@@ -124,7 +140,7 @@ func (a *app) logIn(ctx context.Context, l login.Login) error {
 	if l.Secret != "" && strings.HasPrefix(l.URL, "http:") {
 		a.say("this address has no TLS, so the secret travels in the clear")
 	}
-	return a.print(fmt.Sprintf("Logged in to %s as %s. The login is in %s.", l.URL, cmp.Or(me.User, me.Principal), path))
+	return me, nil
 }
 
 func (a *app) check(ctx context.Context, l login.Login) (person, error) {

@@ -52,7 +52,8 @@ func (a *app) usersCommand() *cobra.Command {
 	jsonFlag(list, &u.asJSON)
 	remove := &cobra.Command{
 		Use: "remove {NAME | --agent HOST}", Short: "Take a secret away", Args: takes(0, 1), RunE: u.withSite(u.remove),
-		Long:    "Takes a secret away. Commands that allot run started with it stop, since they cannot renew their leases.",
+		Long: `Takes a secret away. The commands that the person submitted end, whether they run or wait.
+Those that allot run started with it stop too, since they cannot renew their leases.`,
 		Example: "  allot users remove NAME\n  allot users remove --agent box-1",
 	}
 	remove.Flags().Var(&u.agent, "agent", "remove the machine `HOST`, and not a person")
@@ -88,7 +89,7 @@ func (u *users) newEntry(args []string) (access.Entry, error) {
 	case err != nil:
 		return entry, err
 	case u.agent != "":
-		entry.Access, entry.User = access.Agent, ""
+		entry.Access, entry.User, entry.Agent = access.Agent, "", asID(string(u.agent))
 	case u.admin:
 		entry.Access = access.Admin
 	case len(u.roles) == 0:
@@ -99,7 +100,7 @@ func (u *users) newEntry(args []string) (access.Entry, error) {
 
 func checkEntry(entry access.Entry) error {
 	if err := entry.Check(); err != nil {
-		return wrongUse(strings.NewReplacer("roles:", "--role:", "manages:", "--lead:", "principal", "the name", ", which HTTP Basic cannot carry", "").Replace(err.Error()))
+		return wrongUse(strings.NewReplacer("roles:", "--role:", "manages:", "--lead:", "agent:", "--agent:", "principal", "the name", ", which HTTP Basic cannot carry", "").Replace(err.Error()))
 	}
 	return nil
 }
@@ -129,22 +130,14 @@ func (u *users) instructions(s *site, done string) []string {
 	if !terminal.ScreenOf(u.stdout).IsTerminal {
 		ending = "The secret has gone to stdout, and is not shown again."
 	}
-	if u.agent == "" {
-		line := "  allot login " + quoted(s.publicURL())
-		if s.isSelfSigned() {
-			line += " --fingerprint " + login.Fingerprint(s.certificate)
-		}
-		return []string{done + ", who runs this and gives it the secret:", "", line, "", ending}
-	}
-	lead, variables := done+". On that machine, ", "ALLOT_TOKEN ALLOT_URL="+quoted(s.publicURL())
+	server := quoted(s.publicURL())
 	if s.isSelfSigned() {
-		lead, variables = lead+"beside a copy of "+s.TLSCert+" named cert.pem, ", variables+" CURL_CA_BUNDLE=cert.pem"
+		server += " --fingerprint " + login.Fingerprint(s.certificate)
 	}
-	return []string{
-		lead + "run this and give it the secret:", "",
-		"  (read -rs ALLOT_TOKEN && export " + variables + " && allot-register-host --host " + quoted(string(u.agent)) + ")", "",
-		"Without the package, that command is scripts/register-host.sh. " + ending,
+	if u.agent == "" {
+		return []string{done + ", who runs this and gives it the secret:", "", "  allot login " + server, "", ending}
 	}
+	return []string{done + ". On that machine, run this and give it the secret:", "", "  sudo allot agent " + server, "", ending}
 }
 
 func (u *users) list(_ context.Context, s *site, _ []string) error {
@@ -152,11 +145,13 @@ func (u *users) list(_ context.Context, s *site, _ []string) error {
 	if err != nil {
 		return err
 	}
-	table := terminal.Table{Columns: []terminal.Column{{Title: "NAME", Whole: true}, {Title: "ACCESS"}, {Title: "USER"}, {Title: "ROLES"}, {Title: "LEADS", Optional: true}}}
+	table := terminal.Table{Columns: []terminal.Column{
+		{Title: "NAME", Whole: true}, {Title: "ACCESS"}, {Title: "USER"}, {Title: "ROLES"}, {Title: "LEADS", Optional: true}, {Title: "AGENT", Optional: true},
+	}}
 	for i := range entries {
 		e := &entries[i]
 		e.Secret, e.Access = "", cmp.Or(e.Access, access.Read)
-		table.Add(e.Principal, string(e.Access), e.User, strings.Join(e.Roles, ","), strings.Join(e.Manages, ","))
+		table.Add(e.Principal, string(e.Access), e.User, strings.Join(e.Roles, ","), strings.Join(e.Manages, ","), e.Agent)
 	}
 	if u.asJSON {
 		return printJSON(u.stdout, entries)
@@ -186,8 +181,8 @@ func (u *users) remove(ctx context.Context, s *site, args []string) error {
 	if u.agent != "" {
 		return u.print("Removed " + name + ".")
 	}
-	return u.print("Removed "+name+". Their allot run commands will stop, since they cannot renew their leases.",
-		"Tasks without a lease go on; allot cancel --user "+quoted(name)+" ends them.")
+	return u.print("Removed "+name+". Their submitted commands end, and their allot run commands will stop, since they cannot renew their leases.",
+		"Other tasks without a lease go on; allot cancel --user "+quoted(name)+" ends them.")
 }
 
 func noSecret(entries []access.Entry, name string) error {

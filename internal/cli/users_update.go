@@ -14,8 +14,9 @@ func (u *users) updateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "update {NAME | --agent HOST}", Short: "Change a person's roles, or replace a secret", Args: takes(0, 1), RunE: u.withSite(u.update),
 		Long: `Changes what the flags name, and keeps the rest, the secret too.
+With --agent it binds the principal to its machine, which an entry must be to take commands.
 Commands that allot run started with a secret stop when it is replaced.`,
-		Example: "  allot users update NAME --role ml --role bio\n  allot users update NAME --lead none\n  allot users update NAME --new-secret",
+		Example: "  allot users update NAME --role ml --role bio\n  allot users update NAME --lead none\n  allot users update NAME --new-secret\n  allot users update --agent box-1",
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&u.roles, "role", nil, "`ROLE` in place of the person's roles, or of being an admin; may be repeated")
@@ -40,6 +41,9 @@ func (u *users) updated(entry access.Entry) access.Entry {
 	} else if u.leads != nil {
 		entry.Manages = u.leads
 	}
+	if u.agent != "" && entry.Agent == "" {
+		entry.Agent = asID(string(u.agent))
+	}
 	if u.newSecret {
 		entry.Secret = access.NewSecret()
 	}
@@ -51,7 +55,7 @@ func (u *users) update(ctx context.Context, s *site, args []string) error {
 	if err != nil {
 		return err
 	}
-	if !u.admin && !u.newSecret && u.roles == nil && u.leads == nil {
+	if u.agent == "" && !u.admin && !u.newSecret && u.roles == nil && u.leads == nil {
 		return wrongUse("give --role, --lead, --admin or --new-secret")
 	}
 	var before []access.Entry
@@ -72,11 +76,18 @@ func (u *users) update(ctx context.Context, s *site, args []string) error {
 	}
 	reloaded := u.reload(ctx, s, before)
 	if u.newSecret {
-		u.say("any allot run that has the old secret will stop, since it cannot renew its lease")
+		if u.agent == "" {
+			u.say("any allot run that has the old secret will stop, since it cannot renew its lease")
+		} else {
+			u.say("the machine is cut off until its agent is started with the new secret")
+		}
 		return errors.Join(printLines(u.stderr, u.instructions(s, "Updated "+name)...), u.print(entry.Secret), reloaded)
 	}
 	if reloaded != nil {
 		return reloaded
+	}
+	if u.agent != "" {
+		return u.print("Updated " + name + ", which is bound to the agent " + entry.Agent + ". Its secret stays the same.")
 	}
 	return u.print("Updated " + name + ", whose secret stays the same.")
 }

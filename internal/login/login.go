@@ -38,7 +38,17 @@ func Path() (string, error) {
 
 // Current returns the stored login, with ALLOT_URL and ALLOT_TOKEN over it.
 func Current() (Login, error) {
-	l, err := stored()
+	path, err := Path()
+	if err != nil {
+		// Without a home there is nowhere to have stored one.
+		path = ""
+	}
+	return CurrentAt(path)
+}
+
+// CurrentAt is [Current] with the login stored in another file, or in none if path is empty.
+func CurrentAt(path string) (Login, error) {
+	l, err := stored(path)
 	given := os.Getenv("ALLOT_URL")
 	// A service may have a home that it cannot read, and the variables say all that is needed.
 	if err != nil && given == "" {
@@ -69,10 +79,8 @@ func Current() (Login, error) {
 	return l, nil
 }
 
-func stored() (l Login, err error) {
-	path, err := Path()
-	if err != nil {
-		// Without a home there is nowhere to have stored one.
+func stored(path string) (l Login, err error) {
+	if path == "" {
 		return l, nil
 	}
 	text, err := os.ReadFile(path)
@@ -88,28 +96,24 @@ func stored() (l Login, err error) {
 	return l, nil
 }
 
-// Store replaces the stored login, in a file that only its owner can read, and returns its path.
-func (l Login) Store() (string, error) {
-	path, err := Path()
-	if err != nil {
-		return "", err
-	}
+// Store replaces the login in a file, which only its owner can read.
+func (l Login) Store(path string) error {
 	text, err := json.Marshal(l, jsontext.WithIndent("  "))
 	if err != nil {
-		return "", errors.New("the secret is not valid UTF-8")
+		return errors.New("the secret is not valid UTF-8")
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return "", err
+		return err
 	}
 	file, err := renameio.NewPendingFile(path, renameio.WithStaticPermissions(0o600), renameio.WithTempDir(filepath.Dir(path)))
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer func() { _ = file.Cleanup() }()
 	if _, err := file.Write(append(text, '\n')); err != nil {
-		return "", err
+		return err
 	}
-	return path, file.CloseAtomicallyReplace()
+	return file.CloseAtomicallyReplace()
 }
 
 // CleanURL returns a server's address in the one form in which addresses are compared.

@@ -16,7 +16,8 @@ func TestTheVariablesGoOverTheStoredLogin(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("XDG_CONFIG_HOME", t.TempDir())
 			t.Setenv("HOME", t.TempDir())
-			if _, err := (Login{URL: "https://stored", Secret: "kept"}).Store(); err != nil {
+			path, _ := Path()
+			if err := (Login{URL: "https://stored", Secret: "kept"}).Store(path); err != nil {
 				t.Fatal(err)
 			}
 			if c.folder != "" {

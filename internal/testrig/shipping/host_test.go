@@ -1,12 +1,15 @@
 package shipping
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/google/renameio/v2"
 )
 
 // host is a machine with a server, and with a PATH that has no real nvidia-smi on it.
@@ -18,11 +21,9 @@ type host struct {
 // newHost makes its test a parallel one.
 func newHost(t *testing.T, flags ...string) *host {
 	t.Helper()
-	need(t, "curl", "the package curl")
-	need(t, "jq", "the package jq")
 	t.Parallel()
 	h := &host{startServer(t, []string{}, installed(t), flags...), t.TempDir()}
-	for _, program := range strings.Fields("bash curl jq cat df dirname env getconf grep id printenv readlink sleep") {
+	for _, program := range strings.Fields("bash cat env grep id printenv readlink sleep") {
 		check(t, os.Symlink(must(exec.LookPath(program)), filepath.Join(h.bin, program)))
 	}
 	check(t, os.Symlink(installed(t), filepath.Join(h.bin, "allot")))
@@ -37,7 +38,22 @@ func (h *host) standIn(program, text string) {
 }
 
 func (h *host) plugIn(models ...string) {
-	h.standIn("nvidia-smi", `[ "$*" = "--query-gpu=name --format=csv,noheader" ] && printf '%s\n' '`+strings.Join(models, "' '")+"'")
+	var rows strings.Builder
+	for i, model := range models {
+		fmt.Fprintf(&rows, "%d, GPU-%[1]d, %s\n", i, model)
+	}
+	h.smiSays("gpus", "printf '"+rows.String()+"'")
+	h.smiSays("processes", "true")
+	h.standIn("nvidia-smi", `case $* in
+		"--query-gpu=index,uuid,name --format=csv,noheader") source "$0.gpus" ;;
+		"--query-compute-apps=gpu_uuid,pid --format=csv,noheader") source "$0.processes" ;;
+		*) exit 2 ;;
+	esac`)
+}
+
+// smiSays replaces the line of bash that answers the query for gpus or for processes, even while an agent is asking.
+func (h *host) smiSays(query, line string) {
+	check(h.t, renameio.WriteFile(filepath.Join(h.bin, "nvidia-smi."+query), []byte(line), 0o600))
 }
 
 func (h *host) env() []string {

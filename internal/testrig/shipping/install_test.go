@@ -88,6 +88,9 @@ func TestPackages(t *testing.T) {
 		if unit == nil {
 			t.Fatal("the unit does not start allot with a file of settings")
 		}
+		if !strings.Contains(read(root, "usr/lib/systemd/system/allot-agent.service"), "\nExecStart="+unit[1]+"/allot agent ") {
+			t.Error("the agent's unit does not start the packaged binary")
+		}
 		s := checkBinaries(t, root+unit[1], "--config="+root+unit[2])
 		checkHostScripts(t, s, root+"/usr/bin/allot-register-host", root+"/usr/bin/allot-with-resources")
 	})
@@ -109,8 +112,6 @@ func checkManual(t *testing.T, dir string) {
 
 func checkHostScripts(t *testing.T, s *server, register, with string) {
 	t.Helper()
-	need(t, "curl", "the package curl")
-	need(t, "jq", "the package jq")
 	s.call(http.MethodDelete, "/v1/frameworks/f", "")
 	env := []string{"PATH=" + os.Getenv("PATH"), "ALLOT_URL=" + s.url}
 	start(t, env, register, "--gpus=0").exits(0)

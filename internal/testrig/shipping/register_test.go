@@ -7,9 +7,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/shirou/gopsutil/v4/cpu"
 	"github.com/shirou/gopsutil/v4/disk"
-	"github.com/shirou/gopsutil/v4/mem"
+
+	"github.com/allot/allot/internal/machine"
 )
 
 type amounts = map[string]float64
@@ -33,7 +33,7 @@ func TestRegisterMeasuresTheMachine(t *testing.T) {
 	equal(t, "hostname", got.Hostname, name)
 	equal(t, "attributes", got.Attributes, map[string]string{"gpu_model": "Model A, Model B"})
 	equal(t, "resources", got.Resources, amounts{
-		"cpus": float64(must(cpu.Counts(true))), "mem": float64(must(mem.VirtualMemory()).Total >> 20), "disk": float64(must(disk.Usage("/")).Total >> 20), "gpus": 3,
+		"cpus": machine.CPUs(), "mem": float64(must(machine.Memory()) >> 20), "disk": float64(must(disk.Usage("/")).Total >> 20), "gpus": 3,
 	})
 
 	start(t, h.env(), script("with-resources.sh"), "--gpus", "2", "--", "env").exits(0, "CUDA_VISIBLE_DEVICES=0,1\n", "CUDA_DEVICE_ORDER=PCI_BUS_ID\n")
@@ -94,11 +94,26 @@ func TestRegisterKeepsTheHeartbeat(t *testing.T) {
 	beating.signal(syscall.SIGTERM).exits(143)
 }
 
+func TestRegisterOnceReportsLostGPUsButNoProcesses(t *testing.T) {
+	h := newHost(t)
+	h.plugIn("A", "A", "A")
+	h.smiSays("gpus", "echo 0, GPU-0, A; echo 1, GPU-1, A; echo '"+lostGPU+"'")
+	h.smiSays("processes", "echo GPU-0, 77")
+	h.register().exits(0, "register-host.sh: box is registered", "3 GPUs")
+	h.awaitFaults("2: " + lostGPU)
+	equal(t, "attributes", h.agent().Attributes, map[string]string{"gpu_model": "A"})
+
+	h.smiSays("gpus", "echo No devices were found; exit 6")
+	h.register().exits(0, "0 GPUs")
+	h.awaitFaults()
+}
+
 func TestScriptsRefuseBadInput(t *testing.T) {
 	h := newBox(t)
 	for options, want := range map[string]string{
 		"--cpu 1": "is not an option", "--mem": "needs a value", "--mem lots": "mem", "--attribute x": "KEY=VALUE",
-		"--heartbeat-timeout 1m": "whole number", "--disk-path /no/such": "cannot measure",
+		"--heartbeat-timeout 1m": "whole number", "--disk-path /no/such": "cannot measure", "--gpus 1.5": "whole number",
+		"--insecure": "is not an option", "http://localhost": "is not an option",
 	} {
 		h.register(strings.Fields(options)...).exits(1, want)
 	}

@@ -5,9 +5,6 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -22,15 +19,10 @@ func TestTheSecretGoesOnlyToTheServer(t *testing.T) {
 	}))
 	defer front.Close()
 
-	home := t.TempDir()
-	check(t, os.WriteFile(filepath.Join(home, ".curlrc"), []byte("verbose\n"), 0o600))
-	for _, program := range []string{"curl", "jq"} {
-		h.standIn(program, `echo "$*" >>"$HOME/arguments"; exec `+must(exec.LookPath(program))+` "$@"`)
-	}
-	env := append(h.env(), "HOME="+home, "ALLOT_URL="+front.URL+"/")
+	env := append(h.env(), "ALLOT_URL="+front.URL+"/")
 	seen := start(t, env, "bash", "-x", script("register-host.sh")).exits(0).output() +
-		start(t, env, "bash", "-x", script("with-resources.sh"), "--", "id").exits(0).output() + read(home, "arguments")
-	if strings.Contains(seen, "hush") || !strings.Contains(read(home, "arguments"), "/v1/agents") {
+		start(t, env, "bash", "-x", script("with-resources.sh"), "--", "id").exits(0).output()
+	if strings.Contains(seen, "hush") || !strings.Contains(seen, "allot agent --as-script") {
 		t.Errorf("the traces and the command lines are:\n%s", seen)
 	}
 }
