@@ -60,6 +60,12 @@ linters:
           files: ["**/handlers/**", "!$test"]
           deny:
             - {pkg: github.com/allot/allot/client, desc: the server shares only api with its clients}
+        agent:
+          files: ["**/internal/agent/**", "**/internal/machine/**"]
+          deny:
+            - {pkg: github.com/allot/allot/handlers, desc: the agent is a client of the API}
+            - {pkg: github.com/allot/allot/allocation, desc: the agent is a client of the API}
+            - {pkg: github.com/allot/allot/store, desc: the agent is a client of the API}
         simulator:
           files: ["**/internal/simulator/**"]
           deny:

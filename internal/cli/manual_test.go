@@ -19,7 +19,9 @@ const (
 	repository = "../.."
 	separator  = "--- end of example ---\n"
 	// serve puts a server in the background, where the page has a second terminal.
-	serve = `trap 'kill $$server; wait' EXIT; $0 2>"$$HOME/log" & server=$$!; ready $$ALLOT_PORT`
+	serve = `trap 'kill $$(jobs -p); wait' EXIT; $0 2>"$$HOME/log" & ready $$ALLOT_PORT`
+	// join does the same for an agent, which stays in the test's account and folder.
+	join = `secret=$$($1); $2 --work-dir agent --run-as "$$(whoami)" <<<"$$secret" 2>agent.log &`
 )
 
 var (
@@ -28,6 +30,7 @@ var (
 	// projectCommand matches the commands that build or test, which this test stands in for.
 	projectCommand = regexp.MustCompile(`(?m)^(go |scripts/)`)
 	serverCommand  = regexp.MustCompile(`(?m)^allot server.*`)
+	agentCommand   = regexp.MustCompile(`(?m)^(.*) \| sudo (allot agent.*)`)
 	// passing matches how long a task has run or waited, with its padding.
 	passing = regexp.MustCompile(` +(\d+m)?\d+s `)
 )
@@ -41,7 +44,7 @@ func readFile(t *testing.T, path string) string {
 	return string(text)
 }
 
-// TestExamples runs the commands of each page in one shell, changing nothing but the server's port.
+// TestExamples runs the commands of each page in one shell, changing nothing but the server's port and the agent's rights.
 func TestExamples(t *testing.T) {
 	t.Parallel()
 	for _, program := range []string{"bash", "curl", "jq"} {
@@ -83,22 +86,16 @@ func runShell(t *testing.T, script string) (stdout, stderr string) {
 		t.Fatal("the page must call the server only as localhost:5050")
 	}
 	script = serverCommand.ReplaceAllString(strings.ReplaceAll(script, "localhost:5050", "localhost:"+port), serve)
+	script = agentCommand.ReplaceAllString(script, join)
 	ctx, cancel := context.WithTimeout(t.Context(), stuck)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "bash", "-euo", "pipefail", "-c", script)
 	cmd.Env = append(isolated(home, port), "PATH="+os.Getenv("PATH"), "TMPDIR="+home)
 	cmd.Dir, cmd.SysProcAttr = home, &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	scripts, err := filepath.Abs(filepath.Join(repository, "scripts"))
-	if err == nil {
-		err = os.Symlink(scripts, filepath.Join(home, "scripts"))
-	}
 	var out, errOut strings.Builder
 	cmd.Stdout, cmd.Stderr = &out, &errOut
-	if err == nil {
-		err = cmd.Run()
-	}
-	if err != nil {
+	if err := cmd.Run(); err != nil {
 		t.Fatalf("%v:\n%s%s", err, &out, &errOut)
 	}
 	return out.String(), errOut.String()

@@ -23,9 +23,7 @@ func newHost(t *testing.T, flags ...string) *host {
 	t.Helper()
 	t.Parallel()
 	h := &host{startServer(t, []string{}, installed(t), flags...), t.TempDir()}
-	for _, program := range strings.Fields("bash cat env grep id printenv readlink sleep") {
-		check(t, os.Symlink(must(exec.LookPath(program)), filepath.Join(h.bin, program)))
-	}
+	h.install("bash", "cat", "env", "grep", "id", "printenv", "readlink", "sleep")
 	check(t, os.Symlink(installed(t), filepath.Join(h.bin, "allot")))
 	return h
 }
@@ -35,6 +33,13 @@ func (h *host) standIn(program, text string) {
 	h.t.Helper()
 	// A file written by this process could still be open in a child that another test is starting, and so refuse to run.
 	run(h.t, h.bin, "bash", "-c", `rm -f "$1"; printf '#!/usr/bin/env bash\n%s\n' "$2" >"$1"; chmod +x "$1"`, "-", program, text)
+}
+
+// install puts real programs on the host's PATH.
+func (h *host) install(programs ...string) {
+	for _, program := range programs {
+		check(h.t, os.Symlink(must(exec.LookPath(program)), filepath.Join(h.bin, program)))
+	}
 }
 
 func (h *host) plugIn(models ...string) {

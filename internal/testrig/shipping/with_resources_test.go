@@ -26,7 +26,9 @@ func (h *host) started(options, line string) *process {
 }
 
 func TestThePageOnGPUsRunsAsPrinted(t *testing.T) {
+	need(t, "curl", "the package curl")
 	h := newHost(t)
+	h.install("curl")
 	h.plugIn("A", "A", "A", "A")
 	var lines string
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(read(repository, "docs/gpus.md"), -1) {
