@@ -46,6 +46,8 @@ type world struct {
 	serial int
 	// simple leaves out what the reference policy does not model: gangs, preemptible tasks, GPU models, grace periods and time.
 	simple bool
+	// commands adds runners, commands, dependencies and requeues.
+	commands bool
 }
 
 func newWorld(t *rapid.T, simple bool) *world {
@@ -168,11 +170,15 @@ func (w *world) someTasks(f store.FrameworkStatus) []store.TaskSpec {
 		spec.Shape.Constraints = store.Constraints{rule}
 	}
 	spec.TimeLimit = w.someLimit()
+	if w.commands {
+		w.giveWork(&spec, f.ID)
+	}
 	specs := make([]store.TaskSpec, pick(w.rt, []int{1, 2, 3, 12}))
 	for i := range specs {
 		specs[i] = spec
 		if w.oneIn(10) {
 			specs[i].Shape = w.shape(pick(w.rt, someShapes))
+			specs[i].Shape.Submitter = spec.Shape.Submitter
 		}
 		specs[i].ID = w.id("t")
 	}
@@ -252,6 +258,10 @@ func (w *world) setQuota() {
 
 // change makes one random call.
 func (w *world) change() {
+	if w.commands && w.oneIn(4) {
+		w.changeRunner()
+		return
+	}
 	switch pick(w.rt, []string{"submit", "submit", "submit", "end", "end", "answer", "answer", "quota", "time", "time", "weight", "agent", "framework", "add", "limit"}) {
 	case "submit":
 		w.withFramework(w.submit)

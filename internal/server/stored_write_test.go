@@ -7,6 +7,8 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -53,6 +55,23 @@ var storedSteps = []struct {
 	{0, "POST /v1/frameworks/study/tasks", `{"id": "ruled", "resources": "cpus:1"}`},
 	{0, "PATCH /v1/frameworks/study/tasks/ruled", `{"priority": 3}`},
 	{0, "PATCH /v1/frameworks/study", `{"user": "cy"}`},
+	{0, "POST /v1/agents", `{"id": "box", "resources": "cpus:2;mem:1024;gpus:2", "heartbeat_timeout_seconds": 1, "instance": "i"}`},
+	{0, "PATCH /v1/agents/box", `{"instance": "i", "runner": {"insecure": true, "user": "dee"}, "faults": [{"gpu": 1, "reason": "lost"}]}`},
+	{0, "POST /v1/agents/box/work", `{"instance": "i"}`},
+	{0, "POST /v1/agents/box/work", `{"instance": "i", "seen": "{version}"}`},
+	{0, "POST /v1/frameworks", `{"id": "jobs", "name": "jobs", "user": "dee", "roles": ["jobs"], "mode": "tasks"}`},
+	{0, "POST /v1/frameworks/jobs/tasks", `{"id": "sweep", "count": 2, "resources": "mem:64", "requeue": 1,
+		"command": {"argv": ["train", "a b"], "cwd": "/home/dee", "env": {"SEED": "1"}, "output": "{index}.log"}}`},
+	{0, "POST /v1/frameworks/jobs/tasks", `{"id": "report", "resources": "mem:64", "after": ["sweep-1"], "command": {"argv": ["report"]}}`},
+	{0, "POST /v1/allocator/run", ""},
+	// The machine is lost and returns, so the sweep has its second attempt.
+	{10 * time.Second, "PATCH /v1/agents/box", `{"heartbeat_timeout_seconds": 60}`},
+	{0, "POST /v1/agents/box/work", `{"instance": "i"}`},
+	{0, "POST /v1/agents/box/work", `{"instance": "i", "seen": "{version}"}`},
+	{0, "POST /v1/allocator/run", ""},
+	{0, "POST /v1/agents/box/work", `{"instance": "i"}`},
+	{0, "POST /v1/agents/box/work", `{"instance": "i", "attempts": [{"key": "{key}", "state": "TASK_FAILED", "exit_code": 3, "message": "no data"}]}`},
+	{0, "PATCH /v1/frameworks/train/tasks/next", `{}`},
 	// The task "long" is on one of these.
 	{0, "PATCH /v1/agents/gpu-1", `{"disabled_gpus": [2, 3], "reason": "ECC errors"}`},
 }
@@ -66,6 +85,8 @@ var storedQuestions = []storedCall{
 	{Call: "GET /v1/frameworks"},
 	{Call: "GET /v1/frameworks?completed=true"},
 	{Call: "GET /v1/tasks"},
+	{Call: "GET /v1/frameworks/jobs/tasks/sweep-1"},
+	{Call: "GET /v1/frameworks/jobs/tasks/sweep/outcome"},
 	{Call: "GET /v1/usage/history?from=2027-01-10&to=2027-01-11&group_by=day,role,framework,user,gpu_model,type"},
 	// Retries from before a user, a rule's limit and another priority were given.
 	{Call: "POST /v1/frameworks", Body: jsontext.Value(`{"id": "study", "name": "study", "user": "", "roles": ["lab"], "mode": "tasks"}`)},
@@ -96,9 +117,10 @@ func TestWriteStoredData(t *testing.T) {
 			}
 			return reply.Body.Bytes()
 		}
+		var reply []byte
 		for _, step := range storedSteps {
 			time.Sleep(step.after)
-			do(step.call, []byte(step.body))
+			reply = do(step.call, fillIn(step.body, reply))
 		}
 		synctest.Wait()
 		want.OpenedAt, backup, data = time.Now().UTC(), do("GET /v1/backup", nil), readFile(t, filepath.Join(dir, dataFile))
@@ -111,6 +133,14 @@ func TestWriteStoredData(t *testing.T) {
 	if *rewrite && !t.Failed() {
 		saveStored(t, filepath.Join(storedRoot, storage.Mark()), data, backup, want)
 	}
+}
+
+// fillIn replaces {version} and {key} by the first such fields of the reply before.
+func fillIn(body string, reply []byte) []byte {
+	for _, field := range regexp.MustCompile(`"(version|key)":"([^"]+)"`).FindAllSubmatch(reply, -1) {
+		body = strings.ReplaceAll(body, "{"+string(field[1])+"}", string(field[2]))
+	}
+	return []byte(body)
 }
 
 func saveStored(t *testing.T, folder string, data, backup []byte, want expectation) {
