@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -14,7 +15,7 @@ import (
 )
 
 type historyView struct {
-	selection
+	listing
 	states stateFilter
 	since  moment
 	asJSON bool
@@ -23,9 +24,9 @@ type historyView struct {
 func (a *app) historyCommand() *cobra.Command {
 	v := &historyView{since: moment{direction: -1}}
 	cmd := &cobra.Command{
-		Use: "history", Short: "List ended tasks", Args: takes(0, 0),
-		Long:    "Lists the ended tasks that the server still has, the latest last. allot usage goes further back.",
-		Example: "  allot history --since 24h\n  allot history --all --state failed,lost",
+		Use: "history [TASK...]", Short: "List ended tasks", Args: takes(0, math.MaxInt), ValidArgsFunction: cobra.NoFileCompletions,
+		Long:    "Lists the ended tasks that the server still has, the latest last. allot usage goes further back.\nThe id of a submission names all its copies.",
+		Example: "  allot history --since 24h\n  allot history k3x7q2mf --state failed\n  allot history --all --state failed,lost",
 		RunE:    a.calling(func(ctx context.Context, c *client.Client, _ []string) error { return a.history(ctx, c, v) }),
 	}
 	v.declare(cmd)
@@ -36,13 +37,13 @@ func (a *app) historyCommand() *cobra.Command {
 }
 
 func (a *app) history(ctx context.Context, c *client.Client, v *historyView) error {
-	tasks, err := v.tasks(ctx, c, client.TaskFilter{States: []api.TaskState{api.TaskFinished, api.TaskFailed, api.TaskKilled, api.TaskLost}})
+	tasks, err := v.ended(ctx, c)
 	if err != nil {
 		return err
 	}
 	name := namer(tasks)
 	tasks = slices.DeleteFunc(v.states.apply(tasks), func(t api.Task) bool { return t.EndedAt.Before(v.since.Time) })
-	slices.SortStableFunc(tasks, func(a, b api.Task) int { return a.EndedAt.Compare(b.EndedAt) })
+	slices.SortStableFunc(tasks, func(a, b api.Task) int { return cmp.Or(a.EndedAt.Compare(b.EndedAt), natural(a.ID, b.ID)) })
 	if v.asJSON {
 		return printJSON(a.stdout, tasks)
 	}
@@ -67,7 +68,7 @@ func (a *app) history(ctx context.Context, c *client.Client, v *historyView) err
 	if err := a.show(&table); err != nil || len(tasks) > 0 {
 		return err
 	}
-	a.sayNone(&v.selection)
+	a.sayNone(&v.listing, "queue")
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/allot/allot/api"
 	"github.com/allot/allot/client"
 )
 
@@ -40,14 +41,28 @@ With --follow it waits for the task to start, and goes on until it has ended. Ea
 		case len(t.tasks) > 1 || t.isCopies() && task.ID != t.id+"-0":
 			return fmt.Errorf("each copy of %s has its own log, so name one, from %s to %s", args[0], task.ID, t.tasks[len(t.tasks)-1].ID)
 		case follow:
-			return (&waiter{app: a, c: c}).followLog(ctx, t, tail)
+			err = (&waiter{app: a, c: c}).followLog(ctx, t, tail)
 		default:
-			return c.Log(ctx, t.framework, task.ID, client.LogOptions{Tail: tail}, a.stdout)
+			err = c.Log(ctx, t.framework, task.ID, client.LogOptions{Tail: tail}, a.stdout)
 		}
+		return explainNoLog(ctx, c, t, err)
 	})
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the task has ended")
 	cmd.Flags().VarP(&lines, "tail", "n", "start this many lines before the end")
 	return cmd
+}
+
+// explainNoLog adds the cause to a refusal for a command that has ended and left no log. It returns any other error as it is.
+func explainNoLog(ctx context.Context, c *client.Client, t target, refusal error) error {
+	if client.Code(refusal) != api.CodeConflict {
+		return refusal
+	}
+	task, err := c.Task(ctx, t.framework, t.tasks[0].ID)
+	neverRan := task.PlacedAt.IsZero() || task.State == api.TaskFailed && task.ExitCode == nil
+	if err != nil || !task.State.Ended() || !neverRan || task.Attempt > 1 {
+		return refusal
+	}
+	return fmt.Errorf("%s has no log, since its command never started; it %s", task.ID, ending(&task))
 }
 
 // followLog prints the log of a target's first task until that has ended, and meanwhile says why it waits.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -17,7 +18,7 @@ import (
 )
 
 type queueView struct {
-	selection
+	listing
 	states        stateFilter
 	watch, asJSON bool
 }
@@ -29,22 +30,25 @@ type queued struct {
 	// Why is the code of the deciding reason for a wait.
 	Why     string `json:"waiting_for,omitzero"`
 	amounts string
+	// more counts the copies that were folded into this row.
+	more int
 }
 
 func (a *app) queueCommand() *cobra.Command {
 	v := &queueView{}
 	cmd := &cobra.Command{
-		Use: "queue", Short: "List running and waiting tasks", Args: takes(0, 0),
+		Use: "queue [TASK...]", Short: "List running and waiting tasks", Args: takes(0, math.MaxInt), ValidArgsFunction: a.completing(taskNames),
 		Long: `Lists running tasks, and then waiting ones in the order in which they are expected to start.
-TIME is how long each has run or waited. A start marked ~ rests on guesses, and not on time limits alone.`,
-		Example: "  allot queue\n  allot queue --all --role ml --state waiting --watch",
+TIME is how long each has run or waited. A start marked ~ rests on guesses, and not on time limits alone.
+Many waiting copies share the row of the first, and MORE counts the others. Name their submission to list each.`,
+		Example: "  allot queue\n  allot queue k3x7q2mf\n  allot queue --all --role ml --state waiting --watch",
 		RunE: a.calling(func(ctx context.Context, c *client.Client, _ []string) error {
 			if v.watch {
 				return a.watch(ctx, func(screen terminal.Screen) error { _, err := v.print(ctx, c, screen); return err })
 			}
 			count, err := v.print(ctx, c, terminal.ScreenOf(a.stdout))
 			if err == nil && count == 0 && !v.asJSON {
-				a.sayNone(&v.selection)
+				a.sayNone(&v.listing, "history")
 			}
 			return err
 		}),
@@ -60,7 +64,7 @@ func (v *queueView) print(ctx context.Context, c *client.Client, screen terminal
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	estimates := v.askEarly(ctx, c)
-	tasks, err := v.tasks(ctx, c, client.TaskFilter{Active: true})
+	tasks, err := v.active(ctx, c)
 	if err != nil {
 		return 0, err
 	}
@@ -75,22 +79,29 @@ func (v *queueView) print(ctx context.Context, c *client.Client, screen terminal
 	if v.asJSON {
 		return len(rows), printJSON(screen, rows)
 	}
+	if len(v.ids) == 0 {
+		rows = fold(rows)
+	}
 	table := terminal.Table{Columns: []terminal.Column{
-		{Title: "TASK", Whole: true}, {Title: "NAME", Optional: true}, {Title: "USER", Optional: true}, {Title: "ROLE", Spare: true},
+		{Title: "TASK", Whole: true}, {Title: "MORE", Right: true, Optional: true, Whole: true},
+		{Title: "NAME", Optional: true}, {Title: "USER", Optional: true}, {Title: "ROLE", Spare: true},
 		{Title: "STATE", Whole: true, Colour: stateColour}, {Title: "ATTEMPT", Right: true, Optional: true},
 		{Title: "TIME", Right: true}, {Title: "LIMIT", Right: true, Optional: true, Spare: true},
 		{Title: "START", Right: true, Optional: true}, {Title: "WHERE/WHY", Whole: true}, {Title: "RESOURCES"},
 	}}
 	now := time.Now()
 	for _, q := range rows {
-		t, user, limit := q.Task, "", ""
+		t, more, user, limit := q.Task, "", "", ""
+		if q.more > 0 {
+			more = fmt.Sprintf("+%d", q.more)
+		}
 		if !v.isOwn() {
 			user = owner(t)
 		}
 		if t.TimeLimit > 0 {
 			limit = terminal.Span(t.TimeLimit.Duration())
 		}
-		table.Add(name(t), t.Name, user, t.Role, stateWord(t), laterAttempt(t), terminal.Span(now.Sub(cmp.Or(t.PlacedAt, t.SubmittedAt))), limit,
+		table.Add(name(t), more, t.Name, user, t.Role, stateWord(t), laterAttempt(t), terminal.Span(now.Sub(cmp.Or(t.PlacedAt, t.SubmittedAt))), limit,
 			startIn(q.Estimate, now), cmp.Or(place(t), q.Why), q.amounts)
 	}
 	return len(rows), table.Print(screen)

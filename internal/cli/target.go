@@ -57,6 +57,24 @@ func (t target) tally() string {
 	return strings.Join(states, ", ")
 }
 
+// tallyOf is the tally of a submission that had so many copies, of which the history may have let some go.
+func (t target) tallyOf(copies int) string {
+	if gone := copies - len(t.tasks); gone > 0 {
+		return fmt.Sprintf("%s, and %d no longer in the history", t.tally(), gone)
+	}
+	return t.tally()
+}
+
+// lastWaiting returns the waiting task that is furthest from its start, or else the foremost.
+func (t target) lastWaiting() api.Task {
+	for _, task := range slices.Backward(t.tasks) {
+		if task.State == api.TaskPending {
+			return task
+		}
+	}
+	return t.foremost()
+}
+
 // findTarget returns what ID or FRAMEWORK/ID names. A bare id means one's own before another's.
 func findTarget(ctx context.Context, c *client.Client, name string) (target, error) {
 	found, err := targetsNamed(ctx, c, name)

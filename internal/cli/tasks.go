@@ -67,13 +67,6 @@ func (s *selection) tasks(ctx context.Context, c *client.Client, filter client.T
 	return all, nil
 }
 
-// sayNone follows an empty list, which is easily taken for an idle cluster.
-func (a *app) sayNone(s *selection) {
-	if s.isOwn() {
-		a.say("you have no such tasks; --all shows everyone's")
-	}
-}
-
 func fullName(t *api.Task) string { return t.FrameworkID + "/" + t.ID }
 
 func owner(t *api.Task) string { return cmp.Or(t.User, t.FrameworkID) }

@@ -86,8 +86,19 @@ func (w *waiter) await(ctx context.Context, t target) error {
 			return nil
 		default:
 			w.say(result.Failure.ID + " " + ending(result.Failure))
+			w.sayTally(ctx, t, result.Tasks)
 			return exitWith(statusOfFailure(result.Failure))
 		}
+	}
+}
+
+// sayTally tells one failed copy from a thousand. The status is known by now, so an error here does not count.
+func (w *waiter) sayTally(ctx context.Context, t target, copies int) {
+	if copies < 2 {
+		return
+	}
+	if now, err := findTarget(ctx, w.c, t.fullName()); err == nil {
+		w.say("the copies of " + t.id + " are " + now.tallyOf(copies) + "; see allot history " + t.id)
 	}
 }
 

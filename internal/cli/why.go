@@ -41,14 +41,24 @@ func (a *app) why(ctx context.Context, c *client.Client, name string, asJSON boo
 		return printJSON(a.stdout, why)
 	}
 	why, err := explain(ctx, c, &task)
+	if err == nil && t.isCopies() && task.State == api.TaskPending && len(why.Reasons) == 0 {
+		// In a sweep of short commands, the first that waited has started while the list was read.
+		task = t.lastWaiting()
+		why, err = explain(ctx, c, &task)
+	}
 	if err != nil {
 		return err
 	}
 	var lines []string
 	if t.isCopies() {
-		lines = append(lines, fmt.Sprintf("The copies of %s are %s. This is about %s.", name, t.tally(), task.ID))
+		// Without the outcome, the tally is still true of the copies that are kept.
+		all, _ := c.Outcome(ctx, t.framework, t.id, 0)
+		lines = append(lines, fmt.Sprintf("The copies of %s are %s. This is about %s.", name, t.tallyOf(all.Tasks), task.ID))
 	}
-	lines = append(lines, summary(why))
+	// The end of a command is told below, in the words of history.
+	if !task.State.Ended() || !task.HasCommand {
+		lines = append(lines, summary(why))
+	}
 	for _, reason := range why.Reasons {
 		lines = append(lines, "  "+reason.Code+": "+plainly(reason.Detail))
 	}

@@ -139,7 +139,7 @@ func plainly(detail string) string {
 	return strings.NewReplacer(
 		"?force=true", "--force",
 		`set "roles" within them`, "give --role within them",
-		"Add one with POST /v1/agents.", "Run register-host.sh on each machine.",
+		"Add one with POST /v1/agents.", "Run allot agent on each machine.",
 		`PATCH them with {"active": true} to put them back.`, "Put them back with allot undrain.",
 		`PATCH it with {"active": true}, or if it has missed its heartbeats, send one.`, "It has been switched off, or has missed its heartbeats.",
 		"; change it with PATCH, or delete it first", "",
