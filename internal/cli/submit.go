@@ -10,6 +10,7 @@ import (
 
 	"github.com/allot/allot/api"
 	"github.com/allot/allot/client"
+	"github.com/allot/allot/internal/terminal"
 )
 
 // submitter is one "allot submit".
@@ -42,6 +43,7 @@ The exit status is 125 if Allot failed.`,
 		RunE:                  a.calling(s.run),
 	}
 	s.declare(cmd.Flags())
+	cmd.SetFlagErrorFunc(suggestForSbatch)
 	// The only error is an unknown flag.
 	_ = cmd.RegisterFlagCompletionFunc("after", a.completing(taskNames))
 	return cmd
@@ -52,6 +54,7 @@ func (s *submitter) run(ctx context.Context, c *client.Client, argv []string) er
 	if err != nil {
 		return err
 	}
+	s.warnOfMistakes(argv[0])
 	me, err := whoAmI(ctx, c)
 	if err != nil {
 		return err
@@ -79,7 +82,17 @@ func (s *submitter) run(ctx context.Context, c *client.Client, argv []string) er
 	case s.follow:
 		return s.stayWith(ctx, c, target{framework.ID, submission.ID, tasks})
 	}
-	return s.print(submission.ID)
+	if err := s.print(submission.ID); err != nil {
+		return err
+	}
+	switch {
+	case tasks[0].State == api.TaskKilled:
+		s.say("warning: " + submission.ID + " will not run: it " + ending(&tasks[0]))
+	// An explanation costs the server more than a submission, so scripts are spared it.
+	case terminal.ScreenOf(s.stderr).IsTerminal:
+		s.warnIfStuck(ctx, c, target{framework.ID, submission.ID, tasks})
+	}
+	return nil
 }
 
 // registering makes the framework only if the submission finds none, which saves a call on all but the first.
