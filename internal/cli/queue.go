@@ -40,7 +40,7 @@ func (a *app) queueCommand() *cobra.Command {
 		Use: "queue [TASK...]", Short: "List running and waiting tasks", Args: takes(0, math.MaxInt), ValidArgsFunction: a.completing(taskNames),
 		Long: `Lists running tasks, and then waiting ones in the order in which they are expected to start.
 TIME is how long each has run or waited. A start marked ~ rests on guesses, and not on time limits alone.
-Many waiting copies share the row of the first, and MORE counts the others. Name their submission to list each.`,
+On a terminal, many waiting copies share the row of the first, and MORE counts the others. Name their submission to list each.`,
 		Example: "  allot queue\n  allot queue k3x7q2mf\n  allot queue --all --role ml --state waiting --watch",
 		RunE: a.calling(func(ctx context.Context, c *client.Client, _ []string) error {
 			if v.watch {
@@ -79,7 +79,8 @@ func (v *queueView) print(ctx context.Context, c *client.Client, screen terminal
 	if v.asJSON {
 		return len(rows), printJSON(screen, rows)
 	}
-	if len(v.ids) == 0 {
+	// What reads a pipe counts on a row for each task.
+	if screen.IsTerminal && len(v.ids) == 0 {
 		rows = fold(rows)
 	}
 	table := terminal.Table{Columns: []terminal.Column{
