@@ -64,8 +64,8 @@ func (p *Process) Signal(signal syscall.Signal) {
 }
 
 // Stop sends SIGTERM to the command and all its descendants, and SIGKILL to those that are left after grace.
-// It does not wait. A later call can only bring the SIGKILL forward, since many programs take a second SIGTERM as
-// "quit without saving". It reports whether the command itself was still running.
+// With no grace it sends only SIGKILL. It does not wait. A later call can only bring the SIGKILL forward, since many
+// programs take a second SIGTERM as "quit without saving". It reports whether the command itself was still running.
 func (p *Process) Stop(grace time.Duration) (running bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -89,7 +89,10 @@ func (p *Process) stop(grace time.Duration) {
 	switch {
 	case p.over:
 	case p.kill == nil:
-		p.family.terminate()
+		// Without a grace, chance would decide which signal the command dies of.
+		if grace > 0 {
+			p.family.terminate()
+		}
 		p.kill, p.killAt = time.AfterFunc(grace, p.startKilling), at
 	case at.Before(p.killAt):
 		p.killAt = at

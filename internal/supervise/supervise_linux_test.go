@@ -2,6 +2,7 @@ package supervise
 
 import (
 	"bufio"
+	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -130,4 +131,37 @@ func TestStartNamesAMissingProgram(t *testing.T) {
 	if _, err := Start(exec.Command("./no-such-program"), never); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("the error is %v", err)
 	}
+}
+
+func TestStopWithoutAGraceOnlyKills(t *testing.T) {
+	s := start(t, never, `echo ready; exec sleep 100`)
+	if !s.Stop(0) {
+		t.Error("Stop says that the command had ended")
+	}
+	s.ends(killed)
+	if s.Stop(0) {
+		t.Error("Stop says that the command still ran")
+	}
+}
+
+func TestMemoryCountsDescendantsAndSharedPagesOnce(t *testing.T) {
+	// A grandchild fills 16 MiB, and shares them with seven forks.
+	s := start(t, never, `( (printf -v big '%16777216s' ''; mkfifo f; for _ in {1..7}; do read -r <>f & done; echo ready; wait) & wait) & wait`)
+	used := s.MemoryOver(1)
+	if used < 16<<20 || used > 96<<20 {
+		t.Errorf("it uses %d MiB", used>>20)
+	}
+	if over := s.MemoryOver(96 << 20); over != 0 {
+		t.Errorf("it is over its limit with %d MiB", over>>20)
+	}
+}
+
+func TestKillMarkedReachesOnlyTheMarkedAndTheirDescendants(t *testing.T) {
+	mark := "MARK=" + rand.Text()
+	// The marked ones alone hold the pipe, so cat ends when they have.
+	s := start(t, never, `mkfifo up
+		(`+mark+` setsid bash -c 'env -i bash -c "echo >up; exec sleep 100" & wait' &) | { read -r <up; echo ready; cat; }
+		echo spared`)
+	KillMarked(mark)
+	s.ends(Exit{}, "spared")
 }

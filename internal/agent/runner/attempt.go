@@ -26,6 +26,8 @@ type attempt struct {
 	report api.AttemptReport
 	// knownToRun says that the server needs no report of its start, and stray that the server no longer lists it.
 	knownToRun, stray bool
+	// listed is what the server last said of it, if it has yet.
+	listed *api.Assignment
 	// killAt is when it is to be gone, or zero. stops is signalled when that comes nearer.
 	killAt time.Time
 	stops  chan struct{}
@@ -92,13 +94,16 @@ func (r *Runner) adoptAll() error {
 	return err
 }
 
-// drop forgets an attempt whose command never started, and has the server list the work again so that it does.
+// drop forgets an attempt whose command never started, and begins it afresh if the server has listed it meanwhile.
 func (r *Runner) drop(a *attempt) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.forget(a)
 	close(a.gone)
-	r.seen = ""
+	if a.listed != nil && !a.stray {
+		r.begin(*a.listed)
+	}
+	notify(r.news)
 }
 
 func (r *Runner) end(a *attempt, report api.AttemptReport) {
@@ -124,6 +129,10 @@ func (r *Runner) launch(a *attempt, as api.Assignment) api.AttemptReport {
 	}
 	r.config.Log.Info().Str("framework", as.FrameworkID).Str("task", as.TaskID).Str("account", account.Name).Msg("starting a command")
 	for try := 1; ; try++ {
+		// The lookup or an earlier try may have taken long.
+		if r.isStopped(a) {
+			return api.AttemptReport{State: api.TaskKilled}
+		}
 		if err = a.files.startKeeper(order{*as.Launch, account, r.mark(a)}); err == nil {
 			if end, started := r.follow(a); started {
 				return end
@@ -141,6 +150,12 @@ func (r *Runner) launch(a *attempt, as api.Assignment) api.AttemptReport {
 		}
 		time.Sleep(startPause)
 	}
+}
+
+func (r *Runner) isStopped(a *attempt) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return !a.killAt.IsZero()
 }
 
 func failed(err error) api.AttemptReport {

@@ -42,8 +42,8 @@ type keeper struct {
 func Keep(args []string) int {
 	k := &keeper{record: os.NewFile(recordFD, "record"), alive: os.NewFile(aliveFD, "alive"), signals: make(chan os.Signal, 1)}
 	// To catch them also keeps the command from inheriting an agent's "ignore".
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU, syscall.SIGCONT)
 	signal.Notify(k.signals, syscall.SIGTERM)
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT)
 	// If the agent was killed before it had sent the whole order, the record stays empty and the next agent starts afresh.
 	if len(args) != 1 || json.UnmarshalRead(os.Stdin, &k.order) != nil || hideOpenFiles() != nil {
 		return 2

@@ -54,7 +54,8 @@ func (r *Runner) Serve(ctx context.Context, c *client.Client, agentID string, in
 		r.act(work)
 		for _, read := range work.Reads {
 			r.setReading(read.ID, true)
-			calls.Go(func() { l.answer(ctx, read) })
+			// A file system that hangs must not hold up the agent's end or its next registration, so nothing waits for this.
+			go l.answer(ctx, read)
 		}
 	}
 }
@@ -114,7 +115,7 @@ func (r *Runner) act(work api.Work) {
 		if a == nil {
 			a = r.begin(as)
 		}
-		a.stray, a.knownToRun = false, as.State != api.TaskStaging
+		a.listed, a.stray, a.knownToRun = &as, false, as.State != api.TaskStaging
 		if as.State == api.TaskKilling {
 			a.stop(as.Grace.Duration())
 		}
