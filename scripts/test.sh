@@ -17,9 +17,11 @@ need chromium chromium || true
 need git git || true
 need busybox busybox || true
 need setpriv util-linux || true
-# Debian keeps it off the PATH of ordinary users.
+# Debian keeps them off the PATH of ordinary users.
 export PATH=$PATH:/usr/sbin
 need nginx nginx || true
+need ip iproute2 || true
+need mount mount || true
 need script bsdutils || true
 need dpkg-deb dpkg || true
 # Only its client is needed, to check the compose file.

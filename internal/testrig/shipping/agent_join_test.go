@@ -15,15 +15,22 @@ import (
 type securedLab struct {
 	t           *testing.T
 	folder, url string
+	server      *process
 }
 
-func newSecuredLab(t *testing.T) *securedLab {
+func newSecuredLab(t *testing.T, flags ...string) *securedLab {
 	t.Parallel()
 	port := testport.Reserve(t)
-	l := &securedLab{t, t.TempDir(), "https://localhost:" + port}
+	l := &securedLab{t: t, folder: t.TempDir(), url: "https://localhost:" + port}
 	l.allot("init", l.folder, "--ip=127.0.0.1", "--port="+port).exits(0)
-	l.allot("server").await(`"listening"`)
+	l.server = l.serve(flags...)
 	return l
+}
+
+func (l *securedLab) serve(flags ...string) *process {
+	server := l.allot(append([]string{"server"}, flags...)...)
+	server.await(`"listening"`)
+	return server
 }
 
 func (l *securedLab) allot(args ...string) *process {

@@ -24,6 +24,10 @@ var prefix string
 func TestMain(m *testing.M) {
 	prefix = must(os.MkdirTemp("", "allot-shipping"))
 	defer func() { _ = os.RemoveAll(prefix) }()
+	// Some tests run the binary as another account.
+	if err := os.Chmod(prefix, 0o755); err != nil {
+		panic(err)
+	}
 	// A background job ignores these, and passes that on to the scripts under test unless they are caught here.
 	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGHUP} {
 		if signal.Ignored(s) {
