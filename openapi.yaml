@@ -282,10 +282,7 @@ paths:
         rescinded. The guarantees of a role's children may not add up to more than its own. Those that a
         team lead raises must fit within its top's own, which is zero if unset; otherwise the call is 403.
       parameters:
-        - name: force
-          in: query
-          description: Allow guarantees above the cluster, and limits below what is in use. No task is ended. For admins only.
-          schema: {type: boolean, default: false}
+        - $ref: "#/components/parameters/Force"
       requestBody:
         required: true
         content:
@@ -526,6 +523,30 @@ paths:
         "400": {$ref: "#/components/responses/Invalid"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
+    patch:
+      tags: [Roles]
+      operationId: updateRole
+      summary: Change a role's quota and weight together
+      description: >-
+        It makes all of the change or none. With `if_version` it is 409, with that field in `errors`, unless the role
+        still has that version.
+      parameters:
+        - $ref: "#/components/parameters/Force"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/RolePatch"}
+            example: {limits: {gpus: 12}, weight: 2}
+      responses:
+        "200":
+          description: The quota and weight as they now stand.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/RoleSettings"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        default: {$ref: "#/components/responses/Failure"}
 
   /v1/shares:
     get:
@@ -540,10 +561,8 @@ paths:
           in: query
           description: Only this role and those under it.
           schema: {$ref: "#/components/schemas/RoleName"}
-        - name: limit
-          in: query
-          description: How many roles to list, by name.
-          schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}
+        - $ref: "#/components/parameters/Offset"
+        - $ref: "#/components/parameters/Limit"
       responses:
         "200":
           description: The roles.
@@ -862,6 +881,82 @@ paths:
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Failure"}
 
+  /v1/queue/rows:
+    get:
+      tags: [Tasks]
+      operationId: getQueueRows
+      summary: List waiting tasks, with those that are alike taken together
+      description: The filters apply to the tasks, before they are put into rows.
+      parameters:
+        - $ref: "#/components/parameters/TaskRole"
+        - $ref: "#/components/parameters/TaskFramework"
+        - $ref: "#/components/parameters/TaskUser"
+        - $ref: "#/components/parameters/TaskSearch"
+        - name: order
+          in: query
+          description: By the first expected start, or the longest wait first.
+          schema: {type: string, enum: [start, waited], default: start}
+        - $ref: "#/components/parameters/Offset"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: The rows.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/QueueRows"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/schedule:
+    get:
+      tags: [Tasks]
+      operationId: getSchedule
+      summary: List who is on some agents, and who is expected there
+      description: It comes from the same play as the queue. An id that no agent has gets no tasks.
+      parameters:
+        - name: agent
+          in: query
+          description: An agent's id. It must be given from 1 to 200 times.
+          schema: {type: array, items: {type: string}}
+      responses:
+        "200":
+          description: The agents, in the order asked for.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Schedule"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/tasks/search:
+    get:
+      tags: [Tasks]
+      operationId: searchTasks
+      summary: Find and count tasks
+      description: The newest come first, after one whose whole id is a word of the search. They are not of one moment.
+      parameters:
+        - $ref: "#/components/parameters/TaskSearch"
+        - $ref: "#/components/parameters/TaskFramework"
+        - $ref: "#/components/parameters/TaskStates"
+        - $ref: "#/components/parameters/TaskActive"
+        - $ref: "#/components/parameters/TaskRole"
+        - $ref: "#/components/parameters/TaskUser"
+        - $ref: "#/components/parameters/TaskNamed"
+        - $ref: "#/components/parameters/TaskCopyOf"
+        - $ref: "#/components/parameters/TaskAgent"
+        - $ref: "#/components/parameters/TaskLabels"
+        - $ref: "#/components/parameters/Offset"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: The tasks.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/FoundTasks"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Failure"}
+
   /v1/tasks:
     get:
       tags: [Tasks]
@@ -1110,10 +1205,13 @@ paths:
         - $ref: "#/components/parameters/TaskRole"
         - $ref: "#/components/parameters/TaskFramework"
         - $ref: "#/components/parameters/TaskUser"
-        - name: limit
+        - $ref: "#/components/parameters/TaskSearch"
+        - name: row
           in: query
-          description: How many tasks to list, from the first that matches.
-          schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}
+          description: Only the tasks of the row with this id.
+          schema: {type: string}
+        - $ref: "#/components/parameters/Offset"
+        - $ref: "#/components/parameters/Limit"
       responses:
         "200":
           description: The queue.
@@ -1524,6 +1622,7 @@ paths:
       summary: Open the dashboard
       responses:
         "200": {description: A web page.}
+        "401": {description: "A web page for a browser, and otherwise a problem."}
         "304": {description: Not changed.}
         default: {$ref: "#/components/responses/Failure"}
 
@@ -1925,6 +2024,24 @@ components:
       in: query
       description: Let a placed task keep its resources this long, as `TASK_KILLING`, unless it ends first.
       schema: {type: number, minimum: 0, maximum: 31536000, default: 0}
+    Force:
+      name: force
+      in: query
+      description: Allow guarantees above the cluster, and limits below what is in use. No task is ended. For admins only.
+      schema: {type: boolean, default: false}
+    Offset:
+      name: offset
+      in: query
+      description: How many of the first to leave out.
+      schema: {type: integer, minimum: 0, default: 0}
+    TaskSearch:
+      name: q
+      in: query
+      description: >-
+        Up to 16 words, all of which a task must have, in any letter case. `KEY:VALUE` is all of a label, or of the
+        field `id`, `name`, `user`, `role`, `framework`, `agent` or `gang`. Another word is a part of any of those
+        values. Double quotes keep spaces in a word.
+      schema: {type: string}
     TaskUser:
       name: user
       in: query
@@ -2122,7 +2239,9 @@ components:
           type: string
           enum: [invalid, unauthenticated, forbidden, not_found, method_not_allowed, conflict, offer_gone, over_capacity, too_large, rate_limited, internal, unavailable]
         detail: {type: string, minLength: 1, description: "The cause, the numbers and the way out."}
+        forceable: {type: boolean, description: An admin could force the change.}
         errors:
+          description: The inputs at fault. A 400 always has them, and so do most refusals of a quota.
           type: array
           items:
             type: object
@@ -2390,7 +2509,7 @@ components:
       description: Its `resources` are the sum of `allocated` (to tasks), `offered`, `available` and `disabled`.
       type: object
       additionalProperties: false
-      required: [id, hostname, resources, reserved, attributes, active, reachable, allocated, offered, available, disabled_gpus, registered_at]
+      required: [id, hostname, resources, reserved, attributes, active, reachable, allocated, offered, available, disabled_gpus, free_gpus, registered_at]
       properties:
         id: {$ref: "#/components/schemas/ID"}
         hostname: {type: string}
@@ -2426,6 +2545,16 @@ components:
           description: The free part of each GPU, by index, and 0 of a disabled one. Absent on an agent without GPUs.
           type: array
           items: {type: number, minimum: 0, maximum: 1}
+        gpus_offered:
+          description: The part of each GPU that is on offer. Absent if none is.
+          type: array
+          items: {type: number, minimum: 0, maximum: 1}
+        free_gpus: {type: integer, minimum: 0, description: "The whole GPUs that would take a task of any role, those on offer included."}
+        closed:
+          description: Why it takes no grants, if so. It is inactive while it is drained or clearing.
+          type: string
+          enum: [inactive, unreachable, maintenance, whitelist]
+        held_for: {type: array, description: The waiting tasks that hold it., items: {$ref: "#/components/schemas/TaskRef"}}
         principal: {type: string, description: "Who registered it, if the server had credentials then."}
         registered_at: {$ref: "#/components/schemas/Time"}
         warnings: {$ref: "#/components/schemas/Warnings"}
@@ -2535,7 +2664,7 @@ components:
       description: Amounts are over the role's subtree. `pending` is what waiting tasks ask for.
       type: object
       additionalProperties: false
-      required: [role, weight, guarantees, limits, dominant_share, past_share, allocated, offered, pending, pending_tasks, reserved, consumed, frameworks]
+      required: [role, weight, guarantees, limits, dominant_share, past_share, allocated, offered, pending, pending_tasks, reserved, consumed, frameworks, version]
       properties:
         role: {$ref: "#/components/schemas/RoleName"}
         weight: {type: number}
@@ -2559,6 +2688,31 @@ components:
           allOf: [{$ref: "#/components/schemas/Scalars"}]
         rules: {$ref: "#/components/schemas/Rules"}
         frameworks: {type: array, items: {$ref: "#/components/schemas/ID"}}
+        version: {$ref: "#/components/schemas/RoleVersion"}
+    RoleVersion:
+      description: Changes with a role's quota, weight and rules. It has no order.
+      type: string
+      minLength: 1
+    RolePatch:
+      description: "`guarantees` and `limits` are as in a new quota."
+      type: object
+      additionalProperties: false
+      properties:
+        guarantees: {$ref: "#/components/schemas/ResourcesInput"}
+        limits: {$ref: "#/components/schemas/ResourcesInput"}
+        weight: {type: number, minimum: 0.000001, maximum: 1000000}
+        if_version: {$ref: "#/components/schemas/RoleVersion"}
+    RoleSettings:
+      type: object
+      additionalProperties: false
+      required: [role, guarantees, limits, weight, version]
+      properties:
+        role: {$ref: "#/components/schemas/RoleName"}
+        guarantees: {$ref: "#/components/schemas/Scalars"}
+        limits: {$ref: "#/components/schemas/Scalars"}
+        weight: {type: number}
+        version: {$ref: "#/components/schemas/RoleVersion"}
+        warnings: {$ref: "#/components/schemas/Warnings"}
     RoleList:
       type: object
       additionalProperties: false
@@ -3057,6 +3211,86 @@ components:
         as_of: {$ref: "#/components/schemas/Time"}
         total: {type: integer, minimum: 0, description: "How many tasks pass the filters, listed or not."}
         tasks: {type: array, items: {$ref: "#/components/schemas/QueuedTask"}}
+    FoundTasks:
+      type: object
+      additionalProperties: false
+      required: [total, tasks]
+      properties:
+        total: {type: integer, minimum: 0, description: "How many tasks match, listed or not."}
+        tasks: {type: array, items: {$ref: "#/components/schemas/Task"}}
+    QueueRows:
+      type: object
+      additionalProperties: false
+      required: [as_of, total, tasks, rows]
+      properties:
+        as_of: {$ref: "#/components/schemas/Time"}
+        total: {type: integer, minimum: 0, description: "How many rows there are, listed or not."}
+        tasks: {type: integer, minimum: 0, description: How many tasks all those have.}
+        rows: {type: array, items: {$ref: "#/components/schemas/QueueRow"}}
+    QueueRow:
+      description: >-
+        The tasks of one gang and shape, or single tasks that agree in their framework, role, name, resources,
+        constraints, priority, time limit, `preemptible` and the tasks that they wait for. The estimate is that of
+        `first`, which is expected to start first.
+      type: object
+      additionalProperties: false
+      required: [id, tasks, first, position, since, holds]
+      properties:
+        id: {type: string, description: It stays the same while tasks come and go.}
+        tasks: {type: integer, minimum: 1}
+        first: {$ref: "#/components/schemas/Task"}
+        position: {$ref: "#/components/schemas/Position"}
+        estimated_start_at: {$ref: "#/components/schemas/Time"}
+        basis: {$ref: "#/components/schemas/Basis"}
+        since:
+          description: When the oldest was submitted.
+          allOf: [{$ref: "#/components/schemas/Time"}]
+        holds: {type: array, description: The agents that any of them hold., items: {$ref: "#/components/schemas/ID"}}
+    Schedule:
+      type: object
+      additionalProperties: false
+      required: [as_of, agents]
+      properties:
+        as_of: {$ref: "#/components/schemas/Time"}
+        agents: {type: array, items: {$ref: "#/components/schemas/AgentSchedule"}}
+    AgentSchedule:
+      description: The placed tasks come first, and then the waiting ones in the expected order of starting. At most 500 are listed.
+      type: object
+      additionalProperties: false
+      required: [id, total, tasks]
+      properties:
+        id: {type: string}
+        total: {type: integer, minimum: 0}
+        tasks: {type: array, items: {$ref: "#/components/schemas/Stay"}}
+    Stay:
+      description: >-
+        The time that a task spends on an agent, or is expected to. A time that is not known is absent, with its basis.
+        A start that has happened has no basis. An end includes the grace. A task that holds the agent and is not
+        expected to start there has no times and no GPUs.
+      type: object
+      additionalProperties: false
+      required: [framework_id, id, role, state, resources, gpu_indices]
+      properties:
+        framework_id: {$ref: "#/components/schemas/ID"}
+        id: {$ref: "#/components/schemas/ID"}
+        name: {$ref: "#/components/schemas/TaskName"}
+        role: {$ref: "#/components/schemas/RoleName"}
+        user: {$ref: "#/components/schemas/User"}
+        state: {$ref: "#/components/schemas/TaskState"}
+        held: {type: boolean, description: It waits and holds this agent.}
+        resources: {$ref: "#/components/schemas/Resources"}
+        gpu_indices: {type: array, items: {type: integer, minimum: 0}}
+        start_at: {$ref: "#/components/schemas/Time"}
+        start_basis: {$ref: "#/components/schemas/Basis"}
+        end_at: {$ref: "#/components/schemas/Time"}
+        end_basis: {$ref: "#/components/schemas/Basis"}
+    TaskRef:
+      type: object
+      additionalProperties: false
+      required: [framework_id, id]
+      properties:
+        framework_id: {$ref: "#/components/schemas/ID"}
+        id: {$ref: "#/components/schemas/ID"}
     QueuedTask:
       description: A task without an estimate has neither `estimated_start_at` nor `basis`.
       type: object
@@ -3225,15 +3459,18 @@ components:
         roles: {type: array, items: {$ref: "#/components/schemas/RoleForecast"}}
         preempted: {type: array, items: {$ref: "#/components/schemas/Task"}}
     RoleForecast:
-      description: "`settled` is where today's running and waiting tasks would stand if placed afresh under the change."
+      description: >-
+        `settled` is where today's running and waiting tasks would stand if placed afresh under the change, and
+        `settled_without` is the same without it. The difference of the two is the change's own effect.
       type: object
       additionalProperties: false
-      required: [role, current, next_run, settled]
+      required: [role, current, next_run, settled, settled_without]
       properties:
         role: {$ref: "#/components/schemas/RoleName"}
         current: {$ref: "#/components/schemas/Standing"}
         next_run: {$ref: "#/components/schemas/Standing"}
         settled: {$ref: "#/components/schemas/Standing"}
+        settled_without: {$ref: "#/components/schemas/Standing"}
     Standing:
       type: object
       additionalProperties: false

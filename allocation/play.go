@@ -15,11 +15,12 @@ import (
 // play runs the planner through the future of a copy of the books, in which nothing arrives, nobody
 // accepts an offer, and each task ends when it is expected to. The books end those that have limits.
 type play struct {
-	state   *store.State
-	planner *Planner
-	result  *Queue
+	state    *store.State
+	planner  *Planner
+	result   *Queue
+	schedule schedule
 	// waiting has the tasks that have not started yet, and running those that have and are listed in ending, by Seq.
-	waiting map[uint64]*store.Task
+	waiting map[uint64]store.TaskStatus
 	running map[uint64]end
 	ending  *btree.BTreeG[end]
 	// basis is that of the next start. It is empty once a task of which nothing is known has had to end.
@@ -48,19 +49,27 @@ func (a end) before(b end) bool {
 func playForward(s *store.State, options Options, stop func() bool) *Queue {
 	p := &play{
 		state: s, planner: NewPlanner(options), result: &Queue{AsOf: s.Now().UTC(), positions: map[uint64]int{}},
-		waiting: map[uint64]*store.Task{}, running: map[uint64]end{}, basis: BasisLimits, guessedOn: map[string]bool{},
+		waiting: map[uint64]store.TaskStatus{}, running: map[uint64]end{}, basis: BasisLimits, guessedOn: map[string]bool{},
 		ending: btree.NewBTreeGOptions(end.before, btree.Options{NoLocks: true}),
 	}
 	p.planner.enough, p.planner.withoutOffers = func(int) bool { return stop() }, true
+	p.result.Stays = map[string][]*Stay{}
+	p.schedule = schedule{p.result.Stays, map[uint64]*Stay{}}
 	// Without a framework in the filter this cannot fail.
-	waiting, _, _ := s.Tasks(store.TaskFilter{States: []store.TaskState{store.TaskPending}}, store.Page{})
-	for _, t := range waiting {
-		p.waiting[t.Seq] = t.Task
+	live, _, _ := s.Tasks(store.TaskFilter{Active: true}, store.Page{})
+	for _, t := range live {
+		if t.HoldsResources() {
+			p.schedule.begin(t.Task, Stay{Task: t.Task, StartAt: t.PlacedAt})
+		} else {
+			p.waiting[t.Seq] = t
+		}
 	}
 	s.Listen(p.follow)
 	for more := true; more && len(p.waiting) > 0 && !stop(); {
 		more = p.step()
 	}
+	// This notes the ends of the tasks that no step has seen.
+	p.sync()
 	p.listTheRest()
 	return p.result
 }
@@ -109,6 +118,7 @@ func (p *play) sync() *cluster {
 			t := &m.Agents[slot].Tasks[i]
 			if old, listed := p.running[t.Record.Seq]; !listed || old.basis == ends.None || t.Record.State == store.TaskKilling {
 				r := ends.Of(m, t)
+				p.schedule.expect(&r)
 				p.unlist(t.Record)
 				p.running[t.Record.Seq] = end{r.At, r.Basis, t.Record}
 				p.ending.Set(p.running[t.Record.Seq])
@@ -132,9 +142,10 @@ func (p *play) follow(e store.Event) {
 	}
 	if !e.Task.HoldsResources() {
 		p.unlist(e.Task.Task)
+		delete(p.schedule.open, e.Task.Seq)
 	}
-	t := p.waiting[e.Task.Seq]
-	if t == nil || !e.Task.HoldsResources() {
+	t, waiting := p.waiting[e.Task.Seq]
+	if !waiting || !e.Task.HoldsResources() {
 		return
 	}
 	// All that start later might have had to wait for this one.
@@ -146,8 +157,19 @@ func (p *play) follow(e store.Event) {
 		estimate.StartAt = e.Task.PlacedAt
 	}
 	p.result.add(t, estimate)
+	p.schedule.begin(e.Task.Task, Stay{Task: t.Task, Held: t.HoldAgentID == e.Task.AgentID, StartAt: estimate.StartAt, StartBasis: estimate.Basis})
+	if t.HoldAgentID != e.Task.AgentID {
+		p.noteHold(t)
+	}
 	delete(p.waiting, t.Seq)
 	p.idleSteps = 0
+}
+
+// noteHold shows the hold of a task that is not expected to start where it holds.
+func (p *play) noteHold(t store.TaskStatus) {
+	if t.HoldAgentID != "" {
+		p.schedule.add(t.HoldAgentID, &Stay{Task: t.Task, Held: true})
+	}
 }
 
 func (p *play) restOnGuesses() {
@@ -179,12 +201,12 @@ func (p *play) finish(t *store.Task) {
 // listTheRest adds the tasks that never started: the first of each member, then the second, and so on.
 func (p *play) listTheRest() {
 	type ranked struct {
-		*store.Task
+		store.TaskStatus
 		place int
 	}
 	var rest []ranked
 	for _, t := range p.waiting {
-		rest = append(rest, ranked{Task: t})
+		rest = append(rest, ranked{TaskStatus: t})
 	}
 	slices.SortFunc(rest, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Seq, b.Seq)) })
 	type member struct{ framework, role string }
@@ -198,6 +220,7 @@ func (p *play) listTheRest() {
 	}
 	slices.SortStableFunc(rest, func(a, b ranked) int { return cmp.Compare(a.place, b.place) })
 	for _, t := range rest {
-		p.result.add(t.Task, Estimate{})
+		p.result.add(t.TaskStatus, Estimate{})
+		p.noteHold(t.TaskStatus)
 	}
 }

@@ -28,7 +28,8 @@ type Estimate struct {
 
 // QueuedTask is a waiting task and its estimate.
 type QueuedTask struct {
-	Task *store.Task
+	Task        *store.Task
+	HoldAgentID string
 	Estimate
 }
 
@@ -36,14 +37,16 @@ type QueuedTask struct {
 type Queue struct {
 	AsOf  time.Time
 	Tasks []QueuedTask
+	// Stays has, by agent, the placed tasks and then those that are expected there.
+	Stays map[string][]*Stay
 
 	// positions has the position of each task, by Seq.
 	positions map[uint64]int
 }
 
-func (q *Queue) add(t *store.Task, e Estimate) {
+func (q *Queue) add(t store.TaskStatus, e Estimate) {
 	e.Position = len(q.Tasks) + 1
-	q.Tasks, q.positions[t.Seq] = append(q.Tasks, QueuedTask{t, e}), e.Position
+	q.Tasks, q.positions[t.Seq] = append(q.Tasks, QueuedTask{t.Task, t.HoldAgentID, e}), e.Position
 }
 
 // estimateOf returns the estimate of a task, which is empty if the task was not waiting.

@@ -25,6 +25,8 @@ type RoleForecast struct {
 	NextRun Standing `json:"next_run"`
 	// Settled is where today's running and waiting tasks would stand if placed afresh under the change.
 	Settled Standing `json:"settled"`
+	// SettledWithout is the same without the change, so the difference of the two is the change's own effect.
+	SettledWithout Standing `json:"settled_without"`
 }
 
 // Forecast is what a change would do.
@@ -63,10 +65,15 @@ func WhatIf(ctx context.Context, snapshot *store.Snapshot, options Options, chan
 		return forecast, err
 	}
 
+	without, err := settledStandings(ctx, snapshot.Afresh(), options)
+	if err != nil {
+		return forecast, err
+	}
+
 	roles := slices.Concat(slices.Collect(maps.Keys(current)), slices.Collect(maps.Keys(next)))
 	slices.Sort(roles)
 	for _, role := range slices.Compact(roles) {
-		forecast.Roles = append(forecast.Roles, RoleForecast{role, current[role], next[role], settled[role]})
+		forecast.Roles = append(forecast.Roles, RoleForecast{role, current[role], next[role], settled[role], without[role]})
 	}
 	return forecast, nil
 }

@@ -55,8 +55,16 @@ type Agent struct {
 	DisabledGPUs     []int                `json:"disabled_gpus"`
 	// GPUsAvailable is the free part of each device, by index.
 	GPUsAvailable []float64 `json:"gpus_available,omitempty"`
-	Principal     string    `json:"principal,omitzero"`
-	RegisteredAt  time.Time `json:"registered_at"`
+	// GPUsOffered is likewise the part that is on offer, if any is.
+	GPUsOffered []float64 `json:"gpus_offered,omitempty"`
+	// FreeGPUs counts the whole GPUs that would take a task of any role. Those on offer count.
+	FreeGPUs int `json:"free_gpus"`
+	// Closed is why it takes no grants, if so: inactive, unreachable, maintenance or whitelist.
+	Closed string `json:"closed,omitzero"`
+	// HeldFor has the waiting tasks that hold it.
+	HeldFor      []TaskRef `json:"held_for,omitempty"`
+	Principal    string    `json:"principal,omitzero"`
+	RegisteredAt time.Time `json:"registered_at"`
 	// Runner is set if it runs commands, and Clearing while it takes no grants because it is stopping some that have ended.
 	Runner   *Runner `json:"runner,omitzero"`
 	Clearing bool    `json:"clearing,omitzero"`

@@ -8,6 +8,8 @@ type Problem struct {
 	Code   string       `json:"code"`
 	Detail string       `json:"detail"`
 	Errors []FieldError `json:"errors,omitempty"`
+	// Forceable says that an admin could force the change.
+	Forceable bool `json:"forceable,omitzero"`
 }
 
 // FieldError is a fault in one field or parameter of a request.

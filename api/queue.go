@@ -29,6 +29,27 @@ type Queue struct {
 	Tasks []QueuedTask `json:"tasks"`
 }
 
+// QueueRow is waiting tasks that one explanation serves: a gang, or single ones that are alike.
+type QueueRow struct {
+	ID    string `json:"id"`
+	Tasks int    `json:"tasks"`
+	// First is the one that is expected to start first, and the estimate is its own.
+	First Task `json:"first"`
+	Estimate
+	// Since is when the oldest was submitted, and Holds has the agents that any of them hold.
+	Since time.Time `json:"since"`
+	Holds []string  `json:"holds"`
+}
+
+// QueueRows is the queue with the tasks that are alike taken together.
+type QueueRows struct {
+	AsOf time.Time `json:"as_of"`
+	// Total counts the rows that match, listed or not, and Tasks their tasks.
+	Total int        `json:"total"`
+	Tasks int        `json:"tasks"`
+	Rows  []QueueRow `json:"rows"`
+}
+
 // Explanation says why a task waits, or why a framework gets no offers.
 type Explanation struct {
 	Summary string `json:"summary"`

@@ -18,6 +18,15 @@ type Role struct {
 	Consumed      Resources `json:"consumed"`
 	Rules         *Rules    `json:"rules,omitzero"`
 	Frameworks    []string  `json:"frameworks"`
+	// Version changes with its quota, weight and rules.
+	Version string `json:"version"`
+}
+
+// RoleSettings is a role's quota and weight after a change.
+type RoleSettings struct {
+	Quota
+	Weight  float64 `json:"weight"`
+	Version string  `json:"version"`
 }
 
 // RoleList is one page of roles.

@@ -138,6 +138,18 @@ type TaskList struct {
 	Next  string `json:"next,omitempty"`
 }
 
+// FoundTasks is a part of the tasks that a search has found.
+type FoundTasks struct {
+	Total int    `json:"total"`
+	Tasks []Task `json:"tasks"`
+}
+
+// TaskRef names a task.
+type TaskRef struct {
+	FrameworkID string `json:"framework_id"`
+	ID          string `json:"id"`
+}
+
 // TaskPatch reports a task's state or edits it. An empty one only renews its lease.
 type TaskPatch struct {
 	State TaskState `json:"state,omitzero"`

@@ -30,6 +30,8 @@ type RoleForecast struct {
 	NextRun Standing `json:"next_run"`
 	// Settled is where today's running and waiting tasks would stand if placed afresh under the change.
 	Settled Standing `json:"settled"`
+	// SettledWithout is the same without the change, so the difference of the two is the change's own effect.
+	SettledWithout Standing `json:"settled_without"`
 }
 
 // Standing is where a role stands at one moment. Amounts cover its subtree.

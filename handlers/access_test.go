@@ -57,7 +57,7 @@ const frameworkF = `{"id": "f", "name": "f", "roles": ["eng"], "mode": "tasks"}`
 // admitted says who may call each route, under /master too.
 var admitted = map[string]string{
 	"anyone": "GET /health, GET /ready, GET /leaderhealth",
-	"ops viewer etl web rack1 rack2 lead": `GET /v1/rules, GET /v1/rules/eng, GET /v1/shares, GET /v1/whoami,
+	"ops viewer etl web rack1 rack2 lead": `GET /v1/rules, GET /v1/rules/eng, GET /v1/shares, GET /v1/whoami, GET /v1/tasks/search, GET /v1/queue/rows, GET /v1/schedule,
 		GET /v1/agents, GET /v1/agents/a, GET /v1/quotas, GET /v1/quotas/eng, GET /v1/weights, GET /v1/weights/eng,
 		GET /v1/roles, GET /v1/roles/eng, GET /v1/frameworks, GET /v1/frameworks/f, GET /v1/frameworks/f/offers, GET /v1/frameworks/f/inverse-offers,
 		GET /v1/frameworks/f/events, GET /v1/frameworks/f/metrics, GET /v1/frameworks/f/explain, GET /v1/tasks, GET /v1/frameworks/f/tasks,
@@ -77,7 +77,7 @@ var admitted = map[string]string{
 	"ops etl lead":     "DELETE /v1/frameworks/f/tasks/t",
 	"ops etl web lead": "DELETE /v1/tasks",
 	"ops lead":         "POST /v1/quotas, POST /v1/weights, POST /v1/rules",
-	"ops": `DELETE /v1/quotas/eng, DELETE /v1/rules/eng, DELETE /v1/weights/eng, POST /v1/allocator/run, PATCH /v1/config,
+	"ops": `DELETE /v1/quotas/eng, DELETE /v1/rules/eng, DELETE /v1/weights/eng, PATCH /v1/roles/eng, POST /v1/allocator/run, PATCH /v1/config,
 		POST /v1/config/reload, GET /v1/backup, POST /quota, DELETE /quota/eng, PUT /weights`,
 }
 
@@ -136,6 +136,13 @@ func tryEveryLevel(s *server, method, path string, who []string) {
 		r := try(by(principal))
 		r.expect(r.status != 401 && r.status != 403 && r.status != 500, "want it admitted")
 	}
+}
+
+func TestABrowserThatIsNotSignedInGetsAPage(t *testing.T) {
+	secured(t, func(s *server) {
+		s.do("GET", "/", "", by("stranger"), "Accept: text/html").is(401).
+			withHeader("Content-Type", "text/html; charset=utf-8").withHeader("WWW-Authenticate", `Basic realm="allot", charset="UTF-8"`)
+	})
 }
 
 func TestUnknownRoutesNeedCredentialsToo(t *testing.T) {
@@ -295,7 +302,7 @@ func TestRateLimitsAnswer429(t *testing.T) {
 		s.do("GET", tasks, "", by("stranger")).is(401)
 		s.do("GET", tasks, "", by("viewer")).is(200)
 		s.do("GET", "/roles", "", by("web")).fails(429, "rate_limited", "not listed").withHeader("Retry-After", "1")
-		for _, path := range []string{"/health", "/ready", "/leaderhealth", "/master/health"} {
+		for _, path := range []string{"/health", "/ready", "/leaderhealth", "/master/health", "/", "/assets/main.js"} {
 			s.do("GET", path, "", by("web")).is(200)
 		}
 		s.pass(3 * time.Second)

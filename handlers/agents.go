@@ -3,6 +3,7 @@ package handlers
 import (
 	"cmp"
 	"net/http"
+	"slices"
 
 	wire "github.com/allot/allot/api"
 	"github.com/allot/allot/handlers/internal/problem"
@@ -57,10 +58,37 @@ func newAgentReply(a store.AgentStatus) wire.Agent {
 		GPUsAvailable: convert(a.Free.Devices, grantable), Principal: a.Owner, RegisteredAt: stamp(a.RegisteredAt),
 		Runner: (*wire.Runner)(a.Runner), Clearing: a.Clearing, Faults: convert(a.Faults, func(f store.Fault) wire.Fault { return wire.Fault(f) }),
 	}
+	reply.Closed = closures[a.Closed]
+	reply.HeldFor = convert(a.HeldFor, func(t *store.Task) wire.TaskRef { return wire.TaskRef{FrameworkID: t.FrameworkID, ID: t.ID} })
+	reply.FreeGPUs, reply.GPUsOffered = idleGPUs(&a)
 	if len(a.Faults) > 0 {
 		reply.Drain = &wire.Drain{Active: a.Active, DisabledGPUs: a.DisabledGPUs, Reason: a.Reason}
 	}
 	return reply
+}
+
+var closures = map[store.Closure]string{
+	store.ClosedInactive: "inactive", store.ClosedUnreachable: "unreachable", store.ClosedForMaintenance: "maintenance", store.ClosedByWhitelist: "whitelist",
+}
+
+// idleGPUs returns the whole GPUs that would take a task of any role, and the part of each device that is on offer.
+func idleGPUs(a *store.AgentStatus) (free int, offered []float64) {
+	if len(a.Free.Devices) == 0 {
+		return 0, nil
+	}
+	idle := a.Free
+	for _, o := range a.Offers {
+		idle.Return(&o.Grant)
+	}
+	if !slices.Equal(idle.Devices, a.Free.Devices) {
+		for i := range idle.Devices {
+			offered = append(offered, (idle.Devices[i] - a.Free.Devices[i]).Float())
+		}
+	}
+	if a.Closed == 0 {
+		free = int(max(0, min(idle.Devices.Whole(), idle.Resources.Unreserved.Scalars.GPUs())) / resources.One)
+	}
+	return free, offered
 }
 
 func (w *warned) about(a store.AgentStatus) wire.Agent {

@@ -88,6 +88,7 @@ func (a *api) routes() []route {
 		{http.MethodDelete, "/v1/rules/*", a.remove(settableRole, (*store.State).RemoveRules), noQuery, adminsAndLeads},
 		{http.MethodGet, "/v1/roles", a.listRoles, withQuery, readers},
 		{http.MethodGet, "/v1/roles/*", a.getRole, noQuery, readers},
+		{http.MethodPatch, "/v1/roles/*", a.patchRole, withQuery, adminsAndLeads},
 		{http.MethodGet, "/v1/shares", a.getShares, withQuery, readers},
 
 		{http.MethodPost, "/v1/frameworks", a.addFramework, noQuery, frameworks},
@@ -108,6 +109,7 @@ func (a *api) routes() []route {
 		{http.MethodGet, framework + "/explain", a.explainFramework, noQuery, readers},
 
 		{http.MethodGet, "/v1/tasks", a.listTasks, withQuery, readers},
+		{http.MethodGet, "/v1/tasks/search", a.searchTasks, withQuery, readers},
 		{http.MethodDelete, "/v1/tasks", a.deleteTasks, withQuery, frameworksAndLeads},
 		{http.MethodGet, framework + "/tasks", a.listTasks, withQuery, readers},
 		{http.MethodPost, framework + "/tasks", a.waiting(a.submitTasks), withQuery, ownFramework},
@@ -118,6 +120,8 @@ func (a *api) routes() []route {
 		{http.MethodGet, task + "/outcome", a.waiting(a.getOutcome), withQuery, readers},
 		{http.MethodGet, task + "/log", holding(&a.logReaders, a.getLog), withQuery, readers},
 		{http.MethodGet, "/v1/queue", a.getQueue, withQuery, readers},
+		{http.MethodGet, "/v1/queue/rows", a.getQueueRows, withQuery, readers},
+		{http.MethodGet, "/v1/schedule", a.getSchedule, withQuery, readers},
 
 		{http.MethodGet, "/v1/usage", a.currentUsage, withQuery, readers},
 		{http.MethodGet, "/v1/usage/history", a.usageHistory, withQuery, readers},
@@ -140,8 +144,9 @@ func (a *api) routes() []route {
 		{http.MethodGet, "/ready", a.ready, withQuery, anyone},
 		{http.MethodGet, "/version", a.version, withQuery, readers},
 		{http.MethodGet, "/openapi.yaml", a.contract, withQuery, readers},
-		{http.MethodGet, "/", dashboard, withQuery, readers},
-		{http.MethodGet, "/assets/*", dashboard, withQuery, readers},
+		// The page's files need credentials but count against no rate limit, or a low one would blank it.
+		{http.MethodGet, "/", a.signedIn(dashboard), withQuery, anyone},
+		{http.MethodGet, "/assets/*", a.signedIn(dashboard), withQuery, anyone},
 	}
 }
 

@@ -24,5 +24,5 @@ func (p *Parts) Lower(l Lowered) {
 
 // EncodeQueue returns the body that GET /v1/queue makes of a queue.
 func EncodeQueue(queue *allocation.Queue, role, framework string, limit int) ([]byte, error) {
-	return respond.Marshal(new(queueFilter{role, framework, "", limit}.reply(queue)))
+	return respond.Marshal(new(newQueueReply(queue, queueFilter{role: role, framework: framework}, "", window{limit: limit})))
 }

@@ -112,6 +112,15 @@ func (q *query) flag(name string) bool {
 	return on
 }
 
+// oneOf reads one of some words. The first is the default.
+func (q *query) oneOf(name string, words ...string) string {
+	word := cmp.Or(q.text(name), words[0])
+	if !slices.Contains(words, word) {
+		q.fail(name, "must be "+strings.Join(words, " or "))
+	}
+	return word
+}
+
 // span reads a length of time, with a unit or in seconds.
 func (q *query) span(name string, most time.Duration) time.Duration {
 	text := q.text(name)

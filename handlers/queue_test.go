@@ -17,7 +17,7 @@ func TestQueueParameters(t *testing.T) {
 		s.get("/v1/queue?framework=g").fails(404, "not_found", `"g"`)
 		s.get("/v1/queue?role=a//b").invalid("role")
 		s.get("/v1/queue?role=a&role=b").invalid("role", "twice")
-		s.get("/v1/queue?after=t").invalid("after", "role, framework, user, limit")
+		s.get("/v1/queue?after=t").invalid("after", "role, framework, user, q, row, offset, limit")
 		for _, limit := range []string{"0", "-1", "1.5", "10001", "all"} {
 			s.get("/v1/queue?limit="+limit).invalid("limit", "from 1 to 10000")
 		}

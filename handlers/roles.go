@@ -31,43 +31,58 @@ type quotaList struct {
 	warned
 }
 
-// setQuotasAs sets quotas with the rights of a caller that may set those roles.
-func setQuotasAs(s *store.State, caller access.Principal, quotas []store.Quota, force bool) ([]*store.RoleSettings, error) {
-	if caller.Level == access.Admin {
-		return s.SetQuotas(quotas, force)
+// quotaSetter sets quotas with the rights of a caller that may set those roles.
+type quotaSetter struct {
+	caller access.Principal
+	force  bool
+}
+
+func quotaSetterOf(r *http.Request) (quotaSetter, error) {
+	q := queryOf(r)
+	setter := quotaSetter{visitOf(r).caller, q.flag("force")}
+	if err := q.err(); err != nil || !setter.force || setter.caller.Level == access.Admin {
+		return setter, err
 	}
-	return s.SetQuotasWithin(quotas, caller.TopAbove)
+	return setter, errLeadsCannotForce(setter.caller)
+}
+
+func (q quotaSetter) set(s *store.State, quotas []store.Quota) ([]*store.RoleSettings, error) {
+	if q.caller.Level == access.Admin {
+		return s.SetQuotas(quotas, q.force)
+	}
+	return s.SetQuotasWithin(quotas, q.caller.TopAbove)
+}
+
+// word keeps a refusal from advising a lead to force.
+func (q quotaSetter) word(err error) error {
+	if q.caller.IsLead() {
+		return problem.Worded(err, "?force=true as an admin")
+	}
+	return err
 }
 
 func (a *api) setQuotas(w http.ResponseWriter, r *http.Request) error {
-	q := queryOf(r)
-	force := q.flag("force")
-	if err := q.err(); err != nil {
+	setter, err := quotaSetterOf(r)
+	if err != nil {
 		return err
-	}
-	caller := visitOf(r).caller
-	if force && caller.Level != access.Admin {
-		return errLeadsCannotForce(caller)
 	}
 	requests, l, err := decodeList[quotaRequest](w, r)
 	if err != nil {
 		return err
 	}
-	if err := maySet(caller, convert(requests, func(req quotaRequest) string { return req.Role })...); err != nil {
+	if err := maySet(setter.caller, convert(requests, func(req quotaRequest) string { return req.Role })...); err != nil {
 		return err
 	}
 	quotas := convert(requests, quotaRequest.quota)
 	var warnings warned
 	set, err := call(r, a.update, func(s *store.State) ([]*store.RoleSettings, error) {
-		set, err := setQuotasAs(s, caller, quotas, force)
+		set, err := setter.set(s, quotas)
 		warnings = warnOfAbsent(s, set, namesInQuota)
 		return set, err
 	})
 	switch {
-	case err != nil && caller.IsLead():
-		return problem.Worded(l.Locate(err), "?force=true as an admin")
 	case err != nil:
-		return l.Locate(err)
+		return setter.word(l.Locate(err))
 	case l == problem.Alone:
 		reply := newQuotaReply(set[0])
 		reply.Warnings = warnings.Warnings
@@ -166,7 +181,7 @@ func (a *api) roleReplies(total *resources.Scalars) func(store.RoleStatus) wire.
 			DominantShare: allocation.DominantShare(&held, &shareable, r.EffectiveWeight()),
 			PastShare:     allocation.DominantShare(&r.Past, &shareable, r.EffectiveWeight()),
 			Allocated:     scalarsOf(r.Allocated), Offered: scalarsOf(r.Offered), Pending: scalarsOf(r.Pending), PendingTasks: r.PendingTasks,
-			Reserved: scalarsOf(r.Reserved), Consumed: scalarsOf(r.Consumed), Frameworks: r.Frameworks,
+			Reserved: scalarsOf(r.Reserved), Consumed: scalarsOf(r.Consumed), Frameworks: r.Frameworks, Version: r.Version(),
 		}
 		if !r.Rules.IsZero() {
 			reply.Rules = new(newHouseRules(&r.Rules))

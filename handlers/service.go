@@ -1,7 +1,9 @@
 package handlers
 
 import (
+	"errors"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/allot/allot"
@@ -59,6 +61,18 @@ func (*api) version(w http.ResponseWriter, _ *http.Request) error {
 func (*api) contract(w http.ResponseWriter, _ *http.Request) error {
 	respond.Send(w, http.StatusOK, "application/yaml", []byte(allot.OpenAPI))
 	return nil
+}
+
+// signedIn has a browser ask for credentials, and leaves a page and not JSON behind a dialog that is cancelled.
+func (a *api) signedIn(next handler) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		err := a.identified(next)(w, r)
+		if errors.Is(err, errUnauthenticated) && strings.Contains(r.Header.Get("Accept"), "text/html") {
+			page.SignIn(w)
+			return nil
+		}
+		return err
+	}
 }
 
 func dashboard(w http.ResponseWriter, r *http.Request) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/allot/allot/allocation"
 	wire "github.com/allot/allot/api"
@@ -22,7 +23,7 @@ func newShareReply(s allocation.RoleShare) wire.RoleShare {
 
 func (a *api) getShares(w http.ResponseWriter, r *http.Request) error {
 	q := queryOf(r)
-	within, limit := q.role(), q.limit(defaultPageSize)
+	within, shown := q.role(), q.window()
 	if err := q.err(); err != nil {
 		return err
 	}
@@ -33,15 +34,6 @@ func (a *api) getShares(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	reply := wire.Shares{AsOf: stamp(shares.AsOf)}
-	for _, share := range shares.Roles {
-		if within != "" && !resources.InSubtree(share.Role, within) {
-			continue
-		}
-		reply.Total++
-		if reply.Total <= limit {
-			reply.Roles = append(reply.Roles, newShareReply(share))
-		}
-	}
-	return respond.JSON(w, http.StatusOK, reply)
+	roles := slices.DeleteFunc(slices.Clone(shares.Roles), func(s allocation.RoleShare) bool { return within != "" && !resources.InSubtree(s.Role, within) })
+	return respond.JSON(w, http.StatusOK, wire.Shares{AsOf: stamp(shares.AsOf), Total: len(roles), Roles: convert(through(shown, roles), newShareReply)})
 }

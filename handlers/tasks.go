@@ -78,11 +78,18 @@ func newTaskReply(t store.TaskStatus) wire.Task {
 		reply.ExitCode = t.Exit.Code
 	}
 	if t.Gang != 0 {
-		reply.Gang, reply.GangID = true, "g-"+strconv.FormatUint(t.Gang, 10)
+		reply.Gang, reply.GangID = true, gangID(t.Task)
 		reply.GangRank, reply.GangSize = new(t.GangRank()), t.GangSize
 		reply.Same, reply.EndTogether = t.Same, t.EndTogether
 	}
 	return reply
+}
+
+func gangID(t *store.Task) string {
+	if t.Gang == 0 {
+		return ""
+	}
+	return "g-" + strconv.FormatUint(t.Gang, 10)
 }
 
 func newAttemptReply(a store.Attempt) wire.Attempt {

@@ -157,7 +157,10 @@ func newStandingReply(s allocation.Standing) wire.Standing {
 
 func newForecastReply(f allocation.Forecast) wire.Forecast {
 	roles := convert(f.Roles, func(r allocation.RoleForecast) wire.RoleForecast {
-		return wire.RoleForecast{Role: r.Role, Current: newStandingReply(r.Current), NextRun: newStandingReply(r.NextRun), Settled: newStandingReply(r.Settled)}
+		return wire.RoleForecast{
+			Role: r.Role, Current: newStandingReply(r.Current), NextRun: newStandingReply(r.NextRun),
+			Settled: newStandingReply(r.Settled), SettledWithout: newStandingReply(r.SettledWithout),
+		}
 	})
 	return wire.Forecast{Roles: roles, Preempted: convert(f.Preempted, newTaskReply)}
 }

@@ -2,6 +2,7 @@ package handlers_test
 
 import (
 	"context"
+	"fmt"
 	"testing"
 	"testing/synctest"
 )
@@ -108,5 +109,27 @@ func TestWhatIfsQueueAndStopWhenTheirCallersLeave(t *testing.T) {
 		ask(s.Context())
 		resume()
 		allGet(200)
+	})
+}
+
+func TestWhatIfTellsAChangesOwnEffectFromWhatWouldHappenAnyway(t *testing.T) {
+	session(t, "", func(s *server) {
+		s.agent("a", "gpus:24")
+		for role, held := range map[string]int{"prod": 6, "research": 6, "students": 12} {
+			s.submitter(role, role)
+			s.post("/v1/frameworks/"+role+"/tasks", fmt.Sprintf(`{"count": %d, "resources": "gpus:1"}`, held)).is(201)
+		}
+		s.run()
+		for _, role := range []string{"prod", "research", "students"} {
+			s.post("/v1/frameworks/"+role+"/tasks", `{"count": 24, "resources": "gpus:1"}`).is(201)
+		}
+		s.post("/v1/quotas", `[{"role": "prod", "guarantees": "gpus:6"}, {"role": "students", "limits": "gpus:12"}]`).is(200)
+		s.post("/v1/weights", `{"role": "research", "weight": 2}`).is(200)
+		moves := func(from, to int) string {
+			return fmt.Sprintf(`{"settled_without": {"allocated": {"gpus": %d}}, "settled": {"allocated": {"gpus": %d}}}`, from, to)
+		}
+		s.post("/v1/what-if", `{"weights": [{"role": "students", "weight": 2}], "quotas": [{"role": "students", "guarantees": "gpus:8"}]}`).
+			ok(`{"roles": [` + moves(6, 6) + "," + moves(12, 9) + "," + moves(6, 9) + `]}`)
+		s.post("/v1/what-if", `{}`).ok(`{"roles": [` + moves(6, 6) + "," + moves(12, 12) + "," + moves(6, 6) + `]}`)
 	})
 }

@@ -86,6 +86,9 @@ type AgentStatus struct {
 	Closed Closure
 	// Answers says which frameworks have accepted or declined an inverse offer for its window.
 	Answers map[string]bool
+	// Offers are the open ones, and HeldFor the waiting tasks that hold it.
+	Offers  []*Offer
+	HeldFor []*Task
 }
 
 // Offered returns what is in open offers.
@@ -147,7 +150,11 @@ func (a *agent) closure() Closure {
 }
 
 func (a *agent) status() AgentStatus {
-	return AgentStatus{a.record, a.allocated, a.free, a.out, a.closure(), a.answers()}
+	status := AgentStatus{a.record, a.allocated, a.free, a.out, a.closure(), a.answers(), a.offers, nil}
+	for _, t := range a.held {
+		status.HeldFor = append(status.HeldFor, t.record)
+	}
+	return status
 }
 
 func (spec *AgentSpec) equal(o *AgentSpec) bool { return o != nil && spec.difference(o) == "" }

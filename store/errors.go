@@ -38,7 +38,7 @@ const (
 type Error struct {
 	kind   error
 	Detail string
-	// Field names the bad input of an ErrInvalid, and Item is its position in the call's list, or -1.
+	// Field names the input at fault, which an ErrInvalid always has, and Item is its position in the call's list, or -1.
 	Field string
 	Item  int
 	// Remedy is not part of the text. It is for the caller to word.
@@ -46,7 +46,7 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	if e.Field != "" {
+	if e.Field != "" && errors.Is(e, ErrInvalid) {
 		return e.Field + ": " + e.Detail
 	}
 	return e.Detail
@@ -92,6 +92,14 @@ func inField(field string, err error) error {
 		return invalid(field+"."+e.Name, e.Reason.Error())
 	}
 	return invalid(field, err.Error())
+}
+
+// atField records which input a refusal is about, although that is valid in itself.
+func atField(field string, err error) error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		e.Field = field
+	}
+	return err
 }
 
 // atItem records which member of a list err is about.

@@ -62,10 +62,10 @@ func (s *State) setQuotas(quotas []Quota, force bool, topOf func(role string) st
 	}
 	s.followModels()
 	for i := 0; err == nil && i < len(after); i++ {
-		err = cmp.Or(s.checkWithin(topOf(quotas[i].Role), before[i], after[i]), s.checkQuota(before[i], after[i], force))
+		err = atItem(i, cmp.Or(s.checkWithin(topOf(quotas[i].Role), before[i], after[i]), s.checkQuota(before[i], after[i], force)))
 	}
 	if err == nil && !force {
-		err = s.checkCapacity(promisedBefore)
+		err = s.checkCapacity(promisedBefore, before, after)
 	}
 	if err != nil {
 		for _, settings := range before {
@@ -115,7 +115,7 @@ func (s *State) checkQuotaAmounts(q *RoleSettings, allGuarantees resources.Scala
 	guarantees := q.Guarantees.CoverModels(s.models.isModel)
 	if name, over := q.Limits.Exceeded(&guarantees); over {
 		limit, _ := q.Limits.Get(name)
-		return invalid("guarantees."+name, fmt.Sprintf("%v is above the role's limit of %v", guarantees.Get(name), limit))
+		return invalid("guarantees."+name, fmt.Sprintf("%s is above the role's limit of %s", resources.Measure(name, guarantees.Get(name)), resources.Measure(name, limit)))
 	}
 	if err := allGuarantees.CheckSum(); err != nil {
 		return invalid("guarantees", fmt.Sprintf("the guarantees together would have %v", err))
@@ -133,8 +133,9 @@ func (s *State) checkWithin(top string, before, after *RoleSettings) error {
 	// Trading plain GPUs for a model can raise the subtree's GPUs too, so those are checked whenever a model rises.
 	for name := range cover(after).Minus(cover(before)).CoverModels(s.models.isModel).All() {
 		if sum, own := r.childGuarantees.Get(name), cover(r.settings).Get(name); sum > own {
-			return refuse(ErrForbidden, fmt.Sprintf(
-				"the roles under %q would be guaranteed %v %s in all, and its own guarantee is %v; lower theirs, or ask an admin to raise that", top, sum, name, own))
+			return atField("guarantees."+name, refuse(ErrForbidden, fmt.Sprintf(
+				"the roles under %q would be guaranteed %s in all, and its own guarantee is %s; lower theirs, or ask an admin to raise that",
+				top, resources.Words(name, sum), resources.Measure(name, own))))
 		}
 	}
 	return nil
@@ -147,7 +148,7 @@ func (s *State) checkQuota(before, after *RoleSettings, force bool) error {
 		return nil
 	}
 	for r := changed; r != s.root; r = r.parent {
-		if err := r.checkChildren(force); err != nil {
+		if err := r.checkChildren(force, r == changed); err != nil {
 			return err
 		}
 	}
@@ -155,22 +156,29 @@ func (s *State) checkQuota(before, after *RoleSettings, force bool) error {
 	for name, limit := range after.Limits.All() {
 		old, _ := before.Limits.Get(name)
 		if !force && limit < old && consumed.Get(name) > limit {
-			return refuseWith(RemedyEndTasks, ErrConflict, fmt.Sprintf("the role %q already uses %v %s, more than the limit of %v",
-				after.Role, consumed.Get(name), name, limit))
+			return atField("limits."+name, refuseWith(RemedyEndTasks, ErrConflict, fmt.Sprintf("the role %q already uses %s, more than the limit of %s",
+				after.Role, resources.Words(name, consumed.Get(name)), resources.Measure(name, limit))))
 		}
 	}
 	return nil
 }
 
-func (r *role) checkChildren(force bool) error {
+// checkChildren checks the role that has changed, or else one above it.
+func (r *role) checkChildren(force, changed bool) error {
+	limitField := "guarantees."
+	if changed {
+		limitField = "limits."
+	}
 	for name, sum := range r.childGuarantees.All() {
+		over := func(field, bound string, most resources.Quantity) error {
+			return atField(field+name, conflict(fmt.Sprintf("the roles under %q would be guaranteed %s in all, which is %s more than its %s of %s; raise that, or lower theirs",
+				r.name(), resources.Words(name, sum), resources.Measure(name, sum-most), bound, resources.Measure(name, most))))
+		}
 		if own := r.settings.Guarantees.Get(name); own > 0 && sum > own {
-			return conflict(fmt.Sprintf("the roles under %q would be guaranteed %v %s in all, which is %v more than its own guarantee of %v; raise that, or lower theirs",
-				r.name(), sum, name, sum-own, own))
+			return over("guarantees.", "own guarantee", own)
 		}
 		if limit, _ := r.settings.Limits.Get(name); sum > limit && !force {
-			return conflict(fmt.Sprintf("the roles under %q would be guaranteed %v %s in all, which is %v more than its limit of %v; raise that, or lower theirs",
-				r.name(), sum, name, sum-limit, limit))
+			return over(limitField, "limit", limit)
 		}
 	}
 	return nil
@@ -178,12 +186,20 @@ func (r *role) checkChildren(force bool) error {
 
 // checkCapacity refuses guarantees that rise above the cluster. Those that were
 // above it already, because agents have left, may stay or fall.
-func (s *State) checkCapacity(before resources.Scalars) error {
+func (s *State) checkCapacity(promisedBefore resources.Scalars, before, after []*RoleSettings) error {
 	for name, sum := range s.root.childGuarantees.All() {
-		if total := s.capacity().Get(name); sum > total && sum > before.Get(name) {
-			return refuseWith(RemedyAddAgents, ErrOverCapacity, fmt.Sprintf("guarantees would add up to %v %s, but the cluster has %v",
-				sum, name, total))
+		total := s.capacity().Get(name)
+		if sum <= total || sum <= promisedBefore.Get(name) {
+			continue
 		}
+		err := refuseWith(RemedyAddAgents, ErrOverCapacity, fmt.Sprintf("guarantees would add up to %s, but the cluster has %s",
+			resources.Words(name, sum), resources.Measure(name, total)))
+		for i := range after {
+			if after[i].Guarantees.Get(name) > before[i].Guarantees.Get(name) {
+				return atItem(i, atField("guarantees."+name, err))
+			}
+		}
+		return err
 	}
 	return nil
 }

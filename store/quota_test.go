@@ -26,7 +26,7 @@ func TestQuotaRules(t *testing.T) {
 		"nested counted once":   {[]Quota{guarantee("ops", "cpus:60")}, nil, nil, ""},
 		"above the cluster":     {[]Quota{guarantee("web/x", "cpus:61")}, ErrOverCapacity, nil, "add up to 101 cpus, but the cluster has 100"},
 		"a limit below its use": {[]Quota{limit("eng/ml", "cpus:4")}, ErrConflict, nil, `"eng/ml" already uses 5 cpus, more than the limit of 4`},
-		"a limit of zero":       {[]Quota{limit("eng", "cpus:50;mem:0")}, ErrConflict, nil, "already uses 8 mem"},
+		"a limit of zero":       {[]Quota{limit("eng", "cpus:50;mem:0")}, ErrConflict, nil, "already uses 8 MiB of memory"},
 		"ports":                 {[]Quota{limit("ops", "ports:3")}, ErrInvalid, ErrInvalid, "limits.ports"},
 		"a bad role last":       {[]Quota{limit("ops", "cpus:1"), limit("a//b", "cpus:1")}, ErrInvalid, ErrInvalid, "doubled slash"},
 		"a role twice":          {[]Quota{limit("ops", "cpus:1"), limit("ops", "cpus:2")}, ErrInvalid, ErrInvalid, "listed twice"},

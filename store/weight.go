@@ -24,6 +24,14 @@ func (s *State) Weights(page Page) ([]*RoleSettings, string) {
 
 // SetWeights sets all the weights or none.
 func (s *State) SetWeights(weights []Weight) error {
+	err := s.checkWeights(weights)
+	if err == nil {
+		s.reweigh(weights)
+	}
+	return err
+}
+
+func (s *State) checkWeights(weights []Weight) error {
 	seen, set := roleSet{}, make([]*RoleSettings, len(weights))
 	for i, w := range weights {
 		if err := seen.add(w.Role); err != nil {
@@ -34,11 +42,7 @@ func (s *State) SetWeights(weights []Weight) error {
 		}
 		set[i] = &RoleSettings{Role: w.Role, Weight: w.Weight}
 	}
-	if err := s.admitSettings(set); err != nil {
-		return err
-	}
-	s.reweigh(weights)
-	return nil
+	return s.admitSettings(set)
 }
 
 // RemoveWeight returns a role to the weight 1.

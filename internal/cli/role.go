@@ -94,9 +94,9 @@ func (a *app) whatIf(ctx context.Context, c *client.Client, proposal api.WhatIf,
 		return printJSON(a.stdout, forecast)
 	}
 	slices.SortFunc(forecast.Roles, func(a, b api.RoleForecast) int { return inTreeOrder(a.Role, b.Role) })
-	table := terminal.Table{Columns: []terminal.Column{{Title: "ROLE", Whole: true}, {Title: "NOW"}, {Title: "AT ONCE"}, {Title: "IN THE END"}}}
+	table := terminal.Table{Columns: []terminal.Column{{Title: "ROLE", Whole: true}, {Title: "NOW"}, {Title: "AT ONCE"}, {Title: "IN THE END"}, {Title: "WITHOUT IT"}}}
 	for _, r := range forecast.Roles {
-		table.Add(r.Role, amounts(r.Current.Allocated), amounts(r.NextRun.Allocated), amounts(r.Settled.Allocated))
+		table.Add(r.Role, amounts(r.Current.Allocated), amounts(r.NextRun.Allocated), amounts(r.Settled.Allocated), amounts(r.SettledWithout.Allocated))
 	}
 	if err := a.show(&table); err != nil {
 		return err

@@ -58,7 +58,7 @@ func (a *app) refusalWords(cmd *cobra.Command, refusal *client.Error) string {
 		return fmt.Sprintf("what answers at %s is not Allot, or cannot reach it (%s)", a.url, cmp.Or(refusal.Title, "no cause given"))
 	case isOlderServer(refusal):
 		return "the server is older than this command; upgrade it"
-	case len(refusal.Errors) == 0:
+	case refusal.Code != api.CodeInvalid || len(refusal.Errors) == 0:
 		return plainly(refusal.Detail)
 	}
 	faults := make([]string, len(refusal.Errors))

@@ -15,6 +15,11 @@ import (
 //go:embed index.html assets
 var files embed.FS
 
+// signIn has its own style, since the assets need credentials.
+//
+//go:embed signin.html
+var signIn []byte
+
 // policy admits the page's own files alone. With trusted types and no policy for them, no string can become markup.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
@@ -48,4 +53,12 @@ func serve(w http.ResponseWriter, r *http.Request) {
 	header.Set("Cache-Control", "no-cache")
 	header.Set("ETag", fmt.Sprintf(`"%.12x"`, sha256.Sum256(content)))
 	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
+}
+
+// SignIn answers a browser that has no credentials.
+func SignIn(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", contentTypes[".html"])
+	w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'")
+	w.WriteHeader(http.StatusUnauthorized)
+	_, _ = w.Write(signIn)
 }

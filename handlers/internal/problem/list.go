@@ -29,8 +29,10 @@ func (l List) At(i int, field string) string {
 
 // Locate makes the field of an error from the store a path in the body.
 func (l List) Locate(err error) error {
-	if e, ok := errors.AsType[*store.Error](err); ok && errors.Is(e, store.ErrInvalid) && e.Item >= 0 {
-		return Invalid(l.At(e.Item, e.Field), e.Detail)
+	if e, ok := errors.AsType[*store.Error](err); ok && e.Field != "" && e.Item >= 0 {
+		located := *e
+		located.Field, located.Item = l.At(e.Item, e.Field), -1
+		return &located
 	}
 	return err
 }
@@ -38,7 +40,7 @@ func (l List) Locate(err error) error {
 // Within makes the fields of an error about member i alone into paths in the body.
 func (l List) Within(i int, err error) error {
 	p := For(err)
-	if len(p.Errors) == 0 {
+	if p.Code != wire.CodeInvalid || len(p.Errors) == 0 {
 		return err
 	}
 	faults := make([]wire.FieldError, len(p.Errors))

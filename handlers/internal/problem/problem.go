@@ -19,13 +19,14 @@ type Details struct {
 	Status       int
 	Code, Detail string
 	Errors       []wire.FieldError
+	Forceable    bool
 	// RetryAfter is a second unless it is set.
 	RetryAfter time.Duration
 }
 
 // Body returns the problem as it is sent.
 func (p *Details) Body() wire.Problem {
-	return wire.Problem{Title: http.StatusText(p.Status), Status: p.Status, Code: p.Code, Detail: p.Detail, Errors: p.Errors}
+	return wire.Problem{Title: http.StatusText(p.Status), Status: p.Status, Code: p.Code, Detail: p.Detail, Errors: p.Errors, Forceable: p.Forceable}
 }
 
 func (p *Details) Error() string { return p.Detail }
@@ -63,6 +64,7 @@ func For(err error) *Details { return Worded(err, "?force=true") }
 // Worded is [For] with force as the words by which a client forces a change.
 func Worded(err error, force string) *Details {
 	var remedy store.Remedy
+	var faults []wire.FieldError
 	if p, ok := errors.AsType[*Details](err); ok {
 		return p
 	}
@@ -72,12 +74,16 @@ func Worded(err error, force string) *Details {
 		}
 		// A cause that is wrapped beside the refusal is for the log.
 		err, remedy = e, e.Remedy
+		if e.Field != "" {
+			faults = []wire.FieldError{{Field: e.Field, Message: e.Detail}}
+		}
 	}
 	for _, s := range statuses {
 		if errors.Is(err, s.kind) {
 			// The code already says what a wrapped kind puts in front.
 			detail := strings.TrimPrefix(err.Error(), s.kind.Error()+": ")
-			return &Details{Status: s.status, Code: s.code, Detail: detail + advice(remedy, force)}
+			forceable := remedy == store.RemedyAddAgents || remedy == store.RemedyEndTasks
+			return &Details{Status: s.status, Code: s.code, Detail: detail + advice(remedy, force), Errors: faults, Forceable: forceable}
 		}
 	}
 	// The text of an unexpected error may name files or peers, so only the log gets it.

@@ -1,0 +1,44 @@
+package handlers
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/allot/allot/allocation"
+	wire "github.com/allot/allot/api"
+	"github.com/allot/allot/handlers/internal/problem"
+	"github.com/allot/allot/handlers/internal/respond"
+)
+
+const (
+	maxScheduledAgents = 200
+	maxStaysOfAnAgent  = 500
+)
+
+func newStayReply(s *allocation.Stay) wire.Stay {
+	t := s.Task
+	return wire.Stay{
+		FrameworkID: t.FrameworkID, ID: t.ID, Name: t.Name, Role: t.Role, User: t.User, State: wire.TaskState(t.State), Held: s.Held,
+		Resources: bundleOf(t.Resources().Whole()), GPUIndices: s.GPUIndices,
+		StartAt: stamp(s.StartAt), StartBasis: string(s.StartBasis), EndAt: stamp(s.EndAt), EndBasis: string(s.EndBasis),
+	}
+}
+
+func (a *api) getSchedule(w http.ResponseWriter, r *http.Request) error {
+	q := queryOf(r)
+	ids := q.all("agent")
+	if err := q.err(); err != nil {
+		return err
+	}
+	if len(ids) == 0 || len(ids) > maxScheduledAgents {
+		return problem.Invalid("agent", fmt.Sprintf("must be given from 1 to %d times", maxScheduledAgents))
+	}
+	queue, err := a.queue(r, "")
+	if err != nil {
+		return err
+	}
+	return respond.JSON(w, http.StatusOK, wire.Schedule{AsOf: stamp(queue.AsOf), Agents: convert(ids, func(id string) wire.AgentSchedule {
+		stays := queue.Stays[id]
+		return wire.AgentSchedule{ID: id, Total: len(stays), Tasks: convert(through(window{limit: maxStaysOfAnAgent}, stays), newStayReply)}
+	})})
+}
