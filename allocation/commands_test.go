@@ -2,6 +2,7 @@ package allocation
 
 import (
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -14,28 +15,34 @@ var (
 )
 
 func TestShortcutsChangeNoPlanWithCommands(t *testing.T) {
-	placed := 0
+	var seen coverage
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t, false)
 		w.commands = true
+		for range 8 {
+			w.addAgent()
+		}
 		agents, _ := w.state.Agents(everything)
 		for _, a := range agents {
 			w.claim(a)
 		}
-		w.compareWithExhaustive(&coverage{})
-		for _, task := range w.tasks(store.TaskFilter{}) {
-			if task.Command != nil && task.AgentID != "" {
-				placed++
+		for _, role := range someRoles[:3] {
+			f, err := w.state.Framework(w.queue(role, someShapes[0], 1, false)[0].FrameworkID)
+			w.must(err)
+			for range 4 {
+				w.submit(f)
 			}
 		}
+		w.compareWithExhaustive(&seen)
 	})
-	if placed == 0 {
-		t.Error("no command was placed")
+	if seen.commands < 20 {
+		t.Errorf("the clusters were too tame to prove much: %+v", seen)
 	}
 }
 
 // claim changes which commands an agent runs, as a new start of "allot agent" would.
 func (w *world) claim(a store.AgentStatus) {
+	_, _ = w.state.UpdateAgent(a.ID, store.AgentPatch{HeartbeatTimeout: new(pick(w.rt, []time.Duration{time.Hour, time.Hour, 10 * time.Second}))})
 	_, _ = w.state.UpdateAgent(a.ID, store.AgentPatch{Claim: &store.Claim{Instance: "i", Runner: pick(w.rt, someRunners)}})
 	w.report(a)
 }

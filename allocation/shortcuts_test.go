@@ -28,7 +28,7 @@ func TestShortcutsChangeNoPlan(t *testing.T) {
 }
 
 // coverage counts what the plans of a property have had.
-type coverage struct{ gangs, gangHolds, evictions, mostHolds int }
+type coverage struct{ gangs, gangHolds, evictions, mostHolds, commands int }
 
 func (seen *coverage) add(plan *store.Plan, holds int) {
 	seen.mostHolds = max(seen.mostHolds, holds)
@@ -36,6 +36,9 @@ func (seen *coverage) add(plan *store.Plan, holds int) {
 		switch step := step.(type) {
 		case *store.Placement:
 			seen.gangs += min(len(step.Tasks)-1, 1)
+			if step.Tasks[0].Task.Record.Command != nil {
+				seen.commands++
+			}
 		case *store.HoldChange:
 			seen.gangHolds += min(len(step.Tasks)-1, 1)
 			seen.evictions += len(step.Evict)
