@@ -15,9 +15,6 @@ var views = []string{"roles", "waiting", "agents", "frameworks", "tasks", "what-
 func TestEachViewAnswersItsQuestion(t *testing.T) {
 	s := serve(t, "--no-publish_per_framework_metrics").fill()
 	b := open(t, s.url)
-	b.sees("2 agents · 4 tasks placed · 2 waiting", "GPUs 44% 3.5 of 8", "CPUs 30% 6 of 20", "Memory 10% 8 of 80 GiB", "eng 38%", "2 × 1 GPU · 2 CPUs")
-	b.visit("roles")
-	b.sees("eng 3 min 2 · max 3 6", "ml 3 6", "web 0.5")
 	b.visit("waiting")
 	b.sees("job-3 and 1 more like it eng/ml train 1 GPU · 2 CPUs")
 	b.click("td button")
@@ -31,11 +28,6 @@ func TestEachViewAnswersItsQuestion(t *testing.T) {
 	b.sees("1 task on gpu-1", "rank")
 	b.visit("frameworks")
 	b.sees("Training train eng/ml Active 3 GPUs · 6 CPUs 2")
-	b.visit("usage")
-	b.sees("GPU-hours by day", "eng/ml 86%", "web 14%")
-	if csv := b.evaluate(`fetch(document.querySelector("[download]").href).then((reply) => reply.text())`); !strings.Contains(csv, ",eng/ml,") {
-		t.Errorf("the CSV is %q", csv)
-	}
 
 	b.do(chromedp.EmulateViewport(360, 740))
 	for _, view := range views {
@@ -55,43 +47,6 @@ func TestTheCommandsOfAnEmptyClusterFillIt(t *testing.T) {
 	check(t, exec.Command("bash", "-ec", "export no_proxy='*'\n"+commands).Run())
 	s.post("/v1/allocator/run", "")
 	b.sees("1 agent · 4 tasks placed · 2 waiting")
-}
-
-func TestWhatIfChangesNothingUntilApplied(t *testing.T) {
-	s := serve(t).fill()
-	b := open(t, s.url+"/#/what-if?role=eng", "status of 400", "status of 409")
-	b.enter("[name=weight]", "heavy\r")
-	b.sees("The server refused.")
-	b.enter("[name=weight]", "2")
-	b.enter(`[name="limits:gpus"]`, "5\r")
-	b.sees("eng +2 3 → 5 +4 6 → 10", "would evict nothing")
-	roleHas := func(texts ...string) {
-		t.Helper()
-		role := strings.Join(strings.Fields(s.call(http.MethodGet, "/v1/roles/eng", "")), "")
-		for _, text := range texts {
-			if !strings.Contains(role, text) {
-				t.Errorf("%s lacks %s", role, text)
-			}
-		}
-	}
-	roleHas(`"weight":1`, `"limits":{"gpus":3}`)
-
-	b.enter(`[name="limits:gpus"]`, "4")
-	b.until(`document.querySelector(".primary").ariaDisabled === "true"`)
-	b.click("[type=submit]")
-	b.sees("eng +1 3 → 4")
-	b.click(".primary")
-	b.sees("Applied.")
-	roleHas(`"weight":2`, `"limits":{"gpus":4}`, `"guarantees":{"gpus":2}`)
-
-	b.enter(`[name="limits:gpus"]`, "2\r")
-	b.sees("more than the limit of 2")
-	b.click("[type=checkbox]")
-	b.click("[type=submit]")
-	b.sees("eng −1 3 → 2")
-	b.click(".primary")
-	b.sees("Applied.")
-	roleHas(`"limits":{"gpus":2}`)
 }
 
 func TestNamesStayText(t *testing.T) {

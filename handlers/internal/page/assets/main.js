@@ -6,34 +6,9 @@ import { draw, h } from "./lib/dom.js";
 import { number } from "./lib/format.js";
 import { href, route } from "./lib/route.js";
 import { status, trouble } from "./parts/trouble.js";
-import { agents } from "./views/agents.js";
-import { frameworks } from "./views/frameworks.js";
-import { overview } from "./views/overview.js";
-import { roles } from "./views/roles.js";
-import { tasks } from "./views/tasks.js";
-import { usage } from "./views/usage.js";
-import { waiting } from "./views/waiting.js";
-import { whatIf } from "./views/whatif.js";
+import { views } from "./views/all.js";
 
-/** @import {Cluster} from "./lib/cluster.js" */
 /** @import {Child} from "./lib/dom.js" */
-
-/**
- * A view reads what it needs, and returns a function that draws it as often as the filters change.
- * @typedef {(cluster: Cluster) => Promise<() => Child>} View
- */
-
-/** @type {{path: string, name: string, view: View}[]} */
-const views = [
-  { path: "", name: "Overview", view: overview },
-  { path: "roles", name: "Roles", view: roles },
-  { path: "waiting", name: "Waiting", view: waiting },
-  { path: "agents", name: "Agents", view: agents },
-  { path: "frameworks", name: "Frameworks", view: frameworks },
-  { path: "tasks", name: "Tasks", view: tasks },
-  { path: "what-if", name: "What if", view: whatIf },
-  { path: "usage", name: "Usage", view: usage },
-];
 
 const pollEvery = 2000, pollHiddenEvery = 30_000;
 /** The pause after a poll is at least this many times its length, which spares a busy server. */
@@ -53,7 +28,7 @@ const current = () => views.find(({ path }) => path === route().view) ?? views[0
 function drawAll() {
   const shown = current();
   document.title = `${shown.name} · Allot`;
-  draw(nav, views.map(({ path, name }) => h("a", { href: href(path), "aria-current": path === shown.path && "page" },
+  draw(nav, views.filter(({ under }) => !under).map(({ path, name }) => h("a", { href: href(path), "aria-current": path === (shown.under ?? shown.path) && "page" },
     name, path === "waiting" && pending > 0 && h("span.badge", {}, number(pending)))));
   draw(statusBox, status(failure, readAt));
   draw(troubleBox, failure && trouble(failure, readAt));

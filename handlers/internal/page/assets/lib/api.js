@@ -1,22 +1,25 @@
 // Calls the server that the page came from.
 
-/** @import {Agent, Framework, Role, Task} from "./wire.js" */
-/** @typedef {Record<string, string | undefined>} Query */
+/** @import {Agent, Framework, Task} from "./wire.js" */
+/** @import {Role} from "./wire-roles.js" */
+/** @typedef {Record<string, string | string[] | undefined>} Query */
+/** @typedef {{code?: string, errors?: {field: string, message: string}[], forceable?: boolean}} Problem */
 
 const patience = 30_000;
 
 /** A call that failed. Its status is 0 if no reply came. */
 export class Failure extends Error {
-  /** @param {number} status @param {string} detail */
-  constructor(status, detail) {
+  /** @param {number} status @param {string} detail @param {Problem} [problem] */
+  constructor(status, detail, problem = {}) {
     super(detail);
+    this.problem = problem;
     this.status = status;
   }
 }
 
 /** The parameters that have a value. @param {Query} query */
 export function queryString(query) {
-  const text = new URLSearchParams(Object.entries(query).flatMap(([name, value]) => (value ? [[name, value]] : []))).toString();
+  const text = new URLSearchParams(Object.entries(query).flatMap(([name, value]) => [value ?? []].flat().filter(Boolean).map((one) => [name, one]))).toString();
   return text && `?${text}`;
 }
 
@@ -48,16 +51,16 @@ async function call(url, request) {
     throw new Failure(0, "The server did not answer.");
   }
   noteClock(reply);
-  if (reply.ok) return JSON.parse(body);
-  const isProblem = reply.headers.get("Content-Type")?.includes("problem+json");
-  throw new Failure(reply.status, isProblem ? JSON.parse(body).detail : `The reply had status ${reply.status}.`);
+  if (reply.ok) return JSON.parse(body || "null");
+  const problem = reply.headers.get("Content-Type")?.includes("problem+json") ? JSON.parse(body) : {};
+  throw new Failure(reply.status, problem.detail ?? `The reply had status ${reply.status}.`, problem);
 }
 
 /** @template T @param {string} path @param {Query} [query] @returns {Promise<T>} */
 export const get = (path, query) => call(urlOf(path, query), {});
 
-/** @template T @param {string} path @param {object} body @param {Query} [query] @returns {Promise<T>} */
-export const post = (path, body, query) => call(urlOf(path, query), { method: "POST", body: JSON.stringify(body) });
+/** @template T @param {"POST" | "PATCH" | "DELETE"} method @param {string} path @param {object} [body] @param {Query} [query] @returns {Promise<T>} */
+export const send = (method, path, body, query) => call(urlOf(path, query), { method, body: JSON.stringify(body) });
 
 /** @typedef {{agents: Agent, frameworks: Framework, roles: Role, tasks: Task}} Kinds */
 /** @template T @typedef {{items: T[], whole: boolean, readAt: number}} List */

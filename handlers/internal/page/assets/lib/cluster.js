@@ -3,7 +3,8 @@
 import { get, list } from "./api.js";
 import { amountIn, inOrder } from "./format.js";
 
-/** @import {Role, Scalars} from "./wire.js" */
+/** @import {Scalars} from "./wire.js" */
+/** @import {Caller, Role} from "./wire-roles.js" */
 /** @typedef {{name: string, total: number, allocated: number, offered: number}} Resource */
 /** @typedef {Awaited<ReturnType<typeof readCluster>>} Cluster */
 /** @typedef {{time: number, fullness: Map<string, number>, shares: Map<string, number>}} Sample */
@@ -31,12 +32,14 @@ async function metrics(prefix) {
 
 export async function readCluster() {
   // One call goes first, so that a browser that needs credentials asks for them once.
-  const totals = await metrics("allocator/mesos/resources/");
-  const [agents, tasks, roles] = await Promise.all([metrics("master/slaves_"), metrics("master/tasks_"), list("roles")]);
+  /** @type {Caller} */
+  const caller = await get("v1/whoami");
+  const [totals, agents, tasks, roles] = await Promise.all([metrics("allocator/mesos/resources/"), metrics("master/slaves_"), metrics("master/tasks_"), list("roles")]);
   const top = roles.items.filter(({ role }) => !parentOf(role));
   const resources = resourcesOf(totals, top);
   remember(resources, roles.items);
   return {
+    caller,
     resources,
     roles: roles.items.toSorted(treeOrder),
     samples,

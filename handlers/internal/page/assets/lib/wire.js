@@ -1,4 +1,4 @@
-// The parts of openapi.yaml that the page reads.
+// The parts of openapi.yaml that the page reads of agents, frameworks and tasks.
 
 /** @typedef {Record<string, number | undefined>} Scalars */
 /** @typedef {Record<string, number | string | string[] | undefined>} Resources */
@@ -18,19 +18,6 @@
  * @property {boolean} active
  * @property {boolean} reachable
  * @property {{start: string, duration_seconds?: number}} [maintenance]
- */
-
-/**
- * @typedef {object} Role
- * @property {string} role
- * @property {number} weight
- * @property {number} dominant_share
- * @property {Scalars} guarantees
- * @property {Scalars} limits
- * @property {Scalars} consumed
- * @property {Scalars} allocated
- * @property {Scalars} offered
- * @property {number} pending_tasks
  */
 
 /**
@@ -74,9 +61,5 @@
  */
 
 /** @typedef {{summary: string, reasons: {code: string, detail: string, agents: number}[]}} Explanation */
-/** @typedef {{key: {day: string, role: string}, resource_seconds: Scalars}} UsageGroup */
-/** @typedef {{allocated: Scalars, dominant_share: number, pending_tasks: number}} Standing */
-/** @typedef {{role: string, current: Standing, next_run: Standing, settled: Standing}} Outlook */
-/** @typedef {{roles: Outlook[], preempted: Task[]}} Forecast */
 
 export {};

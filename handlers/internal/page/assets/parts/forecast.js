@@ -5,7 +5,7 @@ import { h } from "../lib/dom.js";
 import { amount, amountIn, bundle, count, number, title } from "../lib/format.js";
 import { paged } from "./layout.js";
 
-/** @import {Forecast, Outlook} from "../lib/wire.js" */
+/** @import {Forecast, Outlook} from "../lib/wire-roles.js" */
 
 /** @param {Forecast} forecast @param {string[]} names of resources */
 export function forecastTable({ roles, preempted }, names) {

@@ -8,7 +8,7 @@ import { canvas, colours, coloursOf, legend, meter, plot, roundUp, trace } from 
 import { nothing } from "./layout.js";
 
 /** @import {Cluster, Resource} from "../lib/cluster.js" */
-/** @import {Role} from "../lib/wire.js" */
+/** @import {Role} from "../lib/wire-roles.js" */
 
 const modelPrefix = "gpus@";
 

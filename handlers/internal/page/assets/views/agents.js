@@ -25,7 +25,7 @@ const filters = [
   ["down", "Inactive or unreachable", (agent) => !agent.active || !agent.reachable],
 ];
 
-/** @type {import("../main.js").View} */
+/** @type {import("./all.js").View} */
 export async function agents(cluster) {
   if (cluster.agents === 0) return () => welcome(false);
   const [all, pending] = await Promise.all([list("agents"), readWaiting()]);

@@ -20,7 +20,7 @@ const columns = [
     [mode === "offers" && whyButton(id, "Explain offers"), " ", h("a.button.small", { href: href("tasks", { framework: id }) }, "Tasks")] },
 ];
 
-/** @type {import("../main.js").View} */
+/** @type {import("./all.js").View} */
 export async function frameworks() {
   const [all, why] = await Promise.all([list("frameworks"), readWhy()]);
   return () => [

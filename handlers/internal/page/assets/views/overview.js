@@ -16,7 +16,7 @@ const mostRoles = 10, mostResources = 3, mostGroups = 5;
 
 let guiding = false;
 
-/** @type {import("../main.js").View} */
+/** @type {import("./all.js").View} */
 export async function overview(cluster) {
   // The commands stay after the first has run, until there is a task to show.
   guiding = cluster.agents === 0 || (guiding && cluster.running + cluster.waiting === 0);

@@ -6,7 +6,7 @@ import { param } from "../lib/route.js";
 import { card, choice, heading, matching, paged, search } from "../parts/layout.js";
 import { meterKey, roleLayout, shares } from "../parts/roletree.js";
 
-/** @type {import("../main.js").View} */
+/** @type {import("./all.js").View} */
 export async function roles(cluster) {
   const parents = [...new Set(cluster.roles.map(({ role }) => parentOf(role)))].map((parent) => [parent, parent ? `Within ${parent}` : "Top-level roles"]);
   return () => [

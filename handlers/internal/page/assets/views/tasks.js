@@ -41,7 +41,7 @@ function place(task) {
   ];
 }
 
-/** @type {import("../main.js").View} */
+/** @type {import("./all.js").View} */
 export async function tasks(cluster) {
   const [state, role, agent, framework] = ["state", "role", "agent", "framework"].map(param);
   const [all, why] = await Promise.all([list("tasks", { state, active: state ? "" : "true", role, agent, framework }), readWhy()]);

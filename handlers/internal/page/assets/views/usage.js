@@ -8,7 +8,7 @@ import { param } from "../lib/route.js";
 import { colours, coloursOf, legend, meter, plot, roundUp } from "../parts/charts.js";
 import { card, choice, heading, nothing, paged } from "../parts/layout.js";
 
-/** @import {UsageGroup} from "../lib/wire.js" */
+/** @import {UsageGroup} from "../lib/wire-roles.js" */
 /** @typedef {[role: string, groups: UsageGroup[]]} Row */
 
 const dayLength = 86_400_000, keepFor = 15_000;
@@ -17,7 +17,7 @@ const periods = [["", "Last 7 days"], ["30", "Last 30 days"], ["90", "Last 90 da
 /** Past days are read from the server's disk, so not at every poll. */
 let kept = { from: "", readAt: 0, groups: /** @type {UsageGroup[]} */ ([]) };
 
-/** @type {import("../main.js").View} */
+/** @type {import("./all.js").View} */
 export async function usage() {
   const length = Number(periods.find(([value]) => value === param("days"))?.[0]) || 7;
   const days = Array.from({ length }, (_, i) => new Date(now() - (length - 1 - i) * dayLength).toISOString().slice(0, 10));

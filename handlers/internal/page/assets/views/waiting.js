@@ -20,7 +20,7 @@ const columns = [
   { name: "", kind: "number", cell: ({ subject }) => whyButton(subject, "Why?") },
 ];
 
-/** @type {import("../main.js").View} */
+/** @type {import("./all.js").View} */
 export async function waiting(cluster) {
   const [pending, why] = await Promise.all([readWaiting(param("role")), readWhy()]);
   const groups = grouped(pending.items);

@@ -1,6 +1,6 @@
 // Edit a role's quota or weight, see who would gain and lose, and apply it.
 
-import { Failure, forgetLists, post } from "../lib/api.js";
+import { Failure, forgetLists, send } from "../lib/api.js";
 import { h, valueOf } from "../lib/dom.js";
 import { inOrder, isBytes, scalar, title } from "../lib/format.js";
 import { param, redraw, reload } from "../lib/route.js";
@@ -8,7 +8,7 @@ import { forecastTable } from "../parts/forecast.js";
 import { button, card, choice, heading, nothing } from "../parts/layout.js";
 import { describe } from "../parts/trouble.js";
 
-/** @import {Forecast, Role} from "../lib/wire.js" */
+/** @import {Forecast, Role} from "../lib/wire-roles.js" */
 /** @typedef {{quotas: object[], weights: object[]}} Change */
 
 /**
@@ -21,7 +21,7 @@ const bounds = /** @type {const} */ (["guarantees", "limits"]);
 /** @type {Draft} */
 let draft = { role: "", edits: new Map() };
 
-/** @type {import("../main.js").View} */
+/** @type {import("./all.js").View} */
 export async function whatIf({ roles, resources }) {
   return () => {
     const role = roles.find((each) => each.role === param("role")) ?? roles.at(0);
@@ -44,7 +44,7 @@ function form(role, roles, names) {
     event.preventDefault();
     void attempt(async (mine) => {
       const change = changeOf(role, names);
-      mine.preview = { change, forecast: await post("v1/what-if", change, forced(mine)) };
+      mine.preview = { change, forecast: await send("POST", "v1/what-if", change, forced(mine)) };
     });
   }
   return h("form.form.body", { onsubmit },
@@ -99,10 +99,10 @@ async function apply(mine) {
   const { quotas, weights } = mine.preview?.change ?? { quotas: [], weights: [] };
   // The quota goes first, being the one that the cluster may refuse.
   if (quotas.length > 0) {
-    await post("v1/quotas", quotas, forced(mine));
+    await send("POST", "v1/quotas", quotas, forced(mine));
     mine.notice = ["warn", "The quota is applied, but the weight may not be.", ""];
   }
-  if (weights.length > 0) await post("v1/weights", weights);
+  if (weights.length > 0) await send("POST", "v1/weights", weights);
   Object.assign(mine, { edits: new Map(), preview: undefined, notice: ["good", "Applied.", `The change to ${mine.role} is in force.`] });
   forgetLists();
   reload();
