@@ -1,6 +1,7 @@
 package allocation
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/allot/allot/allocation/internal/ends"
@@ -43,35 +44,36 @@ func compareCodes(a, b verdict.Code) int {
 
 // ruling is the agents that one obstacle rules out.
 type ruling struct {
-	verdict.Obstacle
+	// Its distance is the least of any of them.
+	judgement
 	agents explain.Agents
 	first  *fit.Agent
 }
 
 // judge sorts the agents by what rules them out, those nearest to a grant first.
-func (d *diagnosis) judge(obstacleOn func(*fit.Agent) verdict.Obstacle) (rulings []ruling) {
+func (d *diagnosis) judge(judgeOne func(*fit.Agent) judgement) (rulings []ruling) {
 	for _, a := range d.c.index.Agents() {
 		if a.Record == nil {
 			continue
 		}
 		// There are few obstacles, so a search is quicker than a map.
-		o := obstacleOn(a)
-		if o.Code == caseOtherGroup {
+		j := judgeOne(a)
+		if j.Code == caseOtherGroup {
 			continue
 		}
-		if o.Code == verdict.Inactive && a.Record.Unreachable {
-			o.Code = caseUnreachable
-		} else if o.Code == verdict.Inactive && a.Record.TakesGrants() && a.Record.Clearing {
-			o.Code = caseClearing
-		}
-		i := slices.IndexFunc(rulings, func(r ruling) bool { return r.Obstacle == o })
+		i := slices.IndexFunc(rulings, func(r ruling) bool { return r.Obstacle == j.Obstacle })
 		if i < 0 {
 			i = len(rulings)
-			rulings = append(rulings, ruling{Obstacle: o, first: a})
+			rulings = append(rulings, ruling{judgement: j, first: a})
 		}
-		rulings[i].agents = append(rulings[i].agents, a.AgentBooks)
+		r := &rulings[i]
+		r.agents = append(r.agents, a.AgentBooks)
+		// The words are about the first agent, so that must be one where they would help most.
+		if last := len(r.agents) - 1; j.distance < r.distance {
+			r.judgement, r.first, r.agents[0], r.agents[last] = j, a, r.agents[last], r.agents[0]
+		}
 	}
-	slices.SortStableFunc(rulings, func(a, b ruling) int { return compareCodes(a.Code, b.Code) })
+	slices.SortStableFunc(rulings, func(a, b ruling) int { return cmp.Or(a.distance-b.distance, compareCodes(a.Code, b.Code)) })
 	return rulings
 }
 

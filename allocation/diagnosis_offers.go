@@ -18,7 +18,7 @@ import (
 func (d *diagnosis) framework(f store.FrameworkStatus) Explanation {
 	lead := "The framework gets no offers because"
 	if !f.Offered.IsZero() {
-		lead = fmt.Sprintf("The framework has open offers of %v, and gets no more because", f.Offered)
+		lead = fmt.Sprintf("The framework has open offers of %s, and gets no more because", resources.InWords(resources.Bundle{Scalars: f.Offered}))
 	}
 	switch {
 	case !f.Active:
@@ -59,7 +59,7 @@ func (d *diagnosis) obstaclesToOffers(slot int) (findings []explain.Finding) {
 	if m.record.Suppressed {
 		return []explain.Finding{explain.Suppressed(m.record.Role, c.index.Count())}
 	}
-	for _, r := range d.judge(func(a *fit.Agent) verdict.Obstacle { return d.obstacleToOffer(m, a) }) {
+	for _, r := range d.judge(func(a *fit.Agent) judgement { return d.judgeForOffers(m, a) }) {
 		f := d.describeForOffers(&r, m)
 		f.Role = cmp.Or(f.Role, m.record.Role)
 		findings = append(findings, f)
@@ -67,7 +67,19 @@ func (d *diagnosis) obstaclesToOffers(slot int) (findings []explain.Finding) {
 	return findings
 }
 
-// obstacleToOffer says what rules out one agent. It refines the run's own check, and never contradicts it.
+// judgeForOffers says what rules out one agent. It refines the run's own check, and never contradicts it.
+func (d *diagnosis) judgeForOffers(m *member, a *fit.Agent) judgement {
+	b := barriersToOffers(m, a)
+	if len(b) == 0 {
+		return judgement{Obstacle: d.obstacleToOffer(m, a)}
+	}
+	j := b.judgement(m.minimum.MetBy(new(m.terms.Usable(&a.Free.Resources))))
+	if !m.minimum.MetBy(new(m.terms.Usable(&a.Record.Resources))) {
+		j.distance += 2
+	}
+	return j
+}
+
 func (d *diagnosis) obstacleToOffer(m *member, a *fit.Agent) verdict.Obstacle {
 	c, slot := d.c, m.record.Slot()
 	var offer resources.Grant
@@ -93,12 +105,23 @@ func (m *member) whyBelowMinimum(a *fit.Agent, al *quota.Allowance) verdict.Obst
 	usable := m.terms.Usable(free)
 	switch {
 	case !m.minimum.MetBy(free) && (free.IsZero() || len(a.Offers) > 0 || m.hasUsedUp(a)):
+		// A limit decides even while the agent is full, since room would not help.
+		if whole := m.terms.Usable(&a.Record.Resources); m.minimum.MetBy(&whole) {
+			if why := m.cutBelowMinimum(a, whole, al); why.IsLimit() {
+				return why
+			}
+		}
 		return verdict.Obstacle{Code: verdict.ClusterFull}
 	case !m.minimum.MetBy(free):
 		return verdict.Obstacle{Code: verdict.BelowMinimum}
 	case !m.minimum.MetBy(&usable):
 		return verdict.Obstacle{Code: verdict.Reserved}
 	}
+	return m.cutBelowMinimum(a, usable, al)
+}
+
+// cutBelowMinimum blames the first bound of an allowance that cuts what m could use of an agent to below its minimum.
+func (m *member) cutBelowMinimum(a *fit.Agent, usable resources.Resources, al *quota.Allowance) verdict.Obstacle {
 	for _, cut := range []struct {
 		code verdict.Code
 		by   *resources.Limits

@@ -125,7 +125,7 @@ func (d *diagnosis) overLimit(ar *arrangement, size, unreserved resources.Scalar
 func (d *diagnosis) obstaclesTo(t *queue.Task, ar *arrangement) (findings []explain.Finding) {
 	ar.turnTo(t)
 	c, demand := d.c, t.Demand
-	rulings := d.judge(func(a *fit.Agent) verdict.Obstacle { return d.obstacleOn(a, t, ar) })
+	rulings := d.judge(func(a *fit.Agent) judgement { return d.judgeForTask(a, t, ar) })
 	// A limit decides even while the cluster is full, since room would not help.
 	if !rulings[0].IsLimit() && c.index.CouldFit(demand) {
 		findings = d.overLimit(ar, demand.Size, *demand.Unreserved())
@@ -139,32 +139,36 @@ func (d *diagnosis) obstaclesTo(t *queue.Task, ar *arrangement) (findings []expl
 	return findings
 }
 
-// obstacleOn says what rules out one agent. It refines the run's own check, and never contradicts it.
-func (d *diagnosis) obstacleOn(a *fit.Agent, t *queue.Task, ar *arrangement) verdict.Obstacle {
-	c, demand := d.c, t.Demand
-	if !ar.Group.Has(a) {
-		return verdict.Obstacle{Code: caseOtherGroup}
-	}
-	if demand.Exceeds(a) {
-		return verdict.Obstacle{Code: verdict.TooLarge}
+// judgeForTask says what rules out one agent. It refines the run's own check, and never contradicts it.
+func (d *diagnosis) judgeForTask(a *fit.Agent, t *queue.Task, ar *arrangement) judgement {
+	demand := t.Demand
+	switch {
+	case !ar.Group.Has(a):
+		return judgement{Obstacle: verdict.Obstacle{Code: caseOtherGroup}}
+	case demand.Exceeds(a):
+		return tooLarge
 	}
 	_, why := ar.check(t, a)
 	if !why.Blocks() || why.IsQuota() || why.Code == verdict.Held {
-		return cmp.Or(why, verdict.Obstacle{Code: verdict.Behind})
+		return judgement{Obstacle: cmp.Or(why, verdict.Obstacle{Code: verdict.Behind})}
 	}
-	switch empty := a.Empty(); {
-	case !demand.FitsUnreserved(resources.NewPool(a.Record.Resources)):
-		return verdict.Obstacle{Code: verdict.TooLarge}
-	case why.Code == verdict.ClusterFull && !demand.FitsUnreserved(empty):
-		return verdict.Obstacle{Code: caseDisabled}
-	case why.Code == verdict.Maintenance && a.Open && demand.Fits(&a.Free):
-		return verdict.Obstacle{Code: caseBeforeWindow}
+	if !demand.FitsUnreserved(resources.NewPool(a.Record.Resources)) {
+		return tooLarge
+	}
+	if b := d.barriersToTask(demand, &ar.Asker, a); len(b) > 0 {
+		return b.judgement(demand.Fits(&a.Free))
+	}
+	return judgement{Obstacle: d.whyNoRoom(a, t, ar, why)}
+}
+
+// whyNoRoom refines the obstacle on an agent that would take a task if it were empty.
+func (d *diagnosis) whyNoRoom(a *fit.Agent, t *queue.Task, ar *arrangement, why verdict.Obstacle) verdict.Obstacle {
+	c, demand := d.c, t.Demand
+	switch {
 	case why.Code != verdict.ClusterFull:
 		return why
 	case demand.Strands(&a.Free):
 		return verdict.Obstacle{Code: verdict.KeptForGPUs}
-	case !demand.Fits(&empty) && !demand.Strands(&empty):
-		return verdict.Obstacle{Code: caseAlwaysReserved}
 	case demand.FitsUnreserved(a.Free):
 		return verdict.Obstacle{Code: verdict.Reserved}
 	case len(a.Offers) == 0:

@@ -52,11 +52,13 @@ type Mirror struct {
 type AgentBooks struct {
 	Record *Agent
 	// Open says that the agent takes new grants, and Closed why not. Nothing is free on one that is unreachable.
-	Open    bool
-	Closed  Closure
-	Free    resources.Pool
-	Offers  []*Offer
-	Filters Filters
+	Open   bool
+	Closed Closure
+	// InWindow and Unlisted hold whatever else closes it.
+	InWindow, Unlisted bool
+	Free               resources.Pool
+	Offers             []*Offer
+	Filters            Filters
 	// Model is the one of [Mirror.Models] that its GPUs count under, or "".
 	Model string
 	// Tasks lists the placed tasks, and Yielding those of them that are preemptible or are being killed.
@@ -171,7 +173,7 @@ func (s *State) fill(m *Mirror, f follower, all bool) {
 
 func (a *agent) copyBooks(b *AgentBooks) {
 	b.Record, b.Closed, b.Free, b.Offers, b.Filters, b.Yielding = a.record, a.closure(), a.free, a.offers, a.filters, nil
-	b.Open, b.Model = b.Closed == 0, a.model
+	b.Open, b.Model, b.InWindow, b.Unlisted = b.Closed == 0, a.model, a.inWindow, a.unlisted
 	b.Tasks = b.Tasks[:0]
 	if a.record.Unreachable {
 		b.Free = resources.Pool{}

@@ -116,9 +116,9 @@ type rewording struct {
 var rewordings = sync.OnceValue(func() []rewording {
 	return []rewording{
 		// Seconds with their length in brackets become the length alone, which flags take.
-		{regexp.MustCompile(`[\d.]+ \((\d+h)0m0s\)`), "$1"},
-		{regexp.MustCompile(`[\d.]+ \(((?:\d+h)?\d+m)0s\)`), "$1"},
-		{regexp.MustCompile(`[\d.]+ \(((?:\d+h)?(?:\d+m)?[\d.]+s)\)`), "$1"},
+		{regexp.MustCompile(`[\d.]+ (?:seconds )?\((\d+h)0m0s\)`), "$1"},
+		{regexp.MustCompile(`[\d.]+ (?:seconds )?\(((?:\d+h)?\d+m)0s\)`), "$1"},
+		{regexp.MustCompile(`[\d.]+ (?:seconds )?\(((?:\d+h)?(?:\d+m)?[\d.]+s)\)`), "$1"},
 		{regexp.MustCompile(`the principal ".*" leads this task's role but .*"if_state"`), "as the lead of its role you may change only its --priority; ask its owner or an admin"},
 		{regexp.MustCompile(`this call needs agent access, and the principal .* access`), "only an admin or the machine itself may do this"},
 		{regexp.MustCompile(`this call needs (\w+) access, and the principal .* access`), "this needs $1 access, which you do not have; ask an admin"},
@@ -139,9 +139,8 @@ func plainly(detail string) string {
 	return strings.NewReplacer(
 		"?force=true", "--force",
 		`set "roles" within them`, "give --role within them",
-		"Add one with POST /v1/agents.", "Run allot agent on each machine.",
-		`PATCH them with {"active": true} to put them back.`, "Put them back with allot undrain.",
-		`PATCH it with {"active": true}, or if it has missed its heartbeats, send one.`, "It has been switched off, or has missed its heartbeats.",
+		"Undrain them to put them back.", "Put them back with allot undrain.",
+		"With a time limit of", "With a --time of",
 		"; change it with PATCH, or delete it first", "",
 		`; to submit them instead, PATCH it with {"mode": "tasks"}`, "",
 		"/v1/roles has", "allot role has",

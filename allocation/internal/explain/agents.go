@@ -13,13 +13,13 @@ import (
 
 // NoAgents is for an empty cluster.
 func NoAgents() Finding {
-	return found(verdict.NoAgents, 0, "the cluster has no agents", "No agent is registered. Add one with POST /v1/agents.")
+	return found(verdict.NoAgents, 0, "the cluster has no agents", "No agent is registered. Run allot agent on a machine, or register one.")
 }
 
 // InactiveFramework is for a framework that is granted nothing.
 func InactiveFramework(id string) Finding {
 	return found(verdict.Inactive, 0, "the framework is inactive", fmt.Sprintf(
-		`The framework %q is inactive, so it is granted nothing. PATCH it with {"active": true}, or if it has missed its heartbeats, send one.`, id))
+		`The framework %q is inactive, so it is granted nothing. It has been switched off, or has missed its heartbeats.`, id))
 }
 
 // Constraint is for agents that do not meet some constraints.
@@ -56,7 +56,7 @@ func Whitelist(agents Agents) Finding {
 
 // Drained is for agents that an operator or a fault has deactivated.
 func Drained(agents Agents) Finding {
-	advice := `PATCH them with {"active": true} to put them back.`
+	advice := "Undrain them to put them back."
 	if first := agents[0].Record; first.Active && len(first.Faults) > 0 {
 		advice = "A machine that has drained itself comes back when its fault is mended."
 	}
@@ -103,8 +103,8 @@ func Reserved(agents Agents, role string) Finding {
 	for _, part := range first.Resources.Reserved {
 		if !part.Serves(role) {
 			return found(verdict.Reserved, len(agents), brief, fmt.Sprintf(
-				"Reservations rule out %s: %q has %v reserved to %q, which %q cannot use. Unreserve it, or use that role.",
-				agents, first.ID, part.Bundle, part.Role, role)).about(part.Role, "")
+				"Reservations rule out %s: %q has %s reserved to %q, which %q cannot use. Unreserve it, or use that role.",
+				agents, first.ID, resources.InWords(part.Bundle), part.Role, role)).about(part.Role, "")
 		}
 	}
 	return found(verdict.Reserved, len(agents), brief, fmt.Sprintf(

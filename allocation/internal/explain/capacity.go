@@ -35,15 +35,15 @@ func Full(agents Agents, ask resources.Bundle, free *Free) Finding {
 		where, remedy = "on the agents that meet its constraints", "more agents meet its constraints"
 	}
 	return found(verdict.ClusterFull, len(agents), tooLittle(name)+" free "+where, fmt.Sprintf(
-		"It needs %v %s, and the agents that it may use have %v free in all. It can start when tasks end or %s.",
-		want.Get(name), name, free.InAll.Get(name), remedy)).about("", name)
+		"It needs %s, and the agents that it may use have %s free in all. It can start when tasks end or %s.",
+		amountOf(want, name), measureOf(free.InAll, name), remedy)).about("", name)
 }
 
 func tooLittle(name string) string {
 	if strings.HasSuffix(name, "s") {
 		return "too few " + name + " are"
 	}
-	return "too little " + name + " is"
+	return "too little " + resources.Noun(name) + " is"
 }
 
 func fragmented(agents Agents, ask resources.Bundle, free *Free) Finding {
@@ -52,15 +52,15 @@ func fragmented(agents Agents, ask resources.Bundle, free *Free) Finding {
 	name := FirstName(want.Minus(free.OnOne))
 	if name == "" {
 		return found(verdict.Fragmented, len(agents), brief, fmt.Sprintf(
-			"It needs %v. Enough of each is free in all, but part of it is missing on each of %s. %s", ask, agents, advice))
+			"It needs %s. Enough of each is free in all, but part of it is missing on each of %s. %s", resources.InWords(ask), agents, advice))
 	}
 	one := "agent"
 	if name == resources.GPUs && want.GPUs() < resources.One {
 		one = "GPU"
 	}
 	return found(verdict.Fragmented, len(agents), brief, fmt.Sprintf(
-		"It needs %v %s on one %s. %v are free in all, but it could have at most %v on one. %s",
-		want.Get(name), name, one, free.InAll.Get(name), free.OnOne.Get(name), advice)).about("", name)
+		"It needs %s on one %s. %s are free in all, but it could have at most %s on one. %s",
+		amountOf(want, name), one, measureOf(free.InAll, name), measureOf(free.OnOne, name), advice)).about("", name)
 }
 
 // TooLarge is for a task that none of the agents could fit, even when empty.
@@ -77,20 +77,21 @@ func TooLarge(agents Agents, ask resources.Bundle) Finding {
 		return found(verdict.TooLarge, len(agents), "no agent has any "+name, fmt.Sprintf(
 			"Only quotas use names such as %s. Ask for gpus, with the constraint that %s is %q.", name, resources.ModelAttribute, model)).about("", name)
 	case name == "":
-		return found(verdict.TooLarge, len(agents), brief, fmt.Sprintf("It needs %v, and no agent has all of that, even when empty. %s", ask, advice))
+		return found(verdict.TooLarge, len(agents), brief, fmt.Sprintf(
+			"It needs %s, and no agent has all of that, even when empty. %s", resources.InWords(ask), advice))
 	case most.Get(name) == 0:
-		return found(verdict.TooLarge, len(agents), "no agent has any "+name, fmt.Sprintf(
-			"It needs %v %s, and no agent has any; the most that agents have is %v. Check the spelling, or add such an agent.",
-			want.Get(name), name, most)).about("", name)
+		return found(verdict.TooLarge, len(agents), "no agent has any "+resources.Noun(name), fmt.Sprintf(
+			"It needs %s, and no agent has any; the most that agents have is %s. Check the spelling, or add such an agent.",
+			amountOf(want, name), amounts(most))).about("", name)
 	default:
 		return found(verdict.TooLarge, len(agents), brief, fmt.Sprintf(
-			"It needs %v %s on one agent, and the most that any has is %v. %s", want.Get(name), name, most.Get(name), advice)).about("", name)
+			"It needs %s on one agent, and the most that any has is %s. %s", amountOf(want, name), measureOf(most, name), advice)).about("", name)
 	}
 }
 
 // KeptForGPUs is for agents on which a task without GPUs would leave less than keep for each free one.
 func KeptForGPUs(agents Agents, keep resources.Scalars) Finding {
 	return found(verdict.KeptForGPUs, len(agents), "what is free is kept for tasks that use GPUs", fmt.Sprintf(
-		"It would fit on %s, but keep_per_free_gpu keeps %v for each free GPU there. It can start when tasks end or those GPUs are taken; a smaller task may fit now.",
-		agents, keep))
+		"It would fit on %s, but keep_per_free_gpu keeps %s for each free GPU there. It can start when tasks end or those GPUs are taken; a smaller task may fit now.",
+		agents, amounts(keep)))
 }

@@ -32,6 +32,29 @@ func (f Finding) about(role, resource string) Finding {
 	return f
 }
 
+// Distinct leaves out findings that repeat an earlier one, as for another role, and joins those that are about the same thing.
+func Distinct(findings []Finding) (distinct []Finding) {
+	type subject struct {
+		code                   verdict.Code
+		role, resource, detail string
+	}
+	places := map[subject]int{}
+	for _, f := range findings {
+		words, topic := subject{code: f.Code, detail: f.Detail}, subject{code: f.Code, role: f.Role, resource: f.Resource}
+		if _, said := places[words]; said {
+			continue
+		}
+		i, known := places[topic]
+		if known {
+			distinct[i].Detail, distinct[i].Agents = distinct[i].Detail+" "+f.Detail, distinct[i].Agents+f.Agents
+		} else {
+			i, distinct = len(distinct), append(distinct, f)
+		}
+		places[words], places[topic] = i, i
+	}
+	return distinct
+}
+
 // Agents is the agents that one thing rules out. There is at least one.
 type Agents []*store.AgentBooks
 
@@ -65,5 +88,14 @@ func FirstName(s resources.Scalars) string {
 	}
 	return ""
 }
+
+// amounts lists some amounts in words.
+func amounts(s resources.Scalars) string { return resources.InWords(resources.Bundle{Scalars: s}) }
+
+// amountOf returns how much of one resource s has, with its name.
+func amountOf(s resources.Scalars, name string) string { return resources.Words(name, s.Get(name)) }
+
+// measureOf is [amountOf] without the name.
+func measureOf(s resources.Scalars, name string) string { return resources.Measure(name, s.Get(name)) }
 
 func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

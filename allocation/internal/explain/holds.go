@@ -32,7 +32,7 @@ func Held(agents Agents, holder Holder) Finding {
 // QuotaHeld is for a shortfall beside the quota that is set aside for holder.
 func QuotaHeld(s Shortfall, holder Holder) Finding {
 	return found(verdict.Held, s.Agents, "the quota that it needs is held for another task", fmt.Sprintf(
-		"Quota is held for %v. That leaves %v %s, and it takes %v.", holder, s.Allowed, s.Resource, s.Wanted)).about(holder.Task.Role, s.Resource)
+		"Quota is held for %v. That leaves %s, and it takes %s.", holder, s.words(s.Allowed), s.measure(s.Wanted))).about(holder.Task.Role, s.Resource)
 }
 
 // OwnHold is added for a task that has a hold.
@@ -55,5 +55,5 @@ func ShorterLimit(limit time.Duration, gang bool) string {
 	if gang {
 		each = " on each task of its gang"
 	}
-	return fmt.Sprintf(" With a time_limit_seconds of %d (%v) or less%s, it could start now.", limit/time.Second, limit, each)
+	return fmt.Sprintf(" With a time limit of %d seconds (%v) or less%s, it could start now.", limit/time.Second, limit, each)
 }

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/allot/allot/allocation/internal/verdict"
@@ -31,9 +32,13 @@ func Declined(agents Agents, until time.Time) Finding {
 
 // BelowMinimum is for agents on which too little is free for an offer.
 func BelowMinimum(agents Agents, minimum resources.Minimum) Finding {
+	var alternatives []string
+	for _, least := range minimum {
+		alternatives = append(alternatives, amounts(least))
+	}
 	return found(verdict.BelowMinimum, len(agents), "what is free is below the minimum for an offer", fmt.Sprintf(
-		"What is free on %s is below the minimum of %v: %q has %v. Lower min_allocatable_resources, or wait for tasks to end.",
-		agents, minimum, agents[0].Record.ID, agents[0].Free.Resources))
+		"What is free on %s is below the minimum of %s: %q has %s. Lower min_allocatable_resources, or wait for tasks to end.",
+		agents, strings.Join(alternatives, " or "), agents[0].Record.ID, resources.InWords(agents[0].Free.Resources.Whole())))
 }
 
 // AllTaken is for agents that have nothing left to offer.

@@ -16,16 +16,19 @@ type Shortfall struct {
 	OfModel bool
 }
 
+func (s Shortfall) words(q resources.Quantity) string   { return resources.Words(s.Resource, q) }
+func (s Shortfall) measure(q resources.Quantity) string { return resources.Measure(s.Resource, q) }
+
 // Limit is for a shortfall under the limit of a role, which has used so much of it.
 func Limit(s Shortfall, role string, limit, used resources.Quantity) Finding {
 	kept := ""
 	if left := limit - used; left > s.Allowed {
-		kept = fmt.Sprintf(", and %v is kept for the guarantees of roles under it", left-s.Allowed)
+		kept = fmt.Sprintf(", and %s is kept for the guarantees of roles under it", s.measure(left-s.Allowed))
 	}
-	brief := fmt.Sprintf("the limit of the role %q, %v %s, leaves too little", role, limit, s.Resource)
+	brief := fmt.Sprintf("the limit of the role %q, %s, leaves too little", role, s.words(limit))
 	return found(verdict.QuotaLimit, s.Agents, brief, fmt.Sprintf(
-		"The role %q is limited to %v %s. It has %v in tasks, offers and reservations%s. That leaves %v, and it takes %v. Raise the limit, or %s.",
-		role, limit, s.Resource, used, kept, s.Allowed, s.Wanted, s.remedy(limit))).about(role, s.Resource)
+		"The role %q is limited to %s. It has %s in tasks, offers and reservations%s. That leaves %s, and it takes %s. Raise the limit, or %s.",
+		role, s.words(limit), s.measure(used), kept, s.measure(s.Allowed), s.measure(s.Wanted), s.remedy(limit))).about(role, s.Resource)
 }
 
 func (s Shortfall) remedy(limit resources.Quantity) string {
@@ -37,10 +40,10 @@ func (s Shortfall) remedy(limit resources.Quantity) string {
 
 // UserLimit is for a shortfall under a role's limit for each user. who names the user, who has used so much of it.
 func UserLimit(s Shortfall, role, who string, limit, used resources.Quantity) Finding {
-	brief := fmt.Sprintf("the limit for each user of the role %q, %v %s, leaves too little", role, limit, s.Resource)
+	brief := fmt.Sprintf("the limit for each user of the role %q, %s, leaves too little", role, s.words(limit))
 	return found(verdict.UserLimit, s.Agents, brief, fmt.Sprintf(
-		"The rule limits_per_user of the role %q allows %v %s, and %s has %v there. That leaves %v, and it takes %v. Raise the limit, or %s.",
-		role, limit, s.Resource, who, used, s.Allowed, s.Wanted, s.remedy(limit))).about(role, s.Resource)
+		"The role %q allows each user %s, and %s has %s there. That leaves %s, and it takes %s. Raise the limit, or %s.",
+		role, s.words(limit), who, s.measure(used), s.measure(s.Allowed), s.measure(s.Wanted), s.remedy(limit))).about(role, s.Resource)
 }
 
 // Guarantees is what unmet guarantees keep of a resource.
@@ -72,25 +75,26 @@ func Headroom(s Shortfall, g Guarantees) Finding {
 	}
 	closed := ""
 	if g.Closed > 0 {
-		closed = fmt.Sprintf(" beside %v on drained or closed agents", g.Closed)
+		closed = fmt.Sprintf(" beside %s on drained or closed agents", s.measure(g.Closed))
 	}
-	brief := fmt.Sprintf("the guarantee of %q keeps the free %s", g.Role, s.Resource)
+	brief := fmt.Sprintf("the guarantee of %q keeps the free %s", g.Role, resources.Noun(s.Resource))
 	return found(verdict.Headroom, s.Agents, brief, fmt.Sprintf(
-		"The cluster has %v %s free%s, but unmet guarantees%s add up to %v, with %v owed to %q. That leaves this role %v, and it takes %v%s. %s.",
-		g.Free, s.Resource, closed, which, g.OwedInAll, g.Owed, g.Role, s.Allowed, s.Wanted, counted, advice)).about(g.Role, s.Resource)
+		"The cluster has %s free%s, but unmet guarantees%s add up to %s, with %s owed to %q. That leaves this role %s, and it takes %s%s. %s.",
+		s.words(g.Free), closed, which, s.measure(g.OwedInAll), s.measure(g.Owed), g.Role, s.measure(s.Allowed), s.measure(s.Wanted), counted, advice,
+	)).about(g.Role, s.Resource)
 }
 
 // NoEviction is added for a task that asks for so much of what its role is guaranteed, and has evicted nothing.
 func NoEviction(guaranteed, owed resources.Scalars) string {
 	if name := FirstName(guaranteed.Minus(owed)); name != "" {
-		return fmt.Sprintf(" It evicts nothing, since it needs %v %s and its role is owed only %v.", guaranteed.Get(name), name, owed.Get(name))
+		return fmt.Sprintf(" It evicts nothing, since it needs %s and its role is owed only %s.", amountOf(guaranteed, name), measureOf(owed, name))
 	}
 	return " Its role is owed that much, but no eviction of preemptible tasks has made room."
 }
 
 // OutOfProportion is added for a task whose guaranteed part is too small to evict for.
 func OutOfProportion(guaranteed resources.Scalars) string {
-	return fmt.Sprintf(" It evicts nothing on its role's guarantee, since that covers only %v, which is a very small part of what it asks for.", guaranteed)
+	return fmt.Sprintf(" It evicts nothing on its role's guarantee, since that covers only %s, which is a very small part of what it asks for.", amounts(guaranteed))
 }
 
 // NoEvictionForShares is added for a task that preempt_for=shares has not helped.

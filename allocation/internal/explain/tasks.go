@@ -58,7 +58,7 @@ func Claim(a *store.AgentBooks, role string, entitled bool, agents int) Finding 
 
 // GangNeeds follows the finding of a limit that a gang of so many tasks is over as a whole.
 func GangNeeds(tasks int, ask resources.Scalars) Finding {
-	return found(verdict.Gang, 0, "", fmt.Sprintf("The %d tasks of its gang start together, and need %v in all.", tasks, ask))
+	return found(verdict.Gang, 0, "", fmt.Sprintf("The %d tasks of its gang start together, and need %s in all.", tasks, amounts(ask)))
 }
 
 // NoGroup is for a gang that none of so many groups of agents could fit, even when empty.
@@ -69,8 +69,8 @@ func NoGroup(tasks int, ask resources.Scalars, same []string, groups, agents int
 			"Its gang must be on agents that agree in %q, and no agent has all of those attributes. Check the spelling, or give agents the attributes.", same))
 	}
 	return found(verdict.TooLarge, agents, brief, fmt.Sprintf(
-		`Its gang of %s needs %v in all, on agents that agree in %q. The agents form %s, and none could fit it even when empty. Make the gang smaller, or name less in "same".`,
-		count(tasks, "task"), ask, same, count(groups, "such group")))
+		`Its gang of %s needs %s in all, on agents that agree in %q. The agents form %s, and none could fit it even when empty. Make the gang smaller, or name less in "same".`,
+		count(tasks, "task"), amounts(ask), same, count(groups, "such group")))
 }
 
 // Gang is for a gang of which only so many tasks found room. It is followed by

@@ -26,10 +26,10 @@ func (t *Terms) Key() string {
 
 // RulesOut says why a member with these terms may not use an agent at all.
 func (t *Terms) RulesOut(a *Agent) verdict.Code {
-	switch region := a.Record.Domain.Region; {
+	switch {
 	case t.Constraints.Unmet(a.Record) != nil:
 		return verdict.Constraint
-	case region != "" && t.Region != "" && region != t.Region:
+	case t.IsElsewhere(a):
 		return verdict.Region
 	case a.Closed == store.ClosedForMaintenance:
 		return verdict.Maintenance
@@ -39,6 +39,12 @@ func (t *Terms) RulesOut(a *Agent) verdict.Code {
 		return verdict.Inactive
 	}
 	return ""
+}
+
+// IsElsewhere reports whether an agent is in another region than the one that the terms allow.
+func (t *Terms) IsElsewhere(a *Agent) bool {
+	region := a.Record.Domain.Region
+	return region != "" && t.Region != "" && region != t.Region
 }
 
 // RulesOut says why tasks of the demand may not use an agent at all.
