@@ -56,7 +56,7 @@ func TestASweepOutlastsTheHistory(t *testing.T) {
 		m.ends("s-0", api.TaskFinished, 0)
 		m.ends("s-1", api.TaskFailed, 7)
 		m.ends("s-2", api.TaskFailed, 8)
-		m.ends("s-3", api.TaskFinished, 0)
+		m.ends("s-3", api.TaskFailed, 9)
 		m.ends("s-4", api.TaskFinished, 0)
 		s.restart()
 		s.get(tasks+"?copy_of=s").lists("tasks", "s-0", "s-1", "s-2", "s-3", "s-4", "s-5")
@@ -64,10 +64,17 @@ func TestASweepOutlastsTheHistory(t *testing.T) {
 		const outcome = `{"tasks": 6, "left": 0, "failure": {"id": "s-1", "exit_code": 7}}`
 		s.get(tasks + "/s/outcome?wait=60").took(time.Second).ok(outcome)
 		s.restart()
-		s.get(tasks).lists("tasks", "s-1", "s-4", "s-5")
+		s.get(tasks).lists("tasks", "s-1", "s-2", "s-3", "s-4", "s-5")
 		s.get(tasks + "/s/outcome").ok(outcome)
 		s.post(tasks, `{"id": "after", "count": 2, "resources": "cpus:1", "after": ["s"]}`).is(201)
-		s.get(tasks).lists("tasks", "after-0", "after-1")
+		// Failures outlast other ends, and give way only to later failures.
+		s.get(tasks).lists("tasks", "after-0", "after-1", "s-1", "s-2", "s-3")
+		s.post(tasks, command("z", "cpus:1", `, "count": 4`)).is(201)
+		s.run()
+		for _, id := range []string{"z-0", "z-1", "z-2", "z-3"} {
+			m.ends(id, api.TaskFailed, 1)
+		}
+		s.get(tasks).lists("tasks", "z-0", "z-1", "z-2", "z-3")
 		s.get(tasks+"/s/outcome").fails(404, "not_found", "history")
 	})
 }

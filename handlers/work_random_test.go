@@ -165,8 +165,8 @@ func (l *randomLab) drain() {
 			l.endOne(m, true)
 		}
 	}
-	// Each of the three may keep the first failure of its submission.
-	if kept := l.get(tasks).ids("tasks"); len(kept) > 6 {
+	// Each of the last three, and of three older failures, may keep the first failure of its submission.
+	if kept := l.get(tasks).ids("tasks"); len(kept) > 12 {
 		l.Errorf("the history has %v", kept)
 	}
 }

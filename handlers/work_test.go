@@ -93,6 +93,7 @@ func TestAMachineKeepsItsNameWhileItIsAlive(t *testing.T) {
 			s.patch(m.path, `{"heartbeat_timeout_seconds": 0}`).invalid("heartbeat_timeout_seconds")
 		})
 		s.pass(time.Minute)
+		s.unchanged(func() { s.patch(m.path, `{"instance": ""}`).fails(409, "conflict", "may still be running") })
 		s.patch(m.path, `{"instance": "j", "runner": {"insecure": true}}`).ok(`{"reachable": true, "clearing": true}`)
 		s.get(tasks + "/t").ok(`{"state": "TASK_LOST", "reason": "agent_lost"}`)
 	})

@@ -51,7 +51,7 @@ func (s *State) UpdateAgent(id string, patch AgentPatch) (AgentStatus, error) {
 		return AgentStatus{}, err
 	}
 	next.DisabledGPUs, next.Faults = patch.disabledGPUs(&next), patch.faults(&next)
-	if err := cmp.Or(patch.Claim.apply(&next, old), next.check(), checkDisabledGPUs(&next), next.explain(a.record, patch.Reason), s.checkResize(a, &next.Resources), s.admitChange(a, &next.AgentSpec)); err != nil {
+	if err := cmp.Or(patch.Claim.apply(&next, a), next.check(), checkDisabledGPUs(&next), next.explain(a.record, patch.Reason), s.checkResize(a, &next.Resources), s.admitChange(a, &next.AgentSpec)); err != nil {
 		return AgentStatus{}, err
 	}
 	if s.options.RequireAgentDomain && next.Domain.Region == "" && next.Domain != old.Domain {

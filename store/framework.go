@@ -84,6 +84,7 @@ type framework struct {
 	offers  offerList
 	tasks   btree.Map[string, *task]
 	ended   []*task // oldest first
+	failed  []*task // those of failed commands that are older than ended, oldest first
 	// parked counts the ended tasks that are kept beside those.
 	parked int
 	// copies has the outcomes of its submissions with a count, by their ids.

@@ -160,7 +160,7 @@ func (s *State) forgetFramework(f *framework) {
 	for _, t := range f.tasks.Values() {
 		s.forgetTask(t)
 	}
-	f.ended = nil
+	f.ended, f.failed = nil, nil
 	s.frameworks.Delete(f.record.ID)
 	s.erase(f.record)
 }

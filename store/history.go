@@ -1,15 +1,33 @@
 package store
 
-// A framework keeps its latest ended tasks. An older one is parked, and not forgotten, while its outcome matters.
+// A framework keeps its latest ended tasks, and as many older failures of commands, which are what people look for.
+// An older task is parked, and not forgotten, while its outcome matters.
 
 // trimTasks takes a framework's oldest ended tasks out of its history until keep are left.
 func (s *State) trimTasks(f *framework, keep int) {
 	for len(f.ended) > keep {
 		t := f.ended[0]
 		f.ended[0], f.ended = nil, f.ended[1:]
+		if t.record.commandFailed() {
+			f.failed = append(f.failed, t)
+		} else {
+			s.parkOrForget(t)
+		}
+	}
+	for len(f.failed) > keep {
+		t := f.failed[0]
+		f.failed[0], f.failed = nil, f.failed[1:]
 		s.parkOrForget(t)
 	}
 }
+
+// commandFailed reports whether an ended task's command was tried, and neither finished nor was cancelled.
+func (t *Task) commandFailed() bool {
+	return t.Command != nil && (t.State == TaskFailed || t.State == TaskLost || t.Reason == ReasonTimeLimit || t.Reason == ReasonPreempted)
+}
+
+// endedTasks counts all that a framework keeps of those.
+func (f *framework) endedTasks() int { return len(f.ended) + len(f.failed) + f.parked }
 
 func (s *State) parkOrForget(t *task) {
 	o := t.keeper()
@@ -61,7 +79,12 @@ func (s *State) setParked(t *task, parked bool) {
 	}
 	t.parked = parked
 	t.framework.parked += int(sign)
-	s.book(t.framework.holding, sign).count(stockTasks, 1)
+	tallyParked(s.book(t.framework.holding, sign), t.record)
+}
+
+func tallyParked[T tally](to T, t *Task) {
+	to.count(stockTasks, 1)
+	tallyCommand(to, t.Command)
 }
 
 func (s *State) forgetTask(t *task) {

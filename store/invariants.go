@@ -143,7 +143,7 @@ func (c *audit) framework(f *framework) {
 		}
 	}
 	c.require(!slices.ContainsFunc(live[:TaskFinished.rank()], func(n int) bool { return n != 0 }), subject, "its counts of tasks by state are off")
-	c.require(ended == len(f.ended)+f.parked && len(f.ended) <= c.options.MaxCompletedTasksPerFramework, subject, "its history is off")
+	c.require(ended == f.endedTasks() && max(len(f.ended), len(f.failed)) <= c.options.MaxCompletedTasksPerFramework, subject, "its history is off")
 	c.require(f.offers.open == len(f.offers.after(0)), subject, "its count of offers is off")
 	c.require(f.offers.open == 0 || f.isActive() && f.record.Mode == ModeOffers, subject, "has offers that it cannot use")
 	for role, m := range f.members {
@@ -289,7 +289,7 @@ func (c *audit) tallyFramework(to booking, f *framework) {
 			tallyTask(to, &t.record.TaskSpec, c.shapes.bytes(t.record.Shape))
 		}
 		if t.parked {
-			to.count(stockTasks, 1)
+			tallyParked(to, t.record)
 		}
 	}
 }

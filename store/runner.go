@@ -30,7 +30,8 @@ type Claim struct {
 }
 
 // apply puts a claim, which may be nil, into an agent's next record.
-func (c *Claim) apply(next, old *Agent) error {
+func (c *Claim) apply(next *Agent, a *agent) error {
+	old := a.record
 	if c != nil {
 		next.Instance, next.Runner = c.Instance, c.Runner
 		// What another machine has started is not known until that says so.
@@ -39,6 +40,9 @@ func (c *Claim) apply(next, old *Agent) error {
 	switch {
 	case next.Instance != old.Instance && old.HeartbeatTimeout > 0 && !old.Unreachable:
 		return conflict(fmt.Sprintf("another machine that is alive has the name %q; choose another, or stop that one and wait %v", old.ID, old.HeartbeatTimeout))
+	// A claim for no machine would open the agent, with nobody left to say that the commands' processes are gone.
+	case next.Instance == "" && old.Instance != "" && (old.Clearing || slices.ContainsFunc(a.tasks, hasCommand)):
+		return conflict(fmt.Sprintf("commands may still be running on %q; start allot agent there again, or delete the agent", old.ID))
 	case next.Runner == nil:
 		return nil
 	case next.Instance == "":
@@ -65,6 +69,8 @@ func (s *State) followClaim(a *agent, next *Agent) {
 	}
 	s.touchWork(a)
 }
+
+func hasCommand(t *task) bool { return t.record.Command != nil }
 
 func (s *State) loseCommands(a *agent) {
 	s.lose(slices.DeleteFunc(slices.Clone(a.tasks), func(t *task) bool { return t.record.Command == nil }), ReasonAgentLost)

@@ -98,7 +98,7 @@ func (s *State) membersOfUser(f *framework, within *role) iter.Seq[*member] {
 const maxMovedTasks = 10_000
 
 func (f *framework) checkUser(next string) error {
-	if live := f.tasks.Len() - len(f.ended) - f.parked; next != f.record.User && live > maxMovedTasks {
+	if live := f.tasks.Len() - f.endedTasks(); next != f.record.User && live > maxMovedTasks {
 		return conflict(fmt.Sprintf("the framework %q has %d tasks that have not ended, and its user can change only with up to %d; end some first",
 			f.record.ID, live, maxMovedTasks))
 	}

@@ -18,6 +18,9 @@ import (
 // longPoll is how long the server holds each request for an outcome. A proxy may cut one off at a minute.
 const longPoll = 50 * time.Second
 
+// mostFollowed bounds the requests that one wait keeps open.
+const mostFollowed = 64
+
 // waiter stays with submitted tasks, through restarts and failovers.
 type waiter struct {
 	*app
@@ -54,8 +57,10 @@ func (w *waiter) awaitAll(ctx context.Context, names []string) (firstFailure err
 			return err
 		}
 	}
-	for _, t := range targets {
-		err := w.await(ctx, t)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	for i, known := range w.follow(ctx, targets) {
+		err := w.tell(ctx, targets[i], known)
 		if _, failed := errors.AsType[exitWith](err); err != nil && !failed {
 			return err
 		}
@@ -66,9 +71,48 @@ func (w *waiter) awaitAll(ctx context.Context, names []string) (firstFailure err
 	return firstFailure
 }
 
+// ended is the outcome of a target of which nothing is left, or why it is not known.
+type ended struct {
+	api.Outcome
+	err error
+}
+
+// follow waits for several targets at once, so that one does not leave the history while an earlier one runs.
+func (w *waiter) follow(ctx context.Context, targets []target) (known []chan ended) {
+	next := make(chan int, len(targets))
+	for i := range targets {
+		known = append(known, make(chan ended, 1))
+		next <- i
+	}
+	close(next)
+	for range min(len(targets), mostFollowed) {
+		go func() {
+			for i := range next {
+				known[i] <- w.outcome(ctx, targets[i])
+			}
+		}()
+	}
+	return known
+}
+
 // await returns once all of a target has ended. It tells of a failure, and returns its status as an [exitWith].
 func (w *waiter) await(ctx context.Context, t target) error {
-	defer w.tellWhy(ctx, t)()
+	return w.tell(ctx, t, w.follow(ctx, []target{t})[0])
+}
+
+func (w *waiter) tell(ctx context.Context, t target, known <-chan ended) error {
+	stop := w.tellWhy(ctx, t)
+	result := <-known
+	stop()
+	if result.err != nil || result.Failure == nil {
+		return result.err
+	}
+	w.say(result.Failure.ID + " " + ending(result.Failure))
+	w.sayTally(ctx, t, result.Tasks)
+	return exitWith(statusOfFailure(result.Failure))
+}
+
+func (w *waiter) outcome(ctx context.Context, t target) ended {
 	// In an outage the call does not wait, so that its end is seen when it comes.
 	ask := func() (api.Outcome, error) {
 		if w.away.Load() {
@@ -77,18 +121,10 @@ func (w *waiter) await(ctx context.Context, t target) error {
 		return w.c.Outcome(ctx, t.framework, t.id, longPoll)
 	}
 	for {
-		switch result, err := insist(ctx, w, ask); {
-		case err != nil:
-			return err
-		case result.Left > 0:
-			w.sayContact(nil)
-		case result.Failure == nil:
-			return nil
-		default:
-			w.say(result.Failure.ID + " " + ending(result.Failure))
-			w.sayTally(ctx, t, result.Tasks)
-			return exitWith(statusOfFailure(result.Failure))
+		if result, err := insist(ctx, w, ask); err != nil || result.Left == 0 {
+			return ended{result, err}
 		}
+		w.sayContact(nil)
 	}
 }
 

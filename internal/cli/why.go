@@ -96,6 +96,6 @@ func pastOf(task *api.Task) (lines []string) {
 
 // summary leaves out the advice of a shorter time limit, which the first reason has too.
 func summary(why api.Explanation) string {
-	text, _, _ := strings.Cut(why.Summary, " With a time_limit_seconds of ")
+	text, _, _ := strings.Cut(why.Summary, " With a time limit of ")
 	return plainly(text)
 }

@@ -13,7 +13,7 @@ func TestRefusalWords(t *testing.T) {
 		{"", `there is no route "/v1/whoami"; /openapi.yaml lists them`, older},
 		{"task", "is not a parameter here; this call takes none", older},
 		{"id", "is too long", "id: is too long"},
-		{"", "With a time_limit_seconds of 512 (8m32s) or less", "With a --time of 8m32s or less"},
+		{"", "With a time limit of 512 seconds (8m32s) or less", "With a --time of 8m32s or less"},
 		{"", `this call needs agent access, and the principal "a" has framework access`, "only an admin or the machine itself may do this"},
 		{
 			"", `the principal "a" leads this task's role but does not own its framework, so it must give "priority", and beside it only "if_state"`,
