@@ -41,7 +41,7 @@ func (a *agent) register(ctx context.Context) error {
 	if !a.Once {
 		a.gpus.findStrangers(ctx, a.record)
 	}
-	now := a.conditionWith(a.gpus.state())
+	now := a.conditionWith(ctx, a.gpus.state())
 	if unknown {
 		if record, err = a.add(ctx, now); err != nil {
 			return err

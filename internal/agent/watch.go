@@ -21,11 +21,11 @@ type condition struct {
 }
 
 // conditionWith adds the runner's fault to the state of the GPUs.
-func (a *agent) conditionWith(gpus condition) condition {
+func (a *agent) conditionWith(ctx context.Context, gpus condition) condition {
 	if !a.takesCommands() {
 		return gpus
 	}
-	if reason := a.Runner.Fault(); reason != "" {
+	if reason := a.Runner.Fault(ctx); reason != "" {
 		gpus.faults = append([]api.Fault{{Reason: shorten(reason)}}, gpus.faults...)
 	}
 	return gpus
@@ -56,7 +56,7 @@ func (a *agent) watch(ctx context.Context) error {
 		case <-troubled:
 		}
 		// After an outage, the next look finds the same change.
-		if err := a.report(ctx, a.conditionWith(gpus)); err != nil && !a.mayPass(err) {
+		if err := a.report(ctx, a.conditionWith(ctx, gpus)); err != nil && !a.mayPass(err) {
 			return err
 		}
 	}

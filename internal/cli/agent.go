@@ -55,6 +55,9 @@ func (a *app) beAgent(ctx context.Context, f *agentFlags, args []string) error {
 		return err
 	}
 	if f.noStart {
+		if err := agentrunner.MakePrivateFolder(folder); err != nil {
+			return err
+		}
 		_, err := a.agentLogin(ctx, f, folder, args)
 		return err
 	}

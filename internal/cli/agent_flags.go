@@ -30,7 +30,7 @@ func (f *agentFlags) declare(cmd *cobra.Command) {
 	flags.SortFlags = false
 	f.trustFlags.declare(cmd)
 	flags.BoolVar(&f.noStart, "no-start", false, "only join, and leave the start to a service")
-	flags.Var(&f.workDir, "work-dir", "`FOLDER` of its login and records (default: /var/lib/allot-agent for root, or else ~/.local/state/allot-agent)")
+	flags.Var(&f.workDir, "work-dir", "`FOLDER` of its login and records (default: /var/lib/allot-agent for root, or else ~/.local/state/allot-agent-HOSTNAME)")
 	flags.Var(&f.runAs, "run-as", "run everyone's commands as this `ACCOUNT`")
 	flags.BoolVar(&f.insecure, "insecure", false, "take commands without TLS or credentials too")
 

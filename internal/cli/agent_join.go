@@ -14,19 +14,26 @@ import (
 
 // agentFolder returns the whole path of the work folder.
 func agentFolder(given string) (string, error) {
-	switch state := os.Getenv("XDG_STATE_HOME"); {
+	switch {
 	case given != "":
 		return filepath.Abs(given)
 	case os.Geteuid() == 0:
 		return "/var/lib/allot-agent", nil
-	case filepath.IsAbs(state):
-		return filepath.Join(state, "allot-agent"), nil
 	}
-	home, err := os.UserHomeDir()
+	state := os.Getenv("XDG_STATE_HOME")
+	if !filepath.IsAbs(state) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", wrongUse("there is no home folder, so give --work-dir")
+		}
+		state = filepath.Join(home, ".local", "state")
+	}
+	// A home is often shared between machines.
+	hostname, err := os.Hostname()
 	if err != nil {
-		return "", wrongUse("there is no home folder, so give --work-dir")
+		return "", wrongUse("this machine has no name, so give --work-dir")
 	}
-	return filepath.Join(home, ".local", "state", "allot-agent"), nil
+	return filepath.Join(state, "allot-agent-"+asID(hostname)), nil
 }
 
 // agentLogin joins the server in args, if there is one, and returns the login in force.

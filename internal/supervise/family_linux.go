@@ -1,7 +1,6 @@
 package supervise
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -106,16 +105,7 @@ func children(pid int) []int {
 }
 
 // parent returns 0 for a process that is gone.
-func parent(pid int) int {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	// The state and the parent follow the name, which may itself have brackets and spaces.
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	if len(fields) < 2 {
-		return 0
-	}
-	ppid, _ := strconv.Atoi(string(fields[1]))
-	return ppid
-}
+func parent(pid int) int { return statOf(pid).parent }
 
 // reapSome waits until a child ends, and reaps all that have. It returns the exit of command if that was found among
 // them, and whether there are other children still.

@@ -19,5 +19,7 @@ func reapSome(int) (exit Exit, found, others bool) { return Exit{}, false, false
 // MemoryOver never finds a command over its limit.
 func (*Process) MemoryOver(int64) int64 { return 0 }
 
-// KillMarked has nothing to kill.
-func KillMarked(string) {}
+// KillOrphans has nothing to kill.
+func KillOrphans(string, Session) {}
+
+func sessionLedBy(int) Session { return Session{} }

@@ -23,10 +23,19 @@ type Exit struct {
 	Signal syscall.Signal
 }
 
+// Session names a session for good, where the id of its leader alone may be used again. The zero value names none.
+type Session struct {
+	Leader int `json:"leader"`
+	// Start is when the leader started, in clock ticks since the boot that has the id Boot.
+	Start uint64 `json:"start"`
+	Boot  string `json:"boot"`
+}
+
 // Process is a started command with all its descendants. Its methods are safe for concurrent use.
 type Process struct {
 	command *os.Process
 	family  family
+	session Session
 	exit    Exit
 	gone    chan struct{}
 
@@ -50,10 +59,13 @@ func Start(cmd *exec.Cmd, grace time.Duration) (*Process, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	p := &Process{command: cmd.Process, family: family, gone: make(chan struct{})}
+	p := &Process{command: cmd.Process, family: family, session: sessionLedBy(cmd.Process.Pid), gone: make(chan struct{})}
 	go p.reap(grace)
 	return p, nil
 }
+
+// Session returns the session that the command was started as the leader of, if it was. See [KillOrphans].
+func (p *Process) Session() Session { return p.session }
 
 // Signal sends a signal to the command alone, if that still runs.
 func (p *Process) Signal(signal syscall.Signal) {

@@ -156,12 +156,52 @@ func TestMemoryCountsDescendantsAndSharedPagesOnce(t *testing.T) {
 	}
 }
 
-func TestKillMarkedReachesOnlyTheMarkedAndTheirDescendants(t *testing.T) {
+func TestKillOrphansReachesOnlyTheMarkedAndTheirDescendants(t *testing.T) {
 	mark := "MARK=" + rand.Text()
 	// The marked ones alone hold the pipe, so cat ends when they have.
 	s := start(t, never, `mkfifo up
 		(`+mark+` setsid bash -c 'env -i bash -c "echo >up; exec sleep 100" & wait' &) | { read -r <up; echo ready; cat; }
 		echo spared`)
-	KillMarked(mark)
+	KillOrphans(mark, Session{})
 	s.ends(Exit{}, "spared")
+}
+
+// startSession runs a line of bash as the leader of a session, and returns that once the line has printed something.
+func startSession(t *testing.T, line string) (_ Session, input io.Writer, output *bufio.Reader) {
+	r, w, err := os.Pipe()
+	check(t, err)
+	check(t, r.SetReadDeadline(time.Now().Add(time.Minute)))
+	cmd := exec.Command("bash", "-c", line)
+	cmd.Stdout, cmd.SysProcAttr = w, &syscall.SysProcAttr{Setsid: true}
+	input, err = cmd.StdinPipe()
+	check(t, err)
+	p, err := Start(cmd, never)
+	check(t, errors.Join(err, w.Close()))
+	t.Cleanup(func() {
+		p.Stop(0)
+		p.Wait()
+		_ = r.Close()
+	})
+	output = bufio.NewReader(r)
+	_, err = output.ReadString('\n')
+	check(t, err)
+	return p.Session(), input, output
+}
+
+func TestKillOrphansReachesASessionAndItsDescendants(t *testing.T) {
+	session, _, output := startSession(t, `trap '' TERM; (sleep 100 &); (setsid bash -c 'echo ready; exec sleep 100'; :) & exec sleep 100`)
+	KillOrphans("MARK=none", session)
+	// This ends only when none of them has the pipe open.
+	_, err := io.ReadAll(output)
+	check(t, err)
+}
+
+func TestKillOrphansSparesALaterProcessWithTheLeadersID(t *testing.T) {
+	now, input, output := startSession(t, `echo ready; exec cat`)
+	KillOrphans("MARK=none", Session{now.Leader, now.Start - 1, now.Boot})
+	KillOrphans("MARK=none", Session{now.Leader, now.Start, "an earlier boot"})
+	_, err := io.WriteString(input, "alive\n")
+	check(t, err)
+	_, err = output.ReadString('\n')
+	check(t, err)
 }

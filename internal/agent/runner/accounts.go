@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,9 @@ const (
 	lookupTimeout = 30 * time.Second
 	nobodyUID     = 65534
 )
+
+// errLookup is a lookup that gave no answer, as against the answer that there is no such account.
+var errLookup = errors.New("cannot look up the account")
 
 // account is a Unix account that commands run as.
 type account struct {
@@ -129,8 +133,8 @@ func lookUp(name string) (account, error) {
 	defer cancel()
 	entry, err := exec.CommandContext(ctx, "getent", "passwd", "--", name).Output()
 	fields := strings.Split(strings.TrimSpace(string(entry)), ":")
-	// getent exits with 2 for a name that it does not know, and takes a number for a uid.
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 2 || err == nil && (len(fields) < 7 || fields[0] != name) {
+	// getent takes a number for a uid.
+	if isUnknownName(err) || err == nil && (len(fields) < 7 || fields[0] != name) {
 		return account{}, fmt.Errorf("there is no account %q on this machine", name)
 	}
 	var groups []byte
@@ -142,9 +146,31 @@ func lookUp(name string) (account, error) {
 		ids, err = parseIDs(append(fields[2:4:4], strings.Fields(string(groups))...))
 	}
 	if err != nil {
-		return account{}, fmt.Errorf("cannot look up the account %q: %w", name, err)
+		return account{}, fmt.Errorf("%w %q: %w", errLookup, name, err)
 	}
 	return account{Name: name, Home: fields[5], UID: ids[0], GID: ids[1], Groups: ids[2:]}, nil
+}
+
+func isUnknownName(fromGetent error) bool {
+	exit, ok := errors.AsType[*exec.ExitError](fromGetent)
+	return ok && exit.ExitCode() == 2
+}
+
+// probe returns why no account can be looked up, if that is so.
+func (as *accounts) probe(ctx context.Context) error {
+	if as.own != nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	// A name that nobody has is asked of every source, where root would be found in the first.
+	if err := exec.CommandContext(ctx, "getent", "passwd", "--", "allot-no-such-account").Run(); err != nil && !isUnknownName(err) {
+		return fmt.Errorf("the agent cannot look up accounts with getent: %w", cmp.Or(ctx.Err(), err))
+	}
+	if err := exec.CommandContext(ctx, "id", "-G").Run(); err != nil {
+		return fmt.Errorf("the agent cannot look up groups with id: %w", cmp.Or(ctx.Err(), err))
+	}
+	return nil
 }
 
 func parseIDs(texts []string) (ids []uint32, err error) {

@@ -2,6 +2,8 @@ package runner
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -19,6 +21,9 @@ import (
 
 // A machine that cannot start a keeper tries again. That also lets its drain reach the server before the next task is placed.
 const startTries, startPause = 3, time.Second
+
+// heedWithin is how long a keeper that has not started its command has to act on a stop, before it is killed.
+const heedWithin = time.Second
 
 // attempt is one attempt of one task. The runner's mutex guards it.
 type attempt struct {
@@ -61,6 +66,10 @@ func (a *attempt) stop(grace time.Duration) {
 func (r *Runner) begin(as api.Assignment) *attempt {
 	a := r.add(as.Key)
 	go func() {
+		if as.State != api.TaskStaging {
+			// Its record may have been removed while it ran.
+			supervise.KillOrphans(r.mark(a), supervise.Session{})
+		}
 		switch {
 		case as.State == api.TaskKilling:
 			r.end(a, api.AttemptReport{State: api.TaskKilled})
@@ -78,11 +87,13 @@ func (r *Runner) adoptAll() error {
 	entries, err := os.ReadDir(r.recordsDir())
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, entry := range entries {
-		if !isKey(entry.Name()) {
+	for _, file := range entries {
+		// A pipe counts too, since it shows that there was a record.
+		key, _, _ := strings.Cut(file.Name(), ".")
+		if !isKey(key) || r.attempts[key] != nil {
 			continue
 		}
-		a := r.add(entry.Name())
+		a := r.add(key)
 		go func() {
 			if end, started := r.follow(a); started {
 				r.end(a, end)
@@ -123,33 +134,51 @@ func (r *Runner) launch(a *attempt, as api.Assignment) api.AttemptReport {
 	if as.Launch.Insecure && !r.config.Insecure {
 		return failed(errors.New("the command was accepted without credentials, and the agent does not have --insecure"))
 	}
-	account, err := r.accounts.of(as.Launch.User)
-	if err != nil {
-		return failed(err)
-	}
-	r.config.Log.Info().Str("framework", as.FrameworkID).Str("task", as.TaskID).Str("account", account.Name).Msg("starting a command")
 	for try := 1; ; try++ {
-		// The lookup or an earlier try may have taken long.
-		if r.isStopped(a) {
-			return api.AttemptReport{State: api.TaskKilled}
-		}
-		if err = a.files.startKeeper(order{*as.Launch, account, r.mark(a)}); err == nil {
-			if end, started := r.follow(a); started {
-				return end
-			}
-			err = errors.New("its keeper could not write a record")
+		end, err := r.tryLaunch(a, as)
+		if err == nil {
+			return end
 		}
 		a.files.remove()
-		if fault := r.Fault(); fault != "" {
+		r.suspect.Store(true)
+		if fault := r.Fault(context.Background()); fault != "" {
 			err = errors.New(fault)
 			notify(r.troubled)
 		}
-		if try == startTries {
+		switch {
+		case try < startTries:
+			time.Sleep(startPause)
+		// Other lookups work, so the trouble is with this account.
+		case errors.Is(err, errLookup):
+			return failed(err)
+		default:
 			r.config.Log.Error().Err(err).Str("task", as.TaskID).Msg("cannot start a command")
 			return api.AttemptReport{State: api.TaskLost, Message: "the machine could not start the command: " + err.Error()}
 		}
-		time.Sleep(startPause)
 	}
+}
+
+// tryLaunch returns an error only if the command is known not to have started, and the machine may be to blame.
+func (r *Runner) tryLaunch(a *attempt, as api.Assignment) (api.AttemptReport, error) {
+	account, err := r.accounts.of(as.Launch.User)
+	switch {
+	// The lookup or an earlier try may have taken long.
+	case r.isStopped(a):
+		return api.AttemptReport{State: api.TaskKilled}, nil
+	case errors.Is(err, errLookup):
+		return api.AttemptReport{}, err
+	case err != nil:
+		return failed(err), nil
+	}
+	r.config.Log.Info().Str("framework", as.FrameworkID).Str("task", as.TaskID).Str("account", account.Name).Msg("starting a command")
+	if err := a.files.startKeeper(order{*as.Launch, account, as.TaskID, r.mark(a)}); err != nil {
+		return api.AttemptReport{}, err
+	}
+	end, started := r.follow(a)
+	if !started {
+		return end, errors.New("its keeper could not write a record")
+	}
+	return end, nil
 }
 
 func (r *Runner) isStopped(a *attempt) bool {
@@ -162,9 +191,17 @@ func failed(err error) api.AttemptReport {
 	return api.AttemptReport{State: api.TaskFailed, Message: fmt.Sprintf("%.500s", strings.ToValidUTF8(err.Error(), "?"))}
 }
 
-// mark is the variable by which the processes of an attempt can be found without its keeper.
+// mark is the variable by which the processes of an attempt can be found, its keeper among them.
 func (r *Runner) mark(a *attempt) string {
-	return "ALLOT_MARK=" + r.instance[:min(len(r.instance), 8)] + "-" + filepath.Base(string(a.files))
+	return "ALLOT_MARK=" + r.instance[:8] + "-" + filepath.Base(string(a.files))
+}
+
+func keeperCommand(ctx context.Context, args ...string) *exec.Cmd {
+	// This is the agent's own program even if an upgrade has replaced the file.
+	keeper := exec.CommandContext(ctx, "/proc/self/exe")
+	keeper.Args, keeper.Env, keeper.Dir = append([]string{"allot", KeeperCommand}, args...), []string{"GOMAXPROCS=1"}, "/"
+	keeper.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return keeper
 }
 
 func (f files) startKeeper(o order) error {
@@ -178,11 +215,8 @@ func (f files) startKeeper(o order) error {
 	if err != nil {
 		return err
 	}
-	keeper := &exec.Cmd{
-		// This is the agent's own program even if an upgrade has replaced the file.
-		Path: "/proc/self/exe", Args: []string{"allot", KeeperCommand, string(f)}, Env: []string{"GOMAXPROCS=1"}, Dir: "/",
-		Stdin: bytes.NewReader(text), ExtraFiles: handles, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
-	}
+	keeper := keeperCommand(context.Background(), string(f))
+	keeper.Env, keeper.Stdin, keeper.ExtraFiles = append(keeper.Env, o.Mark), bytes.NewReader(text), handles
 	if err := keeper.Start(); err != nil {
 		return err
 	}
@@ -190,29 +224,63 @@ func (f files) startKeeper(o order) error {
 	return nil
 }
 
-// follow passes stops on to an attempt's keeper until that has gone. It returns how the command ended, unless it never started.
+// follow waits until nothing of an attempt is left. It returns how the command ended, unless it is known not to have started.
 func (r *Runner) follow(a *attempt) (end api.AttemptReport, started bool) {
+	session, killed := r.attend(a)
+	last, exists := a.files.lastEntry()
+	if exists && (last.State == "" || last.State.Ended()) {
+		return last.AttemptReport, last.State != ""
+	}
+	supervise.KillOrphans(r.mark(a), session)
+	switch {
+	case killed:
+		return api.AttemptReport{State: api.TaskKilled}, true
+	case !exists:
+		return api.AttemptReport{State: api.TaskLost, Message: "the agent's record of the command was removed"}, true
+	}
+	return api.AttemptReport{State: api.TaskLost, Message: "the machine was restarted, or the process that kept the command was killed"}, true
+}
+
+// attend passes stops on to an attempt's keeper until that has gone, and kills one that cannot heed them.
+func (r *Runner) attend(a *attempt) (session supervise.Session, killed bool) {
 	beats := make(chan struct{})
 	go a.files.listen(beats)
-	for alive := true; alive; {
-		if a.files.lastReport().State == api.TaskRunning {
+	var overdue <-chan time.Time
+	for alive, sent := true, false; ; {
+		last, _ := a.files.lastEntry()
+		if last.State == api.TaskRunning {
 			r.noteRunning(a)
+		}
+		// A record with another mark is a copy, and its session is the business of the original's agent.
+		if last.Mark == r.mark(a) {
+			session = last.Session
+		}
+		if !alive {
+			return session, killed
 		}
 		select {
 		case _, alive = <-beats:
 		case <-a.stops:
-			r.mu.Lock()
-			grace := time.Until(a.killAt)
-			r.mu.Unlock()
-			a.files.sendStop(grace)
+			sent, overdue = r.passStop(a, last), time.After(heedWithin)
+		case <-overdue:
+			// A keeper can do nothing while the exec of its command hangs, nor hear anything without its pipe.
+			if now, _ := a.files.lastEntry(); !now.State.Ended() && (now.State != api.TaskRunning || !sent) {
+				supervise.KillOrphans(r.mark(a), session)
+				killed = true
+			}
 		}
 	}
-	end = a.files.lastReport()
-	if end.State == "" || end.State.Ended() {
-		return end, end.State != ""
+}
+
+// passStop reports whether the keeper could be told.
+func (r *Runner) passStop(a *attempt, last entry) bool {
+	r.mu.Lock()
+	grace, stray := time.Until(a.killAt), a.stray
+	r.mu.Unlock()
+	if stray && !last.State.Ended() {
+		r.config.Log.Warn().Str("task", cmp.Or(last.Task, "unknown")).Msg("stopping a command whose task was lost or removed meanwhile")
 	}
-	supervise.KillMarked(r.mark(a))
-	return api.AttemptReport{State: api.TaskLost, Message: "the machine was restarted, or the process that kept the command was killed"}, true
+	return a.files.sendStop(grace)
 }
 
 func (r *Runner) noteRunning(a *attempt) {

@@ -2,9 +2,12 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -14,6 +17,8 @@ import (
 // TestMain keeps a keeper, which no test here should start, from running the tests again.
 func TestMain(m *testing.M) {
 	if len(os.Args) < 2 || os.Args[1] != KeeperCommand {
+		// A work folder must not be open to the group.
+		syscall.Umask(0o022)
 		m.Run()
 	}
 }
@@ -69,6 +74,53 @@ func TestAnAttemptThatIsStoppedDuringTheLookupNeverStarts(t *testing.T) {
 	}
 }
 
+func TestAnAttemptOfWhichOnlyThePipesAreLeftIsLost(t *testing.T) {
+	folder := t.TempDir()
+	check(t, os.Mkdir(filepath.Join(folder, "commands"), 0o700))
+	record := filepath.Join(folder, "commands", "1")
+	handles, err := files(record).create()
+	check(t, errors.Join(err, os.Remove(record)))
+	r := open(t, folder)
+	r.act(api.Work{Assignments: []api.Assignment{{Key: "1", State: api.TaskStaging, Launch: &api.Launch{Insecure: true}}}})
+	closeAll(handles)
+	if end := awaitEnd(t, r); end.State != api.TaskLost {
+		t.Errorf("the end is %+v", end)
+	}
+}
+
+func TestAStopEndsAPreparationThatHangs(t *testing.T) {
+	stops := make(chan time.Duration)
+	hang := func() (*exec.Cmd, error) {
+		stops <- time.Minute
+		<-t.Context().Done()
+		return exec.Command("true"), nil
+	}
+	if _, err := start(hang, stops); !errors.Is(err, errStopped) {
+		t.Errorf("the error is %v", err)
+	}
+}
+
+func TestAnInstanceIsOneFolderOnOneMachine(t *testing.T) {
+	instance := func(folder string, on machine) string {
+		name, err := instanceIn(folder, on)
+		check(t, err)
+		return name
+	}
+	folder, copied, here := t.TempDir(), t.TempDir(), machine{"1", "a"}
+	first := instance(folder, here)
+	check(t, os.CopyFS(copied, os.DirFS(folder)))
+	if instance(folder, here) != first {
+		t.Error("a restart is another instance")
+	}
+	for what, other := range map[string]string{
+		"a copy": instance(copied, here), "another machine id": instance(folder, machine{"2", "a"}), "another hostname": instance(folder, machine{"1", "b"}),
+	} {
+		if other == first {
+			t.Errorf("%s is the same instance", what)
+		}
+	}
+}
+
 func TestARecordSaysHowFarItsCommandGot(t *testing.T) {
 	for text, want := range map[string]api.TaskState{
 		"":         "",
@@ -78,8 +130,8 @@ func TestARecordSaysHowFarItsCommandGot(t *testing.T) {
 	} {
 		path := filepath.Join(t.TempDir(), "1")
 		check(t, os.WriteFile(path, []byte(text), 0o600))
-		if got := files(path).lastReport().State; got != want {
-			t.Errorf("the record %q has the state %q, want %q", text, got, want)
+		if got, _ := files(path).lastEntry(); got.State != want {
+			t.Errorf("the record %q has the state %q, want %q", text, got.State, want)
 		}
 	}
 }

@@ -27,6 +27,7 @@ const firstMeasure, measureEvery = 50 * time.Millisecond, time.Second
 type order struct {
 	Launch  api.Launch `json:"launch"`
 	Account account    `json:"account"`
+	Task    string     `json:"task"`
 	Mark    string     `json:"mark"`
 }
 
@@ -39,7 +40,11 @@ type keeper struct {
 }
 
 // Keep is the main function of a keeper. It takes the arguments that follow [KeeperCommand], and returns the exit status.
+// Without any it only shows that a keeper can be started.
 func Keep(args []string) int {
+	if len(args) == 0 {
+		return 0
+	}
 	k := &keeper{record: os.NewFile(recordFD, "record"), alive: os.NewFile(aliveFD, "alive"), signals: make(chan os.Signal, 1)}
 	// To catch them also keeps the command from inheriting an agent's "ignore".
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU, syscall.SIGCONT)
@@ -54,9 +59,11 @@ func Keep(args []string) int {
 	}
 	end := k.run()
 	// The exit status is kept until the disk has room for it.
-	for k.write(end) != nil {
+	for k.write(entry{AttemptReport: end}) != nil {
 		time.Sleep(time.Second)
 	}
+	// A thread that is stuck on a mount can hold up the exit, which the agent need not wait for.
+	_ = k.alive.Close()
 	return 0
 }
 
@@ -77,12 +84,12 @@ func (k *keeper) promise(folder string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(k.write(api.AttemptReport{State: api.TaskStarting}), k.record.Sync(), dir.Sync(), dir.Close())
+	return errors.Join(k.write(entry{AttemptReport: api.AttemptReport{State: api.TaskStarting}}), k.record.Sync(), dir.Sync(), dir.Close())
 }
 
 // write starts each line afresh, since the last may have been cut short.
-func (k *keeper) write(report api.AttemptReport) error {
-	line, err := json.Marshal(report)
+func (k *keeper) write(e entry) error {
+	line, err := json.Marshal(e)
 	if err == nil {
 		_, err = k.record.Write(append([]byte{'\n'}, line...))
 	}
@@ -90,14 +97,17 @@ func (k *keeper) write(report api.AttemptReport) error {
 }
 
 func (k *keeper) run() api.AttemptReport {
-	process, err := k.start()
-	if err != nil {
+	stops := readStops()
+	process, err := start(k.prepare, stops)
+	if errors.Is(err, errStopped) {
+		return api.AttemptReport{State: api.TaskKilled}
+	} else if err != nil {
 		return failed(err)
 	}
-	if k.write(api.AttemptReport{State: api.TaskRunning}) == nil {
+	if k.write(entry{api.AttemptReport{State: api.TaskRunning}, k.Task, k.Mark, process.Session()}) == nil {
 		_, _ = k.alive.Write([]byte{0})
 	}
-	end := k.watch(process)
+	end := k.watch(process, stops)
 	exit := process.Wait()
 	end.ExitCode = &exit.Status
 	switch {
@@ -114,8 +124,8 @@ func (k *keeper) run() api.AttemptReport {
 }
 
 // watch returns when nothing of the command is left. The report has a state only if the keeper stopped it.
-func (k *keeper) watch(process *supervise.Process) (end api.AttemptReport) {
-	stops, limit, pause := readStops(), k.Launch.MemoryBytes, firstMeasure
+func (k *keeper) watch(process *supervise.Process, stops <-chan time.Duration) (end api.AttemptReport) {
+	limit, pause := k.Launch.MemoryBytes, firstMeasure
 	var measure <-chan time.Time
 	if limit > 0 {
 		measure = time.After(pause)

@@ -19,6 +19,9 @@ import (
 // growthEvery is how often a followed log is looked at.
 const growthEvery = 100 * time.Millisecond
 
+// longestTail bounds the search for a log's last lines, since a huge file may have no line breaks.
+const longestTail = 16 << 20
+
 // openLog opens a plain file of the account's own, or /dev/null. The caller has the account's rights.
 func (a *account) openLog(path string, flags int) (*os.File, error) {
 	// A named pipe must not keep the open waiting.
@@ -97,15 +100,15 @@ func readPart(file *os.File, read api.LogRead) (part api.LogPart, err error) {
 	return part, err
 }
 
-// startOfTail returns where the last so many lines of a file start.
+// startOfTail returns where the last so many lines of a file start, but at most longestTail before its end.
 func startOfTail(file io.ReaderAt, size int64, lines int) (int64, error) {
 	if lines == 0 {
 		return size, nil
 	}
-	buffer := make([]byte, 64<<10)
+	buffer, earliest := make([]byte, 64<<10), max(size-longestTail, 0)
 	// The last byte belongs to the last line, whether it is a line break or not.
-	for end := size - 1; end > 0; {
-		block := buffer[:min(end, int64(len(buffer)))]
+	for end := size - 1; end > earliest; {
+		block := buffer[:min(end-earliest, int64(len(buffer)))]
 		end -= int64(len(block))
 		if _, err := file.ReadAt(block, end); err != nil {
 			return 0, err
@@ -117,5 +120,5 @@ func startOfTail(file io.ReaderAt, size int64, lines int) (int64, error) {
 			}
 		}
 	}
-	return 0, nil
+	return earliest, nil
 }

@@ -33,6 +33,17 @@ func TestTheTailIsTheLastLines(t *testing.T) {
 	}
 }
 
+func TestTheTailOfAHugeLineIsCut(t *testing.T) {
+	file, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	check(t, err)
+	defer func() { _ = file.Close() }()
+	const size = 1<<30 + 5
+	check(t, file.Truncate(size))
+	if got, err := startOfTail(file, size, 1); got != size-longestTail || err != nil {
+		t.Errorf("it starts %d bytes before the end (%v)", size-got, err)
+	}
+}
+
 func TestAPartOfALog(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "log")
 	check(t, os.WriteFile(path, []byte("one\ntwo\n"), 0o600))

@@ -6,17 +6,13 @@ package runner
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
-	"syscall"
+	"sync/atomic"
 	"time"
 
-	"github.com/google/renameio/v2"
 	"github.com/rs/zerolog"
 
 	"github.com/allot/allot/api"
@@ -42,8 +38,10 @@ type Runner struct {
 	accounts *accounts
 	lock     *os.File
 	instance string
-	// news is signalled when there is something to report, and troubled when the work folder has failed.
+	// news is signalled when there is something to report, and troubled when a start has found a fault.
 	news, troubled chan struct{}
+	// suspect is set until programs are known to start, and again after a failed start. Only then does Fault run any.
+	suspect atomic.Bool
 
 	mu sync.Mutex
 	// seen is the version of the last work that was acted on.
@@ -66,54 +64,15 @@ func Open(config Config) (_ *Runner, err error) {
 		r.Close()
 		return nil, fmt.Errorf("the work folder %s: %w", config.WorkDir, err)
 	}
+	r.suspect.Store(true)
+	if config.RunAs != "" {
+		config.Log.Warn().Str("account", config.RunAs).Msg("everyone's commands run as one account, so users can read and write each other's logs")
+	}
 	if r.accounts.sharesOwn() {
-		config.Log.Warn().Str("account", config.RunAs).Msg("everyone's commands run as the agent's own account, so they can read its secret and each other's logs")
+		config.Log.Warn().Msg("that account is the agent's own, so commands can read its secret")
 	}
 	return r, nil
 }
-
-func (r *Runner) openFolder() (err error) {
-	if err := os.MkdirAll(r.recordsDir(), 0o700); err != nil {
-		return err
-	}
-	if r.lock, err = os.Open(r.recordsDir()); err != nil {
-		return err
-	}
-	if err := checkPrivate(r.lock); err != nil {
-		return err
-	}
-	if err := syscall.Flock(int(r.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
-		return errors.New("another agent is using it; give each its own --work-dir")
-	} else if err != nil {
-		return err
-	}
-	if r.instance, err = instanceIn(r.config.WorkDir); err != nil {
-		return err
-	}
-	return r.adoptAll()
-}
-
-// checkPrivate refuses a folder in which someone else could forge or remove records.
-func checkPrivate(folder *os.File) error {
-	info, err := folder.Stat()
-	if err == nil && (ownerOf(info) != os.Geteuid() || info.Mode().Perm()&0o022 != 0) {
-		return fmt.Errorf("another account owns %s, or can write to it", folder.Name())
-	}
-	return err
-}
-
-// instanceIn returns the name by which the server knows the owner of these records.
-func instanceIn(folder string) (string, error) {
-	path := filepath.Join(folder, "instance")
-	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		text = []byte(rand.Text())
-		err = renameio.WriteFile(path, text, 0o600, renameio.WithTempDir(folder))
-	}
-	return string(text), err
-}
-
-func (r *Runner) recordsDir() string { return filepath.Join(r.config.WorkDir, "commands") }
 
 // Close gives up the work folder. Commands run on.
 func (r *Runner) Close() { _ = r.lock.Close() }
@@ -142,22 +101,6 @@ func (r *Runner) StopAll(ctx context.Context) {
 		}
 	}
 }
-
-// Fault returns why the machine cannot start commands, or "". Only the work folder is tried, which no task's fields can spoil.
-func (r *Runner) Fault() string {
-	probe, err := os.CreateTemp(r.recordsDir(), "probe-*")
-	if err == nil {
-		_, err = probe.Write(make([]byte, 4096))
-		err = errors.Join(os.Remove(probe.Name()), err, probe.Close())
-	}
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Sprintf("the agent cannot write to %s: %v", r.config.WorkDir, failed.Err)
-	}
-	return ""
-}
-
-// Troubled is signalled when a command could not start because of a [Runner.Fault].
-func (r *Runner) Troubled() <-chan struct{} { return r.troubled }
 
 func notify(c chan struct{}) {
 	select {

@@ -10,14 +10,42 @@ import (
 	"os/exec"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/allot/allot/internal/supervise"
 )
 
 const usualPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-// start starts the command. Whatever the task names is looked at with its account's rights alone.
-func (o *order) start() (*supervise.Process, error) {
+// errStopped says that a stop came before the start.
+var errStopped = errors.New("it was stopped before it started")
+
+// start starts what prepare returns, unless a stop comes first. prepare may never return, as on a mount that hangs.
+func start(prepare func() (*exec.Cmd, error), stops <-chan time.Duration) (*supervise.Process, error) {
+	var cmd *exec.Cmd
+	prepared := make(chan error, 1)
+	go func() {
+		var err error
+		cmd, err = prepare()
+		prepared <- err
+	}()
+	select {
+	case <-stops:
+		return nil, errStopped
+	case err := <-prepared:
+		if err != nil {
+			return nil, err
+		}
+	}
+	process, err := supervise.Start(cmd, strayGrace)
+	if err != nil {
+		return nil, fmt.Errorf("cannot run %s: %w", cmd.Args[0], causeOf(err))
+	}
+	return process, nil
+}
+
+// prepare enters the folder, finds the program and opens the log, all with the account's rights alone.
+func (o *order) prepare() (*exec.Cmd, error) {
 	command, who := &o.Launch.Command, &o.Account
 	env := map[string]string{"HOME": who.Home, "USER": who.Name, "LOGNAME": who.Name, "PATH": usualPath}
 	maps.Copy(env, command.Env)
@@ -42,13 +70,8 @@ func (o *order) start() (*supervise.Process, error) {
 	}); err != nil {
 		return nil, err
 	}
-	defer func() { _ = log.Close() }()
 	cmd.Stdout, cmd.Stderr = log, log
-	process, err := supervise.Start(cmd, strayGrace)
-	if err != nil {
-		return nil, fmt.Errorf("cannot run %s: %w", command.Argv[0], causeOf(err))
-	}
-	return process, nil
+	return cmd, nil
 }
 
 func findProgram(name, searchPath string) (string, error) {

@@ -83,3 +83,27 @@ func TestAgentTakesCommandsOnlyWithItsOwnPrincipal(t *testing.T) {
 	l.allot("users", "remove", "--agent", "box").exits(0)
 	l.allot("agent", "--work-dir", work).exits(1, "needs a secret that it knows")
 }
+
+func TestAgentRefusesAWorkFolderThatIsNotItsAlone(t *testing.T) {
+	h := newHost(t)
+	folders := []string{openFolder(t)}
+	if os.Getuid() == 0 {
+		folders = append(folders, t.TempDir())
+		check(t, os.Chown(folders[1], 61001, 61001))
+	}
+	for _, folder := range folders {
+		h.startAgent(folder).exits(1, "another account owns "+folder+", or can write to it")
+		h.startAgent(folder, h.url, "--no-start").exits(1, "another account owns "+folder+", or can write to it")
+		equal(t, "the files in it", len(must(os.ReadDir(folder))), 0)
+	}
+}
+
+func TestAgentWithoutRootHasAFolderForEachMachine(t *testing.T) {
+	h, home := newHost(t), openFolder(t)
+	line := []string{installed(t), "agent", h.url, "--no-start"}
+	if os.Getuid() == 0 {
+		need(t, "setpriv", "the package util-linux")
+		line = append([]string{"setpriv", "--reuid=61001", "--regid=61001", "--clear-groups"}, line...)
+	}
+	start(t, []string{"HOME=" + home}, line[0], line[1:]...).exits(0, home+"/.local/state/allot-agent-"+must(os.Hostname())+"/login.json")
+}

@@ -23,7 +23,7 @@ func newHost(t *testing.T, flags ...string) *host {
 	t.Helper()
 	t.Parallel()
 	h := &host{startServer(t, []string{}, installed(t), flags...), t.TempDir()}
-	h.install("bash", "cat", "env", "grep", "id", "printenv", "readlink", "sleep")
+	h.install("bash", "cat", "env", "getent", "grep", "id", "printenv", "readlink", "sleep")
 	check(t, os.Symlink(installed(t), filepath.Join(h.bin, "allot")))
 	return h
 }

@@ -65,6 +65,7 @@ func TestJobsRunAsTheOneAccountThatIsNamed(t *testing.T) {
 	c := newIdleCluster(t)
 	c.boxes[0].launch("--run-as=carol").exits(1, `there is no account "carol"`)
 	c.boxes[0].start("--run-as=sam")
+	c.boxes[0].agent.await("users can read and write each other's logs")
 	equal(t, "Alice", c.alice.output("", whoAmI), "sam / 61 61\n")
 	equal(t, "Carol", c.addPerson("carol").output("", whoAmI), "sam / 61 61\n")
 }
@@ -92,7 +93,6 @@ func TestJobsOfAnAgentWithoutRoot(t *testing.T) {
 func TestJobsWithoutCredentialsNeedAnInsecureAgent(t *testing.T) {
 	h := newHost(t)
 	folder, log, runAs := t.TempDir(), filepath.Join(t.TempDir(), "log"), "--run-as="+must(user.Current()).Username
-	h.install("getent")
 	careful := h.startAgent(folder, runAs)
 	careful.await("(?s)takes no commands.*is registered")
 	follower := start(t, h.env(), installed(t), "submit", "--follow", "--output", log, "--", "printenv", "ALLOT_ATTEMPT")

@@ -85,3 +85,40 @@ func TestJobsLeaveAMachineWhoseDiskIsFull(t *testing.T) {
 	c.awaitTask(id, "TASK_FAILED 5")
 	equal(t, "starts", len(c.lines("started")), 1)
 }
+
+func TestJobsLeaveAMachineThatCannotStartAny(t *testing.T) {
+	needRoot(t)
+	for name, way := range map[string]struct{ spoil, mend, fault string }{
+		"no getent":     {"mv getent away", "mv away getent", "cannot look up accounts with getent: .*not found"},
+		"getent fails":  {"mv getent away; ln -s /bin/false getent", "mv away getent", "cannot look up accounts with getent: exit status 1"},
+		"id fails":      {"mv id away; ln -s /bin/false id", "mv away id", "cannot look up groups with id: exit status 1"},
+		"no new keeper": {"chmod -x allot", "chmod +x allot", "cannot start a keeper: permission denied"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newIdleCluster(t)
+			b := c.boxes[0]
+			run(t, c.host.bin, "cp", installed(t), "allot")
+			b.launcher = []string{filepath.Join(c.host.bin, "allot")}
+			// It then looks for faults twice a second.
+			b.start("--heartbeat-timeout=2")
+			c.setTimeout(b, 600)
+			run(t, c.host.bin, "bash", "-c", way.spoil)
+			first := c.alice.submit("--gpus 4", "true")
+			next := c.alice.submit("--gpus 4", "true")
+			b.agent.await("out of service: the agent " + way.fault)
+			c.awaitTask(first, "TASK_LOST agent_lost")
+			equal(t, "the next task meanwhile", c.task(next).State, api.TaskPending)
+
+			run(t, c.host.bin, "bash", "-c", way.mend)
+			c.awaitTask(next, "TASK_FINISHED 0")
+		})
+	}
+}
+
+func TestJobsOfAnAccountThatCannotBeLookedUpFailAlone(t *testing.T) {
+	needRoot(t)
+	c := newCluster(t)
+	c.host.standIn("id", `[ "$3" != bob ] || exit 1; `+idStandIn)
+	c.bob.failsWith(c.bob.submit("--host box-0", "true"), `cannot look up the account "bob"`)
+	equal(t, "it was out of service", strings.Contains(c.boxes[0].agent.output(), "out of service"), false)
+}

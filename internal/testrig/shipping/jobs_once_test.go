@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/allot/allot/api"
+	"github.com/allot/allot/internal/agent/runner"
 )
 
 // stallLookup returns when an agent has asked for an account, which it is told after proceed.
@@ -41,7 +42,11 @@ func TestJobsRunOnceIfTheAgentDiesBeforeTheStart(t *testing.T) {
 			proceed()
 			if withRecord {
 				// This is what it would have made next.
-				work := must(c.connect(c.url, b.secret).Work(t.Context(), b.name, api.WorkReport{Instance: read(b.work, "instance")}, 0))
+				// A copy of the folder's lock can linger in a child that another test is starting, so flock waits for it.
+				stopped := must(runner.Open(runner.Config{WorkDir: b.work}))
+				stopped.Close()
+				run(t, b.work, "flock", "commands", "true")
+				work := must(c.connect(c.url, b.secret).Work(t.Context(), b.name, api.WorkReport{Instance: stopped.Instance()}, 0))
 				check(t, os.WriteFile(filepath.Join(b.work, "commands", work.Assignments[0].Key), nil, 0o600))
 			}
 			b.start()
@@ -87,4 +92,54 @@ func TestJobsRunOnceWhileTheAgentIsKilledAgainAndAgain(t *testing.T) {
 	}
 	c.alice.allot("wait", id).exits(0)
 	equal(t, "the copies that started", c.lines("started"), indices(100))
+}
+
+func (b *box) removeRecords() {
+	for _, path := range b.records("*") {
+		check(b.c.t, os.Remove(path))
+	}
+}
+
+func TestJobsWhoseRecordIsRemovedAreLostAndNotRunAgain(t *testing.T) {
+	c := newCluster(t)
+	open := c.gate("gate")
+	id := c.alice.submit("--host box-0", `echo started >>started; flock -s gate true`)
+	c.awaitTask(id, "TASK_RUNNING")
+	c.awaitLines("started", 1)
+	c.boxes[0].removeRecords()
+	open()
+	c.awaitTask(id, "TASK_LOST agent_lost")
+	equal(t, "starts", len(c.lines("started")), 1)
+}
+
+func TestJobsWhoseRecordIsRemovedLeaveNothingBehind(t *testing.T) {
+	t.Run("cancelled", func(t *testing.T) {
+		c := newCluster(t)
+		first, next := c.occupy("")
+		c.boxes[0].removeRecords()
+		c.alice.allot("cancel", first.ID).exits(0)
+		c.awaitTask(next, "TASK_FINISHED 0")
+	})
+	t.Run("while the agent is away", func(t *testing.T) {
+		c := newCluster(t)
+		first, next := c.occupy("")
+		c.boxes[0].kill()
+		c.boxes[0].removeRecords()
+		c.boxes[0].start()
+		c.awaitTask(first.ID, "TASK_LOST agent_lost")
+		c.awaitTask(next, "TASK_FINISHED 0")
+	})
+}
+
+func TestJobsAreLeftAloneByAnAgentWithACopyOfTheWorkFolder(t *testing.T) {
+	c := newCluster(t)
+	open := c.gate("gate")
+	id := c.alice.submit("--host box-0", `flock -s gate true`)
+	c.awaitTask(id, "TASK_RUNNING")
+	twin := *c.boxes[0]
+	twin.work += "-copy"
+	run(t, "", "cp", "-a", c.boxes[0].work, twin.work)
+	twin.launch().exits(1, "cannot register box-0")
+	open()
+	c.awaitTask(id, "TASK_FINISHED 0")
 }

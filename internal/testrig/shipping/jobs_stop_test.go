@@ -99,6 +99,28 @@ func TestJobsWhoseKeeperIsKilledAreLostAndGone(t *testing.T) {
 	}
 }
 
+func TestJobsWithoutAnEnvironmentAreFoundOnceTheirKeeperIsKilled(t *testing.T) {
+	c := newCluster(t)
+	id := c.alice.submitProgram("--host box-0 --gpus 4", "env", "-i", "sh", "-c", `exec 9>>held; flock 9; (sleep 100 &); echo $PPID >keeper; exec sleep 100`)
+	c.awaitLines("keeper", 1)
+	c.awaitTask(id, "TASK_RUNNING")
+	next := c.bob.submit("--host box-0 --gpus 4", "flock -n held true")
+	check(t, syscall.Kill(must(strconv.Atoi(c.lines("keeper")[0])), syscall.SIGKILL))
+	c.awaitTask(id, "TASK_LOST agent_lost")
+	c.awaitTask(next, "TASK_FINISHED 0")
+}
+
+func TestJobsThatAreStoppedOnTheAgentsReturnAreInItsLog(t *testing.T) {
+	c := newCluster(t)
+	b, id := c.boxes[0], c.alice.submit("--host box-0", "sleep 100")
+	c.awaitTask(id, "TASK_RUNNING")
+	b.kill()
+	c.setTimeout(b, 0.05)
+	c.awaitTask(id, "TASK_LOST agent_lost")
+	b.start()
+	b.agent.await("stopping a command whose task was lost or removed meanwhile task=" + id)
+}
+
 func TestJobsThatEndByThemselvesLoseTheirDaemons(t *testing.T) {
 	c := newCluster(t)
 	c.alice.output("", `exec 9>>held; flock 9; (env -i setsid sleep 100 &)`)

@@ -22,6 +22,8 @@ import (
 var prefix string
 
 func TestMain(m *testing.M) {
+	// An agent refuses a work folder that its group can write to.
+	syscall.Umask(0o022)
 	prefix = must(os.MkdirTemp("", "allot-shipping"))
 	defer func() { _ = os.RemoveAll(prefix) }()
 	// Some tests run the binary as another account.
