@@ -19,10 +19,14 @@ type inputs struct {
 	trace, nodes string
 	options      trace.Options
 	policy       func() (allocation.Options, store.Options)
+	// settings has the flags of the policy alone.
+	settings *flag.FlagSet
 }
 
 func declareInputs(flags *flag.FlagSet) *inputs {
-	in := &inputs{policy: config.PolicyFlags(flags), options: trace.Options{Columns: trace.Columns{}}}
+	in := &inputs{settings: flag.NewFlagSet("", flag.ContinueOnError), options: trace.Options{Columns: trace.Columns{}}}
+	in.policy = config.PolicyFlags(in.settings)
+	in.settings.VisitAll(func(f *flag.Flag) { flags.Var(f.Value, f.Name, f.Usage) })
 	flags.StringVar(&in.trace, "trace", "", "the tasks: a plain CSV, sacct -P output, an SWF log, Alibaba's pod CSV, or SLS or Rumen JSON; .gz too")
 	flags.StringVar(&in.nodes, "nodes", "", "the machines: SLS JSON, Alibaba's node CSV, a plain CSV or the JSON of GET /v1/agents")
 	flags.Func("column", "NAME=HEADER, for a column that the trace calls something else; may be repeated", in.options.Columns.Set)

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -42,6 +43,7 @@ func (f *replayFlags) run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
+	result.Policy = f.policyName(in.Roles)
 	if result.Parked > 0 {
 		notes = append(notes, fmt.Sprintf("masters left no room for their tasks, so %d of them were withdrawn until other jobs had ended", result.Parked))
 		c.say(notes[len(notes)-1])
@@ -85,6 +87,23 @@ func (f *replayFlags) prepare() (in replay.Input, notes []string, err error) {
 		err = os.MkdirAll(f.out, 0o777)
 	}
 	return in, notes, err
+}
+
+// policyName lists the file of roles, and the settings that are not at their defaults.
+func (f *replayFlags) policyName(roles *trace.Roles) string {
+	var parts []string
+	if roles != nil {
+		parts = append(parts, fmt.Sprintf("%s (%s)", filepath.Base(roles.File), roles.Checksum))
+	}
+	f.settings.VisitAll(func(setting *flag.Flag) {
+		if value := setting.Value.String(); value != setting.DefValue {
+			parts = append(parts, setting.Name+"="+value)
+		}
+	})
+	if f.ignoreTimeLimits {
+		parts = append(parts, "ignore_time_limits")
+	}
+	return cmp.Or(strings.Join(parts, ", "), "the defaults")
 }
 
 // strayRoles notes the roles that have a setting but no task, which is often a slip of the pen.

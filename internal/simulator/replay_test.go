@@ -213,7 +213,44 @@ func TestTheTableDoesNotMislead(t *testing.T) {
 		"--roles", file(t, "roles.yaml", "quotas:\n- {role: large, limits: {fpga: 1}}"),
 	}, &stdout, &stderr), 0)
 	contains(t, stderr.String(), `roles.yaml: line 2: no node has "fpga", so its limit has no effect`, `never placed: 1 of the role "large" (too_large)`)
-	contains(t, strings.Join(strings.Fields(stdout.String()), " "), "large 1 0 0 - - -")
+	contains(t, strings.Join(strings.Fields(stdout.String()), " "), "large 1 0 0 0 s - - -")
+}
+
+func TestAReportNamesItsPolicy(t *testing.T) {
+	roles := func(weight string) string {
+		return "--roles=" + file(t, "roles.yaml", "weights: [{role: a, weight: "+weight+"}]")
+	}
+	seen := map[string]bool{}
+	for _, c := range []struct{ flag, want string }{
+		{"--track_jobs=", "the defaults"},
+		{roles("1"), "roles.yaml ("},
+		{roles("2"), "roles.yaml ("},
+		{"--usage-half-life=168h", "usage_half_life="},
+		{"--ignore-time-limits", "ignore_time_limits"},
+	} {
+		out := t.TempDir()
+		table := simulate(t, "replay", "--out", out, c.flag, "--nodes", file(t, "nodes.csv", "id,cpus\nn,1\n"),
+			"--trace", file(t, "trace.csv", "id,role,submit_time,duration_seconds,cpus\nx,a,0,5,1\n"))
+		policy := decode[struct{ Policy string }](t, read(t, out, "summary.json")).Policy
+		contains(t, policy, c.want)
+		contains(t, table, policy+"\n")
+		contains(t, read(t, out, "report.html"), "<title>Replay of trace.csv under "+policy+"</title>", "replay of trace.csv under "+policy+"</p>")
+		equal(t, policy+" is the name of another", seen[policy], false)
+		seen[policy] = true
+	}
+}
+
+func TestLostWorkIsGivenForEachRoleAndUser(t *testing.T) {
+	out := t.TempDir()
+	// The borrower has run for 70 s when the owner comes.
+	table := simulate(t, "replay", "--out", out, "--nodes", file(t, "nodes.csv", "id,cpus\nn,1\n"),
+		"--roles", file(t, "roles.yaml", "quotas: [{role: owner, guarantees: {cpus: 1}}]"),
+		"--trace", file(t, "trace.csv", "id,role,user,submit_time,duration_seconds,cpus,preemptible\nx,borrower,bo,0,100,1,yes\ny,owner,oz,70,5,1,\n"))
+	contains(t, strings.Join(strings.Fields(table), " "), "EVICTED LOST", "borrower 1 1 1 70 s", "owner 1 1 0 0 s", "(all) 2 2 1 70 s", "bo 1 1 1 70 s")
+	equal(t, "rows of the page with the loss", strings.Count(read(t, out, "report.html"), `<td class="n">1</td><td class="n">70 s</td>`), 2)
+	type loss struct{ LostSeconds float64 }
+	got := decode[struct{ Roles, Users []loss }](t, read(t, out, "summary.json"))
+	equal(t, "the summary", append(got.Roles, got.Users...), []loss{{70}, {0}, {70}, {0}})
 }
 
 // TestTheManual runs the manual's commands on the examples, and compares their output with what it shows.

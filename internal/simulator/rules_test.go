@@ -46,7 +46,7 @@ func TestTasksAreHeldBackUntilThereIsRoomInTheQueue(t *testing.T) {
 		{"ben", 2, 0, waits{0, 5, 5}, map[string]float64{"cpus": 10}, map[string]float64{"cluster_full": 5}},
 	})
 	table := strings.Join(strings.Fields(simulate(t, append([]string{"replay"}, flags...)...)), " ")
-	contains(t, table, "USER TASKS", "ana 6 6 0 20 s 39 s 39 s", "ben 2 2 0 0 s 5 s 5 s cluster_full", "Held back 3")
+	contains(t, table, "USER TASKS", "ana 6 6 0 0 s 20 s 39 s 39 s", "ben 2 2 0 0 s 0 s 5 s 5 s cluster_full", "Held back 3")
 }
 
 func TestWhatCanNeverStartDoesNotBlockTheQueueForGood(t *testing.T) {

@@ -97,7 +97,7 @@ func TestManyRolesStayWithinAScreen(t *testing.T) {
 		labels = append(labels, label)
 	}
 	equal(t, "rows", strings.Join(labels, " "), "ROLE large0 large1 large2 large3 large4 large5 large6 large7 r99 r98 r97 r96 (all)  "+
-		"Roles Jobs Mean Slowdown Timed Makespan Peak Report")
+		"Roles Policy Jobs Mean Slowdown Timed Makespan Peak Report")
 	contains(t, stdout.String(), "108, of which the 12 that fared worst are shown")
 	equal(t, "notes", strings.Count(stderr.String(), "\n"), 6)
 	contains(t, stderr.String(), "never placed: 3 more")

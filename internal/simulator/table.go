@@ -24,12 +24,12 @@ type party struct {
 }
 
 func (p party) row() []string {
-	counts := []string{p.name, report.Count(p.Tasks), report.Count(p.Placed), report.Count(p.Preempted)}
+	counts := []string{p.name, report.Count(p.Tasks), report.Count(p.Placed), report.Count(p.Preempted), report.Span(p.LostSeconds)}
 	return slices.Concat(counts, report.Waits(p.Tally), append(report.ByWeight(p.Reasons), "-")[:1])
 }
 
 func partyRows(heading string, parties []party) [][]string {
-	rows := [][]string{{heading, "TASKS", "PLACED", "EVICTED", "WAIT P50", "P95", "MAX", "MAIN REASON"}}
+	rows := [][]string{{heading, "TASKS", "PLACED", "EVICTED", "LOST", "WAIT P50", "P95", "MAX", "MAIN REASON"}}
 	for _, p := range worstOff(parties) {
 		rows = append(rows, p.row())
 	}
@@ -57,6 +57,7 @@ func replayTable(result *replay.Result, withUsers bool, out string) [][]string {
 	}
 	addCut("Roles", len(roles))
 	addCut("Users", len(users))
+	add("Policy", result.Policy)
 	add("Jobs", report.Count(result.JobCount))
 	if result.Slowdown > 0 {
 		add("Mean wait", report.Span(result.MeanWait))

@@ -13,7 +13,9 @@ import (
 
 // Result is what happened. Its JSON is the summary.
 type Result struct {
-	JobCount int `json:"jobs"`
+	// Policy names what was tried, to tell this result from others of the same trace. The caller sets it.
+	Policy   string `json:"policy"`
+	JobCount int    `json:"jobs"`
 	Tally
 	// MeanWait and Slowdown are means over Schedule, in which a gang or a job counts once, however many tasks it has.
 	MeanWait float64           `json:"mean_wait_seconds"`

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"math"
@@ -18,7 +19,9 @@ import (
 
 // Roles is quotas, weights and rules, and the line of each.
 type Roles struct {
-	File                               string
+	File string
+	// Checksum is short, and tells apart files of one name, such as the same file before and after an edit.
+	Checksum                           string
 	Quotas                             []store.Quota
 	Weights                            []store.Weight
 	Rules                              []store.RulesChange
@@ -39,7 +42,7 @@ func parseRoles(src *source) (*Roles, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", src.path, err)
 	}
-	roles := &Roles{File: src.path}
+	roles := &Roles{File: src.path, Checksum: fmt.Sprintf("%.3x", sha256.Sum256(src.text))}
 	for _, top := range tops {
 		if err := roles.read(top); err != nil {
 			return nil, err
