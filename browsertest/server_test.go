@@ -32,6 +32,7 @@ func buildAndRun(m *testing.M) error {
 		return fmt.Errorf("building the server: %w\n%s", err, output)
 	}
 	m.Run()
+	closeChromium()
 	return os.RemoveAll(folder)
 }
 
@@ -43,9 +44,10 @@ func check(t *testing.T, err error) {
 }
 
 type server struct {
-	t    *testing.T
-	url  string
-	stop func()
+	t      *testing.T
+	url    string
+	stop   func()
+	client *http.Client
 }
 
 // serve starts a server whose runs happen only on request. Later flags win.
@@ -54,7 +56,7 @@ func serve(t *testing.T, flags ...string) *server {
 	log, err := cmd.StderrPipe()
 	check(t, err)
 	check(t, cmd.Start())
-	s := &server{t: t, stop: func() { _, _ = cmd.Process.Kill(), cmd.Wait() }}
+	s := &server{t: t, client: http.DefaultClient, stop: func() { _, _ = cmd.Process.Kill(), cmd.Wait() }}
 	t.Cleanup(s.stop)
 	for lines := bufio.NewScanner(log); s.url == ""; {
 		if !lines.Scan() {
@@ -74,7 +76,7 @@ func (s *server) call(method, path, body string) string {
 	s.t.Helper()
 	request, err := http.NewRequest(method, s.url+path, strings.NewReader(body))
 	check(s.t, err)
-	reply, err := http.DefaultClient.Do(request)
+	reply, err := s.client.Do(request)
 	check(s.t, err)
 	defer func() { _ = reply.Body.Close() }()
 	text, err := io.ReadAll(reply.Body)
@@ -88,6 +90,25 @@ func (s *server) call(method, path, body string) string {
 func (s *server) post(path, body string) {
 	s.t.Helper()
 	s.call(http.MethodPost, path, body)
+}
+
+// submit gives a role a framework of the same name, and tasks of one GPU each.
+func (s *server) submit(role, user string, tasks int) {
+	s.t.Helper()
+	id := strings.ReplaceAll(role, "/", "-")
+	s.post("/v1/frameworks", fmt.Sprintf(`{"id": %q, "name": %[1]q, "roles": [%q], "mode": "tasks", "user": %q}`, id, role, user))
+	s.post("/v1/frameworks/"+id+"/tasks", fmt.Sprintf(`{"id": "job", "count": %d, "resources": "gpus:1"}`, tasks))
+}
+
+// roleHas checks a role's JSON, without its white space, for each text.
+func (s *server) roleHas(role string, texts ...string) {
+	s.t.Helper()
+	reply := strings.Join(strings.Fields(s.call(http.MethodGet, "/v1/roles/"+role, "")), "")
+	for _, text := range texts {
+		if !strings.Contains(reply, text) {
+			s.t.Errorf("%s lacks %s", reply, text)
+		}
+	}
 }
 
 // fill leaves eng/ml with 3 GPUs, which is its limit, and 2 tasks waiting. web has half a GPU.

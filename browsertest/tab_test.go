@@ -3,11 +3,15 @@ package browsertest
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/chromedp"
 )
@@ -19,14 +23,21 @@ type tab struct {
 	ctx context.Context
 }
 
-// open shows a page in a new browser. Any console message fails the test, unless it has one of the expected texts.
+// chromium is started by the first test that needs it. All share it, since starting one takes longer than most tests.
+var chromium, closeChromium = chromedp.NewContext(context.Background(),
+	chromedp.WithAllocatorOptions(chromedp.NoSandbox, chromedp.IgnoreCertErrors))
+
+var startChromium = sync.OnceValue(func() error { return chromedp.Do(chromium, chromedp.Navigate("about:blank")) })
+
+// open shows a page in a window with a profile of its own. Any console message fails the test, unless it has one of the expected texts.
 func open(t *testing.T, url string, expected ...string) *tab {
 	if _, err := exec.LookPath("chromium"); err != nil {
 		t.Skip("chromium is not installed")
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	check(t, startChromium())
+	ctx, cancel := context.WithTimeout(chromium, patience)
 	t.Cleanup(cancel)
-	ctx, closeBrowser := chromedp.NewContext(ctx, chromedp.WithAllocatorOptions(chromedp.NoSandbox, chromedp.WindowSize(1280, 900)))
+	ctx, closeWindow := chromedp.NewContext(ctx, chromedp.WithNewBrowserContext())
 	messages, done := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(done)
@@ -36,9 +47,9 @@ func open(t *testing.T, url string, expected ...string) *tab {
 			}
 		}
 	}()
-	t.Cleanup(func() { closeBrowser(); <-done })
+	t.Cleanup(func() { closeWindow(); <-done })
 	b := &tab{t, ctx}
-	b.do(chromedp.Navigate(url))
+	b.do(chromedp.EmulateViewport(1280, 900), chromedp.Navigate(url))
 	return b
 }
 
@@ -108,9 +119,46 @@ func (b *tab) hasRows(n int) {
 	b.until(fmt.Sprintf(`document.querySelectorAll("tbody tr").length === %d`, n))
 }
 
-// cancelPasswordPrompts does what a user without the password would.
+// lacks checks that the page does not have a text now.
+func (b *tab) lacks(text string) {
+	b.t.Helper()
+	if page := b.evaluate(`document.body.innerText.replace(/\s+/g, " ")`); strings.Contains(page, text) {
+		b.t.Errorf("the page says %q: %s", text, page)
+	}
+}
+
+// choose picks an option of a menu by its value.
+func (b *tab) choose(name, value string) {
+	b.t.Helper()
+	menu := fmt.Sprintf(`document.querySelector("select[name=%s]")`, name)
+	b.until(menu)
+	b.evaluate(fmt.Sprintf(`(%s.value = %q, %[1]s.dispatchEvent(new Event("change")), "")`, menu, value))
+}
+
+// download clicks, and returns the name and the content of the file that this saves.
+func (b *tab) download(selector string) (name, content string) {
+	b.t.Helper()
+	folder := b.t.TempDir()
+	progress := chromedp.Events(b.ctx, browser.DownloadProgress)
+	_, err := chromedp.Call(b.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{
+		Behavior: "allow", BrowserContextID: chromedp.FromContext(b.ctx).BrowserContextID, DownloadPath: folder, EventsEnabled: new(true),
+	})
+	check(b.t, err)
+	b.click(selector)
+	for event, err := range progress {
+		check(b.t, err)
+		if event.State == "completed" {
+			text, err := os.ReadFile(event.FilePath)
+			check(b.t, err)
+			return filepath.Base(event.FilePath), string(text)
+		}
+	}
+	return "", ""
+}
+
+// answerPasswordPrompts gives each prompt what answer returns. Without a password it cancels.
 // It must come before the page, since a poll that is already under way would be left at its prompt.
-func (b *tab) cancelPasswordPrompts() {
+func (b *tab) answerPasswordPrompts(answer func() (user, password string)) {
 	paused, prompts := chromedp.Events(b.ctx, fetch.RequestPaused), chromedp.Events(b.ctx, fetch.AuthRequired)
 	go func() {
 		for event, err := range paused {
@@ -122,9 +170,11 @@ func (b *tab) cancelPasswordPrompts() {
 	go func() {
 		for event, err := range prompts {
 			if err == nil {
-				_, _ = chromedp.Call(b.ctx, fetch.ContinueWithAuth, fetch.ContinueWithAuthParams{
-					RequestID: event.RequestID, AuthChallengeResponse: &fetch.AuthChallengeResponse{Response: "CancelAuth"},
-				})
+				response := &fetch.AuthChallengeResponse{Response: "CancelAuth"}
+				if user, password := answer(); password != "" {
+					response = &fetch.AuthChallengeResponse{Response: "ProvideCredentials", Username: user, Password: password}
+				}
+				_, _ = chromedp.Call(b.ctx, fetch.ContinueWithAuth, fetch.ContinueWithAuthParams{RequestID: event.RequestID, AuthChallengeResponse: response})
 			}
 		}
 	}()

@@ -2,15 +2,12 @@ package browsertest
 
 import (
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/chromedp/chromedp"
 )
 
 func TestALostServerIsReportedAndFoundAgain(t *testing.T) {
+	t.Parallel()
 	folder := "--work_dir=" + t.TempDir()
 	s := serve(t, folder).fill()
 	// The browser itself logs each call that gets no reply.
@@ -18,32 +15,31 @@ func TestALostServerIsReportedAndFoundAgain(t *testing.T) {
 	b.sees("Live", "3.5 of 8")
 	s.stop()
 	b.sees("The server is unreachable.", "Not live", "3.5 of 8")
+	b.visit("agents")
+	b.sees("Agents This could not be read")
+	b.lacks("The numbers are from")
 	serve(t, folder, "--port="+s.url[strings.LastIndex(s.url, ":")+1:])
-	b.sees("Live")
+	b.sees("Live", "gpu-1")
 	b.until(`!document.querySelector("#trouble *")`)
 }
 
-func TestCredentials(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "credentials.json")
-	admit := func(readerSecret string) {
-		check(t, os.WriteFile(file, []byte(`{"credentials": [{"principal": "admin", "secret": "the-admins-long-secret", "access": "admin"},
-			{"principal": "reader", "secret": "`+readerSecret+`"}]}`), 0o600))
-	}
-	admit("the-readers-long-secret")
-	s := serve(t, "--credentials="+file)
-	host := strings.TrimPrefix(s.url, "http://")
-	s.url = "http://admin:the-admins-long-secret@" + host
-	s.fill()
+// A call times out later than the test stops waiting, so neither step can pass by that.
+func TestAHangIsNoticedAndSoIsItsEnd(t *testing.T) {
+	t.Parallel()
+	p := serve(t).fill().behindProxy()
+	b := open(t, p.url)
+	b.sees("Live", "3.5 of 8")
+	p.intercept("GET", hang)
+	b.sees("Not live", "The server is unreachable.", "3.5 of 8")
+	p.restore()
+	b.sees("Live")
+}
 
-	b := open(t, "about:blank", "status of 403", "status of 401")
-	b.cancelPasswordPrompts()
-	b.do(chromedp.Navigate("http://reader:the-readers-long-secret@" + host + "/#/what-if?role=eng"))
-	b.enter(`[name="limits:gpus"]`, "5\r")
-	b.sees("eng +2 3 → 5")
-	b.click(".primary")
-	b.sees("You are not allowed to do this.")
-
-	admit("a-secret-that-has-changed")
-	s.call(http.MethodPost, "/v1/config/reload", "")
-	b.sees("The server needs credentials.", "Sign in")
+func TestALowRateLimitOnlySlowsThePage(t *testing.T) {
+	t.Parallel()
+	s := serve(t, `--rate_limits={"aggregate_default_qps": 1, "aggregate_default_capacity": 1}`)
+	s.call(http.MethodPost, "/v1/quotas", `{"role": "eng", "limits": {"gpus": 3}}`)
+	b := open(t, s.url+"/#/roles", "status of 429")
+	b.sees("1 role", "eng", "Due is what")
+	b.until(`!document.querySelector("#trouble *")`)
 }

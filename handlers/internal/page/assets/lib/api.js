@@ -1,11 +1,18 @@
 // Calls the server that the page came from.
 
+import { contact, noteReply, sleep } from "./pulse.js";
+
 /** @import {Agent, Framework, Task} from "./wire.js" */
 /** @import {Role} from "./wire-roles.js" */
 /** @typedef {Record<string, string | string[] | undefined>} Query */
 /** @typedef {{code?: string, errors?: {field: string, message: string}[], forceable?: boolean}} Problem */
 
-const patience = 30_000;
+/** The server gives up on its heaviest calls after 30 seconds, and says why. */
+const patience = 35_000;
+const restFactor = 4, longestRest = 30_000;
+
+/** How long to leave the server alone after a read that has just ended, which spares a busy one. @param {number} started */
+export const restAfter = (started) => Math.min((Date.now() - started) * restFactor, longestRest);
 
 /** A call that failed. Its status is 0 if no reply came. */
 export class Failure extends Error {
@@ -14,6 +21,14 @@ export class Failure extends Error {
     super(detail);
     this.problem = problem;
     this.status = status;
+  }
+
+  /** @param {unknown} error */
+  static of = (error) => (error instanceof Failure ? error : new Failure(500, String(error)));
+
+  /** Whether a change may have been made all the same. */
+  get inDoubt() {
+    return this.status >= 500 || (this.status === 0 && this.problem.code !== "unsent");
   }
 }
 
@@ -41,19 +56,40 @@ function noteClock(reply) {
   clockOffset = Math.abs(offset) > 5000 ? offset : 0;
 }
 
+let limitedAt = 0;
+
+/** Whether a rate limit has refused a call in the last minute. */
+export const isLimited = () => Date.now() - limitedAt < 60_000;
+
+/** @param {string} url @param {RequestInit} request */
+async function exchange(url, request) {
+  if (contact().aborted) throw new Failure(0, "The server is unreachable.", { code: "unsent" });
+  // A read can be made again, but only its reply says what became of a write.
+  const timeout = AbortSignal.timeout(patience), signal = request.method ? timeout : AbortSignal.any([timeout, contact()]);
+  try {
+    const reply = await fetch(url, { ...request, cache: "no-store", signal });
+    noteReply();
+    noteClock(reply);
+    return { reply, body: await reply.text() };
+  } catch {
+    throw timeout.aborted ? new Failure(504, "The answer took too long.") : new Failure(0, "The server did not answer.");
+  }
+}
+
 /** @template T @param {string} url @param {RequestInit} request @returns {Promise<T>} */
 async function call(url, request) {
-  let reply, body;
-  try {
-    reply = await fetch(url, { ...request, cache: "no-store", signal: AbortSignal.timeout(patience) });
-    body = await reply.text();
-  } catch {
-    throw new Failure(0, "The server did not answer.");
+  const deadline = Date.now() + patience;
+  for (;;) {
+    const { reply, body } = await exchange(url, request);
+    if (reply.ok) return JSON.parse(body || "null");
+    const wait = (Number(reply.headers.get("Retry-After")) || 1) * 1000;
+    if (reply.status === 429) limitedAt = Date.now();
+    if (reply.status !== 429 || Date.now() + wait > deadline) {
+      const problem = reply.headers.get("Content-Type")?.includes("problem+json") ? JSON.parse(body) : {};
+      throw new Failure(reply.status, problem.detail ?? `The reply had status ${reply.status}.`, problem);
+    }
+    await sleep(wait);
   }
-  noteClock(reply);
-  if (reply.ok) return JSON.parse(body || "null");
-  const problem = reply.headers.get("Content-Type")?.includes("problem+json") ? JSON.parse(body) : {};
-  throw new Failure(reply.status, problem.detail ?? `The reply had status ${reply.status}.`, problem);
 }
 
 /** @template T @param {string} path @param {Query} [query] @returns {Promise<T>} */
@@ -67,30 +103,37 @@ export const send = (method, path, body, query) => call(urlOf(path, query), { me
 
 /** How long a list is kept for each of its items: 300 are read at every poll, and 10,000 once a minute. */
 const keepPerItem = 6;
-const mostKept = 8;
+const mostKept = 14;
 
-/** @type {Map<string, {list: Promise<List<unknown>>, expires: number}>} */
-const lists = new Map();
+/** @type {Map<string, {answer: Promise<unknown>, expires: number}>} */
+const answers = new Map();
 
 /**
- * Reads a list, or returns it as it was last read. Tasks have no bound in number, so only their first page is read.
- * @template {keyof Kinds} K @param {K} kind @param {Query} [query]
+ * Reads something, or returns it as it was last read. Callers share a read that is under way.
+ * @template T @param {string} key @param {() => Promise<T>} read @param {(answer: T) => number} keepFor
  */
-export function list(kind, query = {}) {
-  const key = kind + queryString(query);
-  let entry = lists.get(key);
+export function kept(key, read, keepFor) {
+  let entry = answers.get(key);
   if (!entry || entry.expires <= Date.now()) {
-    const fresh = { list: readList(kind, query), expires: Infinity };
-    fresh.list.then(({ items }) => (fresh.expires = Date.now() + items.length * keepPerItem), () => (fresh.expires = 0));
+    const fresh = { answer: read(), expires: Infinity };
+    fresh.answer.then((answer) => (fresh.expires = Date.now() + keepFor(answer)), () => (fresh.expires = 0));
     entry = fresh;
   }
-  lists.delete(key);
-  lists.set(key, entry);
-  if (lists.size > mostKept) lists.delete([...lists.keys()][0]);
-  return /** @type {Promise<List<Kinds[K]>>} */ (entry.list);
+  answers.delete(key);
+  answers.set(key, entry);
+  if (answers.size > mostKept) answers.delete([...answers.keys()][0]);
+  return /** @type {Promise<T>} */ (entry.answer);
 }
 
-export const forgetLists = () => lists.clear();
+/** Has the next poll read everything afresh, as it must after a change. */
+export const forgetLists = () => answers.clear();
+
+/**
+ * Tasks have no bound in number, so only their first page is read.
+ * @template {keyof Kinds} K @param {K} kind @param {Query} [query]
+ */
+export const list = (kind, query = {}) =>
+  /** @type {Promise<List<Kinds[K]>>} */ (kept(kind + queryString(query), () => readList(kind, query), ({ items }) => items.length * keepPerItem));
 
 /** @param {keyof Kinds} kind @param {Query} query @returns {Promise<List<unknown>>} */
 async function readList(kind, query) {

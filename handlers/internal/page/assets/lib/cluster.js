@@ -1,21 +1,28 @@
 // Reads the totals that every view needs, and remembers them while the page is open.
 
-import { get, list } from "./api.js";
+import { get, isLimited, kept, list } from "./api.js";
 import { amountIn, inOrder } from "./format.js";
 
 /** @import {Scalars} from "./wire.js" */
 /** @import {Caller, Role} from "./wire-roles.js" */
 /** @typedef {{name: string, total: number, allocated: number, offered: number}} Resource */
-/** @typedef {Awaited<ReturnType<typeof readCluster>>} Cluster */
+/** @typedef {Awaited<ReturnType<typeof readTotals>>} Cluster */
 /** @typedef {{time: number, fullness: Map<string, number>, shares: Map<string, number>}} Sample */
 
 const mostSamples = 300;
+/** The totals are kept for less than a poll's pause, so that only searches and links reuse them. */
+const keepTotalsFor = 1500, keepCallerFor = 60_000;
+/** A rate limit leaves few calls, and the view's own matter more. */
+const keepLimitedMetricsFor = 20_000;
 
 /** @type {Sample[]} */
 let samples = [];
 
 /** @param {string} role */
 export const parentOf = (role) => role.slice(0, Math.max(role.lastIndexOf("/"), 0));
+
+/** A role's ancestors from the top down, and itself. @param {string} role */
+export const lineage = (role) => role.split("/").map((_, i, parts) => parts.slice(0, i + 1).join("/"));
 
 /** @template T @param {T[]} items @param {(item: T) => number} valueOf */
 export const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(item), 0);
@@ -26,15 +33,19 @@ export const treeOrder = (a, b) => (a.role.replaceAll("/", "\0") < b.role.replac
 /** The keys under a prefix, without it. None is a framework's, since those may be switched off. @param {string} prefix */
 async function metrics(prefix) {
   /** @type {Scalars} */
-  const snapshot = await get("metrics/snapshot", { prefix });
+  const snapshot = await kept(prefix, () => get("metrics/snapshot", { prefix }), () => (isLimited() ? keepLimitedMetricsFor : 0));
   return Object.fromEntries(Object.entries(snapshot).map(([key, value]) => [key.slice(prefix.length), value ?? 0]));
 }
 
-export async function readCluster() {
+export const readCluster = () => kept("cluster", readTotals, () => keepTotalsFor);
+
+async function readTotals() {
   // One call goes first, so that a browser that needs credentials asks for them once.
-  /** @type {Caller} */
-  const caller = await get("v1/whoami");
-  const [totals, agents, tasks, roles] = await Promise.all([metrics("allocator/mesos/resources/"), metrics("master/slaves_"), metrics("master/tasks_"), list("roles")]);
+  const roles = await list("roles");
+  const [caller, totals, agents, tasks] = await Promise.all([
+    /** @type {Promise<Caller>} */ (kept("caller", () => get("v1/whoami"), () => keepCallerFor)),
+    metrics("allocator/mesos/resources/"), metrics("master/slaves_"), metrics("master/tasks_"),
+  ]);
   const top = roles.items.filter(({ role }) => !parentOf(role));
   const resources = resourcesOf(totals, top);
   remember(resources, roles.items);

@@ -54,15 +54,16 @@ export const legend = (series, palette) => h("ul.legend", {}, series.map(({ name
   h("li", {}, h("i.swatch", { "--colour": palette[i] }), h("span.name", {}, name), value && h("b", {}, value))));
 
 /**
- * A bar of what is allocated and offered, with marks for a guarantee and a limit.
- * @param {{total: number, allocated: number, offered?: number, guarantee?: number, limit?: number}} amounts
+ * A bar of what is allocated and offered, with marks for what is due, a guarantee and a limit.
+ * @param {{total: number, allocated: number, offered?: number, due?: number, guarantee?: number, limit?: number}} amounts
  */
-export function meter({ total, allocated, offered, guarantee, limit }) {
+export function meter({ total, allocated, offered, due, guarantee, limit }) {
   /** @param {string} tag @param {number} value */
   const at = (tag, value) => h(tag, { "--at": total > 0 ? Math.min(value / total, 1) : 0 });
   return h("div.meter", { "aria-hidden": "true" },
     limit !== undefined && at("i.limit", limit),
     offered ? at("i.offered", allocated + offered) : undefined,
     at("i.allocated", allocated),
-    guarantee ? at("i.guarantee", guarantee) : undefined);
+    guarantee ? at("i.guarantee", guarantee) : undefined,
+    due ? at("i.due", due) : undefined);
 }

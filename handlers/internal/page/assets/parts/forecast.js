@@ -10,25 +10,31 @@ import { paged } from "./layout.js";
 /** @param {Forecast} forecast @param {string[]} names of resources */
 export function forecastTable({ roles, preempted }, names) {
   /** @param {Outlook} role */
-  const moves = (role) => Number(bundle(role.current.allocated) !== bundle(role.settled.allocated));
+  const moves = (role) => Number(bundle(role.settled_without.allocated) !== bundle(role.settled.allocated));
   /** @type {import("./layout.js").Column<Outlook>[]} */
   const columns = [
     { name: "Role", kind: "name", cell: ({ role }) => role },
     ...names.map((name) => ({ name: title(name), kind: "number", cell: (/** @type {Outlook} */ role) => shift(role, name) })),
-    { name: "Waiting", kind: "number", cell: ({ current, settled }) => h("span.quiet", {}, `${number(current.pending_tasks)} → ${number(settled.pending_tasks)}`) },
+    { name: "Waiting", kind: "number", cell: waiting },
   ];
   return paged(roles.toSorted((a, b) => moves(b) - moves(a) || treeOrder(a, b)), { columns, key: ({ role }) => role }, [
-    h("b", {}, `The next run would evict ${preempted.length > 0 ? count(preempted.length, "task") : "nothing"}. `),
-    "The table goes from now to where today's tasks would stand if placed afresh.",
+    h("b", {}, !roles.some(moves) && "This moves nothing among today's tasks. ", `The next run would evict ${preempted.length > 0 ? count(preempted.length, "task") : "nothing"}. `),
+    "The table has the change's own effect: where today's tasks would stand if placed afresh, without it and with it.",
   ]);
 }
 
+/** @param {Outlook} role */
+const waiting = ({ settled_without: { pending_tasks: from }, settled: { pending_tasks: to } }) =>
+  h("span.quiet", {}, from !== to && `${number(from)} → `, number(to));
+
 /** @param {Outlook} role @param {string} name */
-function shift({ current, settled }, name) {
-  const from = amountIn(current.allocated, name), to = amountIn(settled.allocated, name);
-  if (from === to) return h("span.quiet", {}, amount(name, to));
+function shift({ current, settled_without, settled }, name) {
+  const [held, from, to] = [current, settled_without, settled].map(({ allocated }) => amountIn(allocated, name));
   return [
-    h(to > from ? "span.change.good" : "span.change.bad", {}, (to > from ? "+" : "−") + amount(name, Math.abs(to - from))),
-    h("small", {}, `${amount(name, from)} → ${amount(name, to)}`),
+    from === to ? h("span.quiet", {}, amount(name, to)) : [
+      h(to > from ? "span.change.good" : "span.change.bad", {}, (to > from ? "+" : "−") + amount(name, Math.abs(to - from))),
+      h("small", {}, `${amount(name, from)} → ${amount(name, to)}`),
+    ],
+    held !== from && h("small", {}, `holds ${amount(name, held)} now`),
   ];
 }

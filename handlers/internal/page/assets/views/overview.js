@@ -1,17 +1,22 @@
 // How full the cluster is, who has what, and who waits.
 
 import { list } from "../lib/api.js";
-import { parentOf } from "../lib/cluster.js";
+import { latest } from "../lib/background.js";
 import { h } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
+import { isShort, overFirst, readStandings, underFirst } from "../lib/standing.js";
 import { fullness } from "../parts/fullness.js";
 import { card, caveat, heading, link, nothing, table, tag } from "../parts/layout.js";
 import { machines } from "../parts/machines.js";
-import { meterKey, roleLayout, shares } from "../parts/roletree.js";
+import { isFlat, orderChoice, ordered, roleKey, roleLayout } from "../parts/roletree.js";
+import { shares } from "../parts/shares.js";
+import { unread } from "../parts/trouble.js";
 import { longestWaits, readWaits } from "../parts/waits.js";
 import { welcome } from "../parts/welcome.js";
 
-const mostRoles = 10, mostResources = 3;
+/** @import {Standing} from "../lib/standing.js" */
+
+const usualRoles = 10, mostShort = 25, leastOthers = 3, mostResources = 3;
 
 let guiding = false;
 
@@ -20,27 +25,36 @@ export async function overview(cluster) {
   // The commands stay after the first has run, until there is a task to show.
   guiding = cluster.agents === 0 || (guiding && cluster.running + cluster.waiting === 0);
   if (guiding) return () => welcome(cluster.agents > 0);
-  const [agents, waits] = await Promise.all([list("agents"), readWaits()]);
+  const standings = readStandings(cluster), waits = latest("waits", readWaits), agents = latest("agents", () => list("agents"));
   return () => [
     heading("Overview", [`${count(cluster.agents, "agent")} · ${count(cluster.running, "task")} placed · ${number(cluster.waiting)} waiting `,
       cluster.unreachable > 0 && tag(`${count(cluster.unreachable, "agent")} unreachable`, "bad")]),
     fullness(cluster),
+    h("div.columns.split", {},
+      whoHasWhat(standings(), cluster.resources.slice(0, mostResources)),
+      card("Longest waits", link("All waiting", "waiting"), waits.value ? longestWaits(waits.value) : unread(waits.failure))),
     h("div.columns", {},
-      card("Who has what", link("All roles", "roles"), tree(cluster)),
-      card("Longest waits", link("All waiting", "waiting"), longestWaits(waits))),
-    h("div.columns", {},
-      card("Dominant shares", h("small", {}, "Divided by weight, so equal is fair"), shares(cluster, "")),
-      card("Agents", link("All agents", "agents"), h("div.body", {}, machines(agents.items), caveat(agents) && h("small", {}, caveat(agents))))),
+      card("Dominant shares", undefined, shares(cluster, "")),
+      card("Agents", link("All agents", "agents"), !agents.value ? unread(agents.failure)
+        : h("div.body", {}, machines(agents.value.items), caveat(agents.value) && h("small", {}, caveat(agents.value))))),
   ];
 }
 
-/** @param {import("../lib/cluster.js").Cluster} cluster */
-function tree({ roles, resources }) {
-  if (roles.length === 0) return nothing("No roles yet", "A role appears with its first framework, quota or weight.");
-  const shown = roles.length <= mostRoles ? roles
-    : roles.filter(({ role }) => !parentOf(role)).sort((a, b) => b.dominant_share - a.dominant_share).slice(0, mostRoles);
-  return [
-    table(shown, roleLayout(resources.slice(0, mostResources), false)),
-    h("div.foot", {}, meterKey(), shown.length < roles.length && `The largest top-level roles, of ${count(roles.length, "role")}`),
-  ];
+/** @param {import("../lib/standing.js").Standings} read @param {import("../lib/cluster.js").Resource[]} resources */
+function whoHasWhat(read, resources) {
+  const { standings } = read;
+  if (standings.length === 0) return card("Who has what", undefined, nothing("No roles yet", "A role appears with its first framework, quota or weight."));
+  const shown = notable(standings), cut = shown.length < standings.length, usual = standings.length > usualRoles ? "under" : "name";
+  const unseen = standings.filter(isShort).length - mostShort;
+  return card("Who has what", h("div.controls", {}, orderChoice(usual), link("All roles", "roles")),
+    table(ordered(shown, usual), roleLayout(resources, cut || isFlat(usual), false)),
+    h("div.foot", {}, roleKey(read), cut && h("span", {}, `${number(shown.length)} of ${count(standings.length, "role")}. `,
+      unseen > 0 ? link(`Also starved or under: ${number(unseen)} more`, "roles", { sort: "under" }) : read.shares.value && "None of the others is starved or under.")));
+}
+
+/** Those that are short come first. The table grows for them, and keeps room for some that have too much. @param {Standing[]} standings */
+function notable(standings) {
+  const short = standings.filter(isShort).sort(underFirst).slice(0, mostShort);
+  const others = standings.filter((role) => !isShort(role)).sort((a, b) => b.beyond.length - a.beyond.length || overFirst(a, b) || b.dominant_share - a.dominant_share);
+  return [...short, ...others.slice(0, Math.max(usualRoles - short.length, leastOthers))];
 }

@@ -1,17 +1,28 @@
-// The role tree, with use against quota, and shares over time.
+// The role tree, with use against due and quota, house rules, and shares over time.
 
 import { parentOf } from "../lib/cluster.js";
 import { h } from "../lib/dom.js";
+import { count, number } from "../lib/format.js";
 import { param } from "../lib/route.js";
-import { card, choice, heading, matching, paged, search } from "../parts/layout.js";
-import { meterKey, roleLayout, shares } from "../parts/roletree.js";
+import { isShort, readStandings } from "../lib/standing.js";
+import { card, choice, heading, link, matching, paged, search } from "../parts/layout.js";
+import { isFlat, orderChoice, ordered, roleKey, roleLayout } from "../parts/roletree.js";
+import { houseRules } from "../parts/rules.js";
+import { shares } from "../parts/shares.js";
 
 /** @type {import("./all.js").View} */
 export async function roles(cluster) {
   const parents = [...new Set(cluster.roles.map(({ role }) => parentOf(role)))].map((parent) => [parent, parent ? `Within ${parent}` : "Top-level roles"]);
-  return () => [
-    heading("Roles", "Each bar spans the whole cluster, and a role's amounts include its children's.", search("Search roles")),
-    h("section.card", {}, paged(matching(cluster.roles, ({ role }) => [role]), roleLayout(cluster.resources, param("q") !== ""), cluster.roles.length > 0 && meterKey())),
-    card("Dominant shares", parents.length > 1 && choice("within", "Roles to compare", parents), shares(cluster, param("within"))),
-  ];
+  const standings = readStandings(cluster);
+  return () => {
+    const read = standings(), shown = matching(read.standings, ({ role, users }) => [role, ...users]), short = shown.filter(isShort).length;
+    const summary = [count(shown.length, "role"), short > 0 && [", ", link(`${number(short)} starved or under`, "roles", { sort: "under", q: param("q") })],
+      ". A bar spans the whole cluster, and a role's amounts include its children's."];
+    return [
+      heading("Roles", summary, search("Search roles and users"), orderChoice("name")),
+      h("section.card", {}, paged(ordered(shown, "name"), roleLayout(cluster.resources, param("q") !== "" || isFlat("name"), true), shown.length > 0 && roleKey(read))),
+      houseRules(shown),
+      card("Dominant shares", parents.length > 1 && choice("within", "Roles to compare", parents), shares(cluster, param("within"))),
+    ];
+  };
 }

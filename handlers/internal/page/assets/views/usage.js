@@ -1,60 +1,74 @@
 // Who used how much, by role and day.
 
-import { get, now, urlOf } from "../lib/api.js";
-import { sum } from "../lib/cluster.js";
+import { latest } from "../lib/background.js";
+import { parentOf, sum } from "../lib/cluster.js";
+import { downloadCSV } from "../lib/csv.js";
 import { h } from "../lib/dom.js";
-import { amountIn, inOrder, isBytes, number, percent, title } from "../lib/format.js";
+import { inOrder, number, percent, title } from "../lib/format.js";
+import { bySubtree, hours, hoursUnit, lastDays, readHistory } from "../lib/history.js";
 import { param } from "../lib/route.js";
 import { colours, coloursOf, legend, meter, plot, roundUp } from "../parts/charts.js";
-import { card, choice, heading, nothing, paged } from "../parts/layout.js";
+import { button, card, choice, heading, nothing, paged } from "../parts/layout.js";
+import { branch } from "../parts/roletree.js";
+import { unread } from "../parts/trouble.js";
 
 /** @import {UsageGroup} from "../lib/wire-roles.js" */
 /** @typedef {[role: string, groups: UsageGroup[]]} Row */
 
-const dayLength = 86_400_000, keepFor = 15_000;
-const periods = [["", "Last 7 days"], ["30", "Last 30 days"], ["90", "Last 90 days"]];
-
 /** Past days are read from the server's disk, so not at every poll. */
-let kept = { from: "", readAt: 0, groups: /** @type {UsageGroup[]} */ ([]) };
+const keepFor = 15_000;
+const periods = [["", "Last 7 days"], ["30", "Last 30 days"], ["90", "Last 90 days"]];
+/** No role has a space in its name. */
+const everyone = "All roles";
 
 /** @type {import("./all.js").View} */
 export async function usage() {
-  const length = Number(periods.find(([value]) => value === param("days"))?.[0]) || 7;
-  const days = Array.from({ length }, (_, i) => new Date(now() - (length - 1 - i) * dayLength).toISOString().slice(0, 10));
-  const query = { from: days[0], to: days[length - 1], group_by: "day,role" };
-  if (kept.from !== query.from || Date.now() - kept.readAt > keepFor) {
-    /** @type {{groups: UsageGroup[]}} */
-    const { groups } = await get("v1/usage/history", query);
-    kept = { from: query.from, readAt: Date.now(), groups };
-  }
-  const { groups } = kept, names = inOrder(groups.flatMap((group) => Object.keys(group.resource_seconds)));
-  return () => [
-    heading("Usage", "What tasks held, by role and UTC day. A role's children are counted apart.", choice("days", "Period", periods),
-      h("a.button", { href: urlOf("v1/usage/history", { ...query, format: "csv" }), download: `usage-${query.from}-${query.to}.csv` }, "Download CSV")),
-    names.length > 0 ? report(groups, names, days) : h("section.card", {}, nothing("No usage yet", "No task held resources in this period.")),
-  ];
+  // The period is read where it is drawn, so that one's numbers never stand under another's name.
+  return () => {
+    const days = lastDays(Number(periods.find(([value]) => value === param("days"))?.[0]) || 7), [from, to] = [days[0], days.at(-1)];
+    const { value: groups, failure } = latest(`usage ${from} ${to}`, () => readHistory(days, "day,role"), keepFor);
+    const names = inOrder([...new Set(groups?.flatMap((group) => Object.keys(group.resource_seconds)))]);
+    const chosen = names.includes(param("resource")) ? param("resource") : names[0], rows = tree(groups ?? [], chosen);
+    const top = heading("Usage", `What tasks held from ${from} to ${to}, UTC. A role's hours include its children's.`, choice("days", "Period", periods),
+      button("button", "Download CSV", names.length > 0, () => downloadCSV(`usage-${from}-to-${to}.csv`, sheet(rows, names, chosen))));
+    if (!groups || names.length === 0) return [top, h("section.card", {}, groups ? nothing("No usage yet", "No task held resources in this period.") : unread(failure))];
+    return [
+      top,
+      card(`${hoursUnit(chosen)} by day`, choice("resource", "Resource", names.map((name) => [name, title(name)])),
+        chart(largestFirst([...Map.groupBy(groups, (group) => group.key.role)], chosen), chosen, days)),
+      h("section.card", {}, paged(rows, layout(names, chosen, hours(groups, chosen)))),
+    ];
+  };
 }
 
-/** @param {UsageGroup[]} groups @param {string} name */
-const hours = (groups, name) => sum(groups, (group) => amountIn(group.resource_seconds, name)) / 3600 / (isBytes(name) ? 1024 : 1);
+/** @param {Row[]} rows @param {string} name */
+const largestFirst = (rows, name) => rows.sort((a, b) => hours(b[1], name) - hours(a[1], name));
 
-/** @param {string} name */
-const unit = (name) => (isBytes(name) ? `${title(name)} GiB-hours` : `${title(name).replace(/PUs$/, "PU")}-hours`);
+/** The whole cluster, and then each subtree right after its parent. @param {UsageGroup[]} groups @param {string} name */
+function tree(groups, name) {
+  const children = Map.groupBy([...bySubtree(groups)].filter(([role]) => role), ([role]) => parentOf(role));
+  /** @param {string} parent @returns {Row[]} */
+  const under = (parent) => largestFirst(children.get(parent) ?? [], name).flatMap((row) => [row, ...under(row[0])]);
+  return /** @type {Row[]} */ ([[everyone, groups], ...under("")]);
+}
 
-/** @param {UsageGroup[]} groups @param {string[]} names @param {string[]} days */
-function report(groups, names, days) {
-  const chosen = names.includes(param("resource")) ? param("resource") : names[0], total = hours(groups, chosen);
-  const rows = [...Map.groupBy(groups, (group) => group.key.role)].sort((a, b) => hours(b[1], chosen) - hours(a[1], chosen));
-  /** @type {import("../parts/layout.js").Column<Row>[]} */
-  const columns = [
-    { name: "Role", kind: "name", cell: ([role]) => role },
-    { name: `Part of all ${unit(chosen)}`, kind: "metered wide",
+/** @param {string[]} names @param {string} chosen @param {number} total @returns {import("../parts/layout.js").Layout<Row>} */
+const layout = (names, chosen, total) => ({
+  key: ([role]) => role,
+  columns: [
+    { name: "Role", kind: "name", cell: ([role]) => (role === everyone ? role : branch(role, false, role)) },
+    { name: `Part of all ${hoursUnit(chosen)}`, kind: "metered wide",
       cell: ([, own]) => [h("div.use", {}, percent(hours(own, chosen) / (total || 1))), meter({ total, allocated: hours(own, chosen) })] },
-    ...names.map((name) => ({ name: unit(name), kind: "number", cell: (/** @type {Row} */ [, own]) => number(hours(own, name)) })),
-  ];
+    ...names.map((name) => ({ name: hoursUnit(name), kind: "number", cell: (/** @type {Row} */ [, own]) => number(hours(own, name)) })),
+  ],
+});
+
+/** The table, with all its pages. @param {Row[]} rows @param {string[]} names @param {string} chosen */
+function sheet(rows, names, chosen) {
+  const total = hours(rows[0][1], chosen) || 1;
   return [
-    card(`${unit(chosen)} by day`, choice("resource", "Resource", names.map((name) => [name, title(name)])), chart(rows, chosen, days)),
-    h("section.card", {}, paged(rows, { columns, key: ([role]) => role })),
+    ["Role", `Part of all ${hoursUnit(chosen)} (%)`, ...names.map(hoursUnit)],
+    ...rows.map(([role, own]) => [role, (100 * hours(own, chosen)) / total, ...names.map((name) => hours(own, name))]),
   ];
 }
 

@@ -1,127 +1,157 @@
 // Edit a role's quota or weight, see who would gain and lose, and apply it.
 
-import { Failure, forgetLists, send } from "../lib/api.js";
+import { Failure, forgetLists } from "../lib/api.js";
+import { bounds, changeOf, faultsOf, inForce, isEdited, isStale, maySet, preview, save, unset } from "../lib/change.js";
 import { h, valueOf } from "../lib/dom.js";
-import { inOrder, isBytes, scalar, title } from "../lib/format.js";
-import { param, redraw, reload } from "../lib/route.js";
+import { inOrder, title } from "../lib/format.js";
+import { param, redraw, reload, setParams } from "../lib/route.js";
 import { forecastTable } from "../parts/forecast.js";
-import { button, card, choice, heading, nothing } from "../parts/layout.js";
-import { describe } from "../parts/trouble.js";
+import { button, card, heading, nothing } from "../parts/layout.js";
+import { barred, label, notice, notPreviewed, notSaved, saved, stale } from "../parts/outcome.js";
 
-/** @import {Forecast, Role} from "../lib/wire-roles.js" */
-/** @typedef {{quotas: object[], weights: object[]}} Change */
+/** @import {Edits, Preview} from "../lib/change.js" */
+/** @import {Cluster} from "../lib/cluster.js" */
+/** @import {Settings} from "../lib/wire-roles.js" */
 
 /**
  * Each edit makes a new draft, so only the change that was previewed can be applied.
- * @typedef {{role: string, edits: Map<string, string>, force?: boolean, busy?: boolean, preview?: {change: Change, forecast: Forecast}, notice?: string[]}} Draft
+ * @typedef {object} Draft
+ * @property {string} role
+ * @property {Edits} edits
+ * @property {boolean} force
+ * @property {boolean} [busy]
+ * @property {Preview} [preview]
+ * @property {Map<string, string>} [faults] of the last refusal, by field
+ * @property {import("../parts/outcome.js").Notice} [outcome]
  */
 
-const bounds = /** @type {const} */ (["guarantees", "limits"]);
+/** @param {string} role @returns {Draft} */
+const blank = (role) => ({ role, edits: new Map(), force: false });
 
-/** @type {Draft} */
-let draft = { role: "", edits: new Map() };
+let draft = blank("");
+/** Whether the role's name is typed, rather than chosen. */
+let naming = false;
+
+// Edits outlast a look at another view, but Force is meant for one change.
+addEventListener("hashchange", () => ([draft, naming] = [{ ...blank(draft.role), edits: draft.edits }, false]));
 
 /** @type {import("./all.js").View} */
-export async function whatIf({ roles, resources }) {
+export async function whatIf(cluster) {
+  const { roles, resources, caller } = cluster, usual = roles.find(({ role }) => maySet(caller, role)) ?? roles.at(0);
   return () => {
-    const role = roles.find((each) => each.role === param("role")) ?? roles.at(0);
-    const top = heading("What if", "Try a quota or a weight. Nothing changes until you apply it.");
-    if (!role) return [top, h("section.card", {}, nothing("No roles yet", "A role appears with its first framework, quota or weight."))];
-    if (draft.role !== role.role) draft = { role: role.role, edits: new Map() };
-    const names = resources.map(({ name }) => name), { preview, notice, busy } = draft;
-    return [top, h("div.columns.aside", {},
-      card("Change", undefined, form(role, roles, inOrder([...names, ...Object.keys(role.guarantees), ...Object.keys(role.limits)]))),
-      card("Who gains and who loses", button("button.primary", "Apply", preview !== undefined && !busy, () => void attempt(apply)),
-        h("div", { role: "status" }, notice && h("div.body", {}, h(`div.notice.${notice[0]}`, {}, h("p", {}, h("strong", {}, notice[1]), ` ${notice[2]}`)))),
-        preview ? forecastTable(preview.forecast, names) : !notice && nothing(busy ? "Working it out…" : "No preview yet", "Edit a value, then choose Preview.")))];
+    naming ||= !usual && !param("role");
+    const name = naming ? param("role") : param("role") || draft.role || (usual?.role ?? "");
+    if (draft.role !== name) draft = blank(name);
+    const role = roles.find((each) => each.role === name) ?? unset(name), bar = barred(caller, name, draft.force);
+    const names = inOrder([...resources.map((resource) => resource.name), ...Object.keys(role.guarantees), ...Object.keys(role.limits)]);
+    return [
+      heading("What if", "Try a quota or a weight. Nothing changes until you apply it."),
+      bar && notice(bar),
+      h("div.columns.aside", {},
+        card("Change", usual && button("button.small", naming ? "Choose a role" : "New role", true, switchNaming), form(role, roles, names)),
+        answer(role, cluster, !bar)),
+    ];
   };
 }
 
-/** @param {Role} role @param {Role[]} roles @param {string[]} names */
+function switchNaming() {
+  [draft, naming] = [blank(""), !naming];
+  setParams({ role: "" });
+  /** @type {HTMLElement | null} */ (document.querySelector("[name=role]"))?.focus();
+}
+
+/** @param {Settings} role @param {Cluster} cluster @param {boolean} allowed */
+function answer(role, { resources }, allowed) {
+  const { preview, busy, faults, outcome } = draft, refused = faults?.has("if_version") ?? false;
+  const outdated = preview && !busy && isStale(preview, role), empty = preview && Object.keys(preview.change).length === 0;
+  const notices = [!(refused && outdated) && outcome, outdated && stale(role, refused), empty && noEdit].filter((each) => typeof each === "object");
+  const ready = allowed && preview !== undefined && !(busy || outdated || refused || empty);
+  return card("Who gains and who loses", button("button.primary", busy && preview ? "Saving…" : "Apply", ready, () => preview && void apply(preview)),
+    h("div.answer", { role: "status" }, notices.length > 0 && h("div.body", {}, notices.map(notice))),
+    preview ? forecastTable(preview.forecast, resources.map(({ name }) => name))
+      : !outcome && nothing(busy ? "Working it out…" : "No preview yet", "Edit a value, then choose Preview."));
+}
+
+/** @type {import("../parts/outcome.js").Notice} */
+const noEdit = ["info", "There is nothing to apply.", "No value differs from what is in force."];
+
+/** @param {Settings} role @param {Settings[]} roles @param {string[]} names */
 function form(role, roles, names) {
   /** @param {Event} event */
   function onsubmit(event) {
     event.preventDefault();
-    void attempt(async (mine) => {
-      const change = changeOf(role, names);
-      mine.preview = { change, forecast: await send("POST", "v1/what-if", change, forced(mine)) };
-    });
+    void tryOut(role, names);
   }
   return h("form.form.body", { onsubmit },
-    h("div.pair", {},
-      h("label", {}, "Role", choice("role", "Role", roles.map((each) => [each.role, each.role]))),
-      h("label", {}, "Weight", field("weight", "Weight", String(role.weight), "1"))),
+    h("div.pair", {}, h("label", {}, "Role", roleField(role, roles)), h("label", {}, "Weight", field(role, "weight", "1"))),
+    role.role && !role.version && h("small", {}, "This role has no frameworks or settings. A quota or a weight creates it."),
     h("div.quota", {}, h("span"), h("small", {}, "Guarantee"), h("small", {}, "Limit"),
-      names.map((name) => [h("span.name", {}, title(name)), bounds.map((bound) => field(`${bound}:${name}`, `${title(name)} ${bound}`, exact(role, bound, name), "none"))])),
+      names.map((name) => [h("span.name", {}, title(name)), bounds.map((bound) => field(role, `${bound}.${name}`, "none"))])),
     h("small", {}, "Memory and disk are in MiB, or take a unit, as in 64GB."),
-    h("label.check", {}, h("input", { type: "checkbox", checked: draft.force, onchange: () => edit(draft.edits, !draft.force) }),
+    h("label.check", {}, h("input", { type: "checkbox", checked: draft.force, onchange: () => edit({ force: !draft.force }) }),
       "Force: allow a limit below today's use, or guarantees beyond capacity"),
-    h("div.controls", {}, h("button", { type: "submit" }, "Preview"), button("button", "Reset", draft.edits.size > 0, () => edit(new Map()))));
+    h("div.controls", {}, h("button", { type: "submit" }, "Preview"), button("button", "Reset", draft.edits.size > 0 || draft.force, () => edit(blank(draft.role)))));
 }
 
-/** @param {string} name @param {string} label @param {string} inForce @param {string} placeholder */
-const field = (name, label, inForce, placeholder) => h("input", {
-  name, placeholder, "aria-label": label, autocomplete: "off", value: draft.edits.get(name) ?? inForce, "data-edited": draft.edits.has(name),
-  oninput: (event) => edit(new Map(draft.edits).set(name, valueOf(event))),
+/** @param {Settings} role @param {Settings[]} roles */
+function roleField(role, roles) {
+  const common = { name: "role", "aria-invalid": draft.faults?.has("role") && "true" };
+  if (!naming) {
+    return h("select", { ...common, onchange: (event) => setParams({ role: valueOf(event) }) },
+      [...(role.version ? [] : [role]), ...roles].map((each) => h("option", { value: each.role, selected: each === role }, each.role)));
+  }
+  /** @param {Event} event */
+  function oninput(event) {
+    draft = { ...blank(valueOf(event).trim()), edits: draft.edits };
+    setParams({ role: draft.role });
+  }
+  return h("input", { ...common, oninput, value: role.role, required: true, placeholder: "team/project", autocomplete: "off", autocapitalize: "off" });
+}
+
+/** @param {Settings} role @param {string} name @param {string} placeholder */
+const field = (role, name, placeholder) => h("input", {
+  name, placeholder, "aria-label": label(name), autocomplete: "off", value: draft.edits.get(name) ?? inForce(role, name),
+  "data-edited": isEdited(role, draft.edits, name), "aria-invalid": draft.faults?.has(name) && "true",
+  oninput: (event) => edit({ edits: new Map(draft.edits).set(name, valueOf(event)) }),
 });
 
-/** @param {Draft} mine */
-const forced = ({ force }) => ({ force: force ? "true" : "" });
-
-/** @param {Map<string, string>} edits @param {boolean} [force] */
-function edit(edits, force = draft.force) {
-  draft = { role: draft.role, edits, force };
+/** @param {Partial<Draft>} changes */
+function edit(changes) {
+  draft = { role: draft.role, edits: draft.edits, force: draft.force, ...changes };
   redraw();
 }
 
-/** A bound as text that the server reads back unchanged. @param {Role} role @param {typeof bounds[number]} bound @param {string} name */
-function exact(role, bound, name) {
-  const value = scalar(role[bound], name);
-  return value && isBytes(name) && value % 1024 === 0 ? `${value / 1024}GB` : String(value ?? "");
-}
-
-/** @param {Role} role @param {string[]} names @returns {Change} */
-function changeOf(role, names) {
-  const edited = bounds.filter((bound) => names.some((name) => draft.edits.has(`${bound}:${name}`))).map((bound) => {
-    const texts = names.map((name) => [name, (draft.edits.get(`${bound}:${name}`) ?? exact(role, bound, name)).trim()]);
-    return [bound, Object.fromEntries(texts.filter(([, text]) => text))];
-  });
-  const weight = draft.edits.get("weight")?.trim();
-  return {
-    quotas: edited.length > 0 ? [{ role: role.role, ...Object.fromEntries(edited) }] : [],
-    // What is not a number goes as it is, for the server to refuse.
-    weights: weight === undefined ? [] : [{ role: role.role, weight: Number.isFinite(Number(weight)) ? Number(weight || 1) : weight }],
-  };
-}
-
-/** @param {Draft} mine */
-async function apply(mine) {
-  const { quotas, weights } = mine.preview?.change ?? { quotas: [], weights: [] };
-  // The quota goes first, being the one that the cluster may refuse.
-  if (quotas.length > 0) {
-    await send("POST", "v1/quotas", quotas, forced(mine));
-    mine.notice = ["warn", "The quota is applied, but the weight may not be.", ""];
-  }
-  if (weights.length > 0) await send("POST", "v1/weights", weights);
-  Object.assign(mine, { edits: new Map(), preview: undefined, notice: ["good", "Applied.", `The change to ${mine.role} is in force.`] });
-  forgetLists();
-  reload();
-}
-
-/** @param {(mine: Draft) => Promise<void>} step */
-async function attempt(step) {
+/** @param {Settings} role @param {string[]} names */
+async function tryOut(role, names) {
+  if (draft.busy) return;
+  edit({ busy: true });
   const mine = draft;
-  if (mine.busy) return;
-  Object.assign(mine, { busy: true, notice: undefined });
-  redraw();
   try {
-    await step(mine);
+    mine.preview = await preview(role, changeOf(role, mine.edits, names), mine.force);
   } catch (error) {
-    if (!(error instanceof Failure)) throw error;
-    const [problem, advice] = describe(error);
-    mine.notice = ["bad", [mine.notice?.[1], problem].join(" "), advice];
-  } finally {
-    mine.busy = false;
-    redraw();
+    const failure = Failure.of(error);
+    Object.assign(mine, { faults: faultsOf(failure), outcome: notPreviewed(failure) });
   }
+  mine.busy = false;
+  redraw();
+  // On a narrow screen the answer is below the form.
+  if (draft === mine) document.querySelector(".answer")?.parentElement?.scrollIntoView({ block: "nearest" });
+}
+
+/** The outcome is shown even if the draft has moved on meanwhile, since it is about the cluster. @param {Preview} previewed */
+async function apply(previewed) {
+  edit({ busy: true, preview: previewed });
+  const mine = draft, { base } = previewed;
+  try {
+    const outcome = saved(base, await save(previewed));
+    draft = Object.assign(draft === mine ? blank(base.role) : draft, { outcome });
+  } catch (error) {
+    const failure = Failure.of(error);
+    mine.faults = faultsOf(failure);
+    draft.outcome = notSaved(failure, base.role);
+  }
+  mine.busy = false;
+  forgetLists();
+  redraw();
+  reload();
 }

@@ -1,0 +1,74 @@
+// A change to one role's quota and weight: how it is made from a form's fields, tried and saved.
+
+import { Failure, send } from "./api.js";
+import { isBytes, scalar } from "./format.js";
+
+/** @import {Caller, Forecast, Settings} from "./wire-roles.js" */
+
+/** The text of each field that has been typed in. A field is `weight`, or as in `limits.gpus`. @typedef {Map<string, string>} Edits */
+/** @typedef {{guarantees?: object, limits?: object, weight?: number | string}} Change */
+/** @typedef {{base: Settings, change: Change, force: boolean, forecast: Forecast}} Preview */
+
+export const bounds = /** @type {const} */ (["guarantees", "limits"]);
+
+/** The settings of a role that the server does not know. @param {string} role @returns {Settings} */
+export const unset = (role) => ({ role, weight: 1, guarantees: {}, limits: {} });
+
+/** @param {Caller} caller @param {string} role */
+export const maySet = ({ access, manages }, role) => access === "admin" || manages.some((top) => role.startsWith(`${top}/`));
+
+/** A field as text that the server reads back unchanged. @param {Settings} role @param {string} field */
+export function inForce(role, field) {
+  const bound = bounds.find((each) => field.startsWith(`${each}.`));
+  if (!bound) return String(role.weight);
+  const name = field.slice(bound.length + 1), value = scalar(role[bound], name);
+  return value && isBytes(name) && value % 1024 === 0 ? `${value / 1024}GB` : String(value ?? "");
+}
+
+/** @param {Settings} role @param {Edits} edits @param {string} field */
+const textOf = (role, edits, field) => (edits.get(field) ?? inForce(role, field)).trim() || (field === "weight" ? "1" : "");
+
+/** @param {Settings} role @param {Edits} edits @param {string} field */
+export const isEdited = (role, edits, field) => textOf(role, edits, field) !== inForce(role, field);
+
+/** It has only what differs from the role's settings. @param {Settings} role @param {Edits} edits @param {string[]} names of resources @returns {Change} */
+export function changeOf(role, edits, names) {
+  const quota = bounds.filter((bound) => names.some((name) => isEdited(role, edits, `${bound}.${name}`))).map((bound) =>
+    [bound, Object.fromEntries(names.map((name) => [name, textOf(role, edits, `${bound}.${name}`)]).filter(([, text]) => text))]);
+  const weight = textOf(role, edits, "weight");
+  // What is not a number goes as it is, for the server to refuse.
+  return { ...Object.fromEntries(quota), ...(isEdited(role, edits, "weight") && { weight: Number.isFinite(Number(weight)) ? Number(weight) : weight }) };
+}
+
+/** @param {boolean} force */
+const forced = (force) => ({ force: force ? "true" : "" });
+
+/** @param {Settings} base @param {Change} change @param {boolean} force @returns {Promise<Preview>} */
+export async function preview(base, change, force) {
+  const { role } = base, { weight, ...quota } = change;
+  const body = { quotas: Object.keys(quota).length > 0 ? [{ role, ...quota }] : [], weights: weight === undefined ? [] : [{ role, weight }] };
+  return { base, change, force, forecast: await send("POST", "v1/what-if", body, forced(force)) };
+}
+
+/** Saves all of a change or none, and only if the role is still as it was previewed. @param {Preview} preview @returns {Promise<Settings>} */
+export async function save({ base, change, force }) {
+  const path = `v1/roles/${base.role.split("/").map(encodeURIComponent).join("/")}`;
+  return send("PATCH", path, { ...change, if_version: base.version ?? await versionOfUnset(path) }, forced(force));
+}
+
+/** A role that the server does not know cannot be read, but an empty change returns its version. @param {string} path */
+async function versionOfUnset(path) {
+  /** @type {Settings} */
+  const found = await send("PATCH", path, {});
+  if (!isUnset(found)) throw new Failure(409, "The role has been set meanwhile.", { errors: [{ field: "if_version", message: "" }] });
+  return found.version;
+}
+
+/** @param {Settings} role */
+const isUnset = ({ weight, guarantees, limits }) => weight === 1 && Object.keys({ ...guarantees, ...limits }).length === 0;
+
+/** Whether the role has changed since a preview. @param {Preview} preview @param {Settings} role */
+export const isStale = ({ base }, role) => (base.version && role.version ? base.version !== role.version : isUnset(base) !== isUnset(role));
+
+/** What a refusal says of each field of the form. @param {Failure} failure */
+export const faultsOf = ({ problem }) => new Map(problem.errors?.map(({ field, message }) => [field.replace(/^(quotas|weights)\[0\]\./, ""), message]));
