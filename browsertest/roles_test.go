@@ -3,7 +3,10 @@ package browsertest
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
+
+	"github.com/chromedp/chromedp"
 )
 
 func (b *tab) rolesAre(names string) {
@@ -62,6 +65,28 @@ func TestTheOverviewNeverLeavesOutAStarvedRole(t *testing.T) {
 	p.restore()
 	b.sees("team-14/late bob Starved 0 1 under", "None of the others is starved or under.")
 	b.rolesAre("team-14/late")
+}
+
+func TestLongRoleNamesStayInTheirCells(t *testing.T) {
+	t.Parallel()
+	s, long := serve(t), strings.Repeat("long_", 12)
+	s.post("/v1/agents", `{"id": "a", "resources": "gpus:4;cpus:64;mem:2000GB;disk:9000GB"}`)
+	s.submit(long+"/"+long, long, 1)
+	s.post("/v1/allocator/run", "")
+	s.post("/v1/frameworks/"+long+"-"+long+"/tasks", `{"count": 9, "resources": "gpus:1;cpus:8;mem:500GB;disk:2000GB"}`)
+	s.post("/v1/rules", `{"role": "`+long+`", "max_time_limit_seconds": 600}`)
+	b := open(t, s.url)
+	for view, last := range map[string]string{"": "TiB under", "roles": "TiB under", "usage": "All roles", "what-if": "would evict"} {
+		b.visit(view)
+		if view == "what-if" {
+			b.enter(gpuLimit, "2\r")
+		}
+		b.sees(last)
+		for _, width := range []int64{390, 1024, 1440} {
+			b.do(chromedp.EmulateViewport(width, 900))
+			b.until(`[...document.querySelectorAll("html, .scroll, td")].every((box) => box.scrollWidth <= box.clientWidth + 1)`)
+		}
+	}
 }
 
 func TestASlowCallHoldsUpNothingElse(t *testing.T) {

@@ -1,6 +1,8 @@
 package browsertest
 
 import (
+	"bytes"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -131,6 +133,18 @@ func TestAFailedApplySaysWhetherAnythingWasSaved(t *testing.T) {
 	})
 	b.apply()
 	b.sees("It is not known whether the change to web was saved.", "Its weight is now 2, its guarantee 5 GPUs")
+
+	// The call arrives twice, as when a browser sends it again on a new connection.
+	b.enter(`[name="limits.mem"]`, "1TB\r")
+	p.intercept("PATCH", func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		for _, to := range []http.ResponseWriter{httptest.NewRecorder(), w} {
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			p.forward.ServeHTTP(to, r)
+		}
+	})
+	b.apply()
+	b.sees("The change to web is in force.")
 }
 
 func TestWhatIfStaysOnARoleThatTheServerDoesNotKnow(t *testing.T) {

@@ -1,12 +1,12 @@
 // A change to one role's quota and weight: how it is made from a form's fields, tried and saved.
 
-import { Failure, send } from "./api.js";
+import { Failure, get, send } from "./api.js";
 import { isBytes, scalar } from "./format.js";
 
 /** @import {Caller, Forecast, Settings} from "./wire-roles.js" */
 
 /** The text of each field that has been typed in. A field is `weight`, or as in `limits.gpus`. @typedef {Map<string, string>} Edits */
-/** @typedef {{guarantees?: object, limits?: object, weight?: number | string}} Change */
+/** @typedef {{guarantees?: Record<string, string>, limits?: Record<string, string>, weight?: number | string}} Change */
 /** @typedef {{base: Settings, change: Change, force: boolean, forecast: Forecast}} Preview */
 
 export const bounds = /** @type {const} */ (["guarantees", "limits"]);
@@ -28,8 +28,14 @@ export function inForce(role, field) {
 /** @param {Settings} role @param {Edits} edits @param {string} field */
 const textOf = (role, edits, field) => (edits.get(field) ?? inForce(role, field)).trim() || (field === "weight" ? "1" : "");
 
+/** Makes 64GB and 65536 the same. Text that is no amount stays as it is. @param {string} text */
+function normal(text) {
+  const [, digits, unit = "M"] = /^(\d+(?:\.\d+)?)(?:([MGT])B)?$/.exec(text.toUpperCase()) ?? [];
+  return digits ? Number(digits) * 1024 ** "MGT".indexOf(unit) : text;
+}
+
 /** @param {Settings} role @param {Edits} edits @param {string} field */
-export const isEdited = (role, edits, field) => textOf(role, edits, field) !== inForce(role, field);
+export const isEdited = (role, edits, field) => normal(textOf(role, edits, field)) !== normal(inForce(role, field));
 
 /** It has only what differs from the role's settings. @param {Settings} role @param {Edits} edits @param {string[]} names of resources @returns {Change} */
 export function changeOf(role, edits, names) {
@@ -53,8 +59,22 @@ export async function preview(base, change, force) {
 /** Saves all of a change or none, and only if the role is still as it was previewed. @param {Preview} preview @returns {Promise<Settings>} */
 export async function save({ base, change, force }) {
   const path = `v1/roles/${base.role.split("/").map(encodeURIComponent).join("/")}`;
-  return send("PATCH", path, { ...change, if_version: base.version ?? await versionOfUnset(path) }, forced(force));
+  try {
+    return await send("PATCH", path, { ...change, if_version: base.version ?? await versionOfUnset(path) }, forced(force));
+  } catch (error) {
+    if (!faultsOf(Failure.of(error)).has("if_version")) throw error;
+    // A browser may send a call again when its connection drops, and the second then finds the first one's change.
+    const role = await get(path).catch((failure) => failure.status === 404 && unset(base.role));
+    if (role && has(role, change)) return role;
+    throw error;
+  }
 }
+
+/** Whether all of a change is in force. @param {Settings} role @param {Change} change */
+const has = (role, change) => (change.weight ?? role.weight) === role.weight && bounds.every((bound) => {
+  const wanted = change[bound];
+  return !wanted || Object.keys({ ...role[bound], ...wanted }).every((name) => normal(wanted[name] ?? "") === (role[bound][name] ?? ""));
+});
 
 /** A role that the server does not know cannot be read, but an empty change returns its version. @param {string} path */
 async function versionOfUnset(path) {

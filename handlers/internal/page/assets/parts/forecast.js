@@ -19,7 +19,7 @@ export function forecastTable({ roles, preempted }, names) {
   ];
   return paged(roles.toSorted((a, b) => moves(b) - moves(a) || treeOrder(a, b)), { columns, key: ({ role }) => role }, [
     h("b", {}, !roles.some(moves) && "This moves nothing among today's tasks. ", `The next run would evict ${preempted.length > 0 ? count(preempted.length, "task") : "nothing"}. `),
-    "The table has the change's own effect: where today's tasks would stand if placed afresh, without it and with it.",
+    "The table compares today's tasks placed afresh without the change and with it.",
   ]);
 }
 

@@ -32,7 +32,7 @@ export const stale = ({ role, weight, guarantees, limits }, tried) => ["warn", `
 
 /** @param {Settings} before @param {Settings} after @returns {Notice} */
 export function saved(before, { role, version, warnings = [] }) {
-  if (version === before.version) return ["info", "Nothing changed.", `${role} had these values already.`];
+  if (version && version === before.version) return ["info", "Nothing changed.", `${role} had these values already.`];
   return [warnings.length > 0 ? "warn" : "good", "Applied.", [`The change to ${role} is in force.`, ...warnings.map(sentence)].join(" ")];
 }
 
@@ -45,7 +45,7 @@ export function notSaved(failure, role) {
 }
 
 /** @param {Failure} failure @returns {Notice} */
-export const notPreviewed = (failure) => ["bad", "There is no preview.", why(failure)];
+export const notPreviewed = (failure) => ["bad", faultsOf(failure).size > 0 ? "This change would be refused." : "The preview failed.", why(failure)];
 
 /** @param {Failure} failure */
 function why(failure) {

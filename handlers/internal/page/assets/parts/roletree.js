@@ -80,9 +80,9 @@ function use(role, { name, total }, resources) {
   const { share } = role, allocated = amountIn(role.allocated, name), due = share && amountIn(share.due, name), gap = share ? difference(share, name) : 0;
   const marks = [due !== undefined && due + allocated > 0 && `due ${amount(name, due)}`, ...bounds(role, name)];
   return [
-    h("div.use", {}, h("span", {}, amount(name, allocated)), " ",
+    h("div.use", {}, h("span", {}, amount(name, allocated)),
       gap !== 0 && h(gap > 0 ? "span.change.warn" : "span.change.bad", {}, `${amount(name, Math.abs(gap))} ${gap > 0 ? "over" : "under"}`)),
-    meter({ total, allocated, due, offered: amountIn(role.offered, name), guarantee: scalar(role.guarantees, name), limit: scalar(role.limits, name) }),
+    meter({ total, allocated, due: gap === 0 ? undefined : due, offered: amountIn(role.offered, name), guarantee: scalar(role.guarantees, name), limit: scalar(role.limits, name) }),
     line(marks),
     name === "gpus" && modelsOf(role, resources).map((model) =>
       line([`${model.slice(modelPrefix.length)}: ${number(amountIn(role.consumed, model))}`, ...bounds(role, model)])),

@@ -9,7 +9,7 @@ import { card, table } from "./layout.js";
 const mostRows = 50;
 
 /** @param {number | undefined} seconds */
-const time = (seconds) => (seconds ? span(seconds * 1000).replace(/ 0 min$/, "") : "–");
+const time = (seconds) => (seconds ? span(seconds * 1000) : "–");
 
 /** @type {import("./layout.js").Column<Role>[]} */
 const columns = [

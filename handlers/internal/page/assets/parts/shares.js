@@ -20,5 +20,5 @@ export function shares({ roles, samples }, parent) {
   return h("div.body", {},
     plot(canvas(lines), [top, top / 2, 0].map((share) => `${number(share * 100)}%`), [clock(samples[0].time), "now"]),
     legend(shown.map((role) => ({ name: role.role, value: percent(role.dominant_share) })), palette),
-    h("small", {}, "The largest part of any resource that a role holds, divided by its weight. Quotas and demand keep fair shares apart."));
+    h("small", {}, "The largest part of any resource that a role holds, divided by its weight. With quotas or little demand, unequal shares can be fair."));
 }

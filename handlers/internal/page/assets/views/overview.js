@@ -30,13 +30,12 @@ export async function overview(cluster) {
     heading("Overview", [`${count(cluster.agents, "agent")} · ${count(cluster.running, "task")} placed · ${number(cluster.waiting)} waiting `,
       cluster.unreachable > 0 && tag(`${count(cluster.unreachable, "agent")} unreachable`, "bad")]),
     fullness(cluster),
-    h("div.columns.split", {},
+    h("div.overview", {},
       whoHasWhat(standings(), cluster.resources.slice(0, mostResources)),
-      card("Longest waits", link("All waiting", "waiting"), waits.value ? longestWaits(waits.value) : unread(waits.failure))),
-    h("div.columns", {},
-      card("Dominant shares", undefined, shares(cluster, "")),
+      card("Longest waits", link("All waiting", "waiting"), waits.value ? longestWaits(waits.value) : unread(waits.failure)),
       card("Agents", link("All agents", "agents"), !agents.value ? unread(agents.failure)
         : h("div.body", {}, machines(agents.value.items), caveat(agents.value) && h("small", {}, caveat(agents.value))))),
+    card("Dominant shares", undefined, shares(cluster, "")),
   ];
 }
 

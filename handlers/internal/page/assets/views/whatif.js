@@ -33,7 +33,9 @@ let draft = blank("");
 let naming = false;
 
 // Edits outlast a look at another view, but Force is meant for one change.
-addEventListener("hashchange", () => ([draft, naming] = [{ ...blank(draft.role), edits: draft.edits }, false]));
+addEventListener("hashchange", ({ oldURL }) => {
+  if (oldURL.includes("#/what-if")) [draft, naming] = [{ ...blank(draft.role), edits: draft.edits }, false];
+});
 
 /** @type {import("./all.js").View} */
 export async function whatIf(cluster) {
