@@ -30,8 +30,8 @@ const textOf = (role, edits, field) => (edits.get(field) ?? inForce(role, field)
 
 /** Makes 64GB and 65536 the same. Text that is no amount stays as it is. @param {string} text */
 function normal(text) {
-  const [, digits, unit = "M"] = /^(\d+(?:\.\d+)?)(?:([MGT])B)?$/.exec(text.toUpperCase()) ?? [];
-  return digits ? Number(digits) * 1024 ** "MGT".indexOf(unit) : text;
+  const [, digits, unit = "M"] = /^(\d+(?:\.\d+)?)(?:([KMGTP])B)?$/.exec(text.toUpperCase()) ?? [];
+  return digits ? Number(digits) * 1024 ** ("KMGTP".indexOf(unit) - 1) : text;
 }
 
 /** @param {Settings} role @param {Edits} edits @param {string} field */

@@ -25,7 +25,7 @@ export function longestWaits({ rows }) {
 
 /** @param {Row} row */
 function start({ estimated_start_at, basis }) {
-  if (!estimated_start_at) return "no start in sight";
+  if (!estimated_start_at) return "no estimate";
   const left = Date.parse(estimated_start_at) - now();
   return left < 1000 ? "starts next" : `starts in ${basis === "guesses" ? "about " : ""}${span(left)}`;
 }
