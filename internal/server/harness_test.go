@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"os/signal"
 	"slices"
 	"strings"
 	"sync"
@@ -42,10 +41,6 @@ func TestMain(m *testing.M) {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "ALLOT_") || strings.HasSuffix(strings.ToLower(name), "_proxy") {
 			_ = os.Unsetenv(name)
 		}
-	}
-	// A background job ignores SIGINT, and passes that on to the demo script unless it is caught here.
-	if signal.Ignored(os.Interrupt) {
-		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 	}
 	m.Run()
 }
@@ -292,13 +287,4 @@ func skipOutsideCI(t *testing.T, reason error) {
 		t.Fatal(reason)
 	}
 	t.Skip(reason)
-}
-
-func needPrograms(t *testing.T, names ...string) {
-	t.Helper()
-	for _, name := range names {
-		if _, err := exec.LookPath(name); err != nil {
-			skipOutsideCI(t, err)
-		}
-	}
 }
