@@ -2,33 +2,64 @@
 
 import { h } from "../lib/dom.js";
 import { amountIn, number, percent } from "../lib/format.js";
+import { href } from "../lib/route.js";
 import { meter } from "./charts.js";
-import { link } from "./layout.js";
+import { agentLink, taskQuery } from "./links.js";
+import { readPlaced } from "./stays.js";
 
-/** @import {Agent} from "../lib/wire.js" */
+/** @import {Agent, Stay} from "../lib/wire.js" */
+/** @typedef {ReturnType<typeof gpusOf>[number]} GPU */
 
 const mostNamed = 7;
 
 /** @type {[name: string, most: number][]} */
 const bands = [["Over 90% full", Infinity], ["75 to 90%", 0.9], ["50 to 75%", 0.75], ["25 to 50%", 0.5], ["Up to 25%", 0.25], ["Idle", 0]];
 
-/** @param {Agent} agent */
-export function devices({ gpus_available: free, disabled_gpus: disabled }) {
-  if (!free) return undefined;
-  const texts = free.map((part, i) => `GPU ${i}: ${disabled.includes(i) ? "disabled" : `${percent(1 - part)} taken`}`);
-  return h("div.devices", { role: "img", "aria-label": texts.join(", ") },
-    free.map((part, i) => h(disabled.includes(i) ? "i.device.disabled" : "i.device", { "--at": 1 - part, title: texts[i] })));
+const collator = new Intl.Collator("en", { numeric: true });
+
+/** Puts node-2 before node-10. @param {Agent} a @param {Agent} b */
+export const naturalOrder = (a, b) => collator.compare(a.hostname, b.hostname) || collator.compare(a.id, b.id);
+
+/** @param {Agent} agent @param {Stay[]} placed */
+export const gpusOf = ({ gpus_available: free = [], gpus_offered: offered = [], disabled_gpus: disabled, closed }, placed) => free.map((part, index) => ({
+  index, closed, disabled: disabled.includes(index), offered: offered[index] ?? 0,
+  taken: Math.round((1 - part - (offered[index] ?? 0)) * 1000) / 1000,
+  holders: placed.filter((stay) => stay.gpu_indices.includes(index)),
+}));
+
+/** @param {GPU} gpu */
+export function gpuWords({ closed, disabled, taken, offered }) {
+  if (disabled) return "disabled";
+  const parts = [taken > 0 && `${percent(taken)} taken`, offered > 0 && (offered < 1 ? `${percent(offered)} on offer` : "on offer")];
+  return parts.filter(Boolean).join(", ") || (closed ? "idle, and takes no work" : "free");
 }
+
+/** @param {Stay} stay */
+export const holderWords = ({ id, user, role }) => `${id} (${user ? `${user}, ` : ""}${role})`;
+
+/** A block that one task has leads to that task. @param {GPU} gpu */
+export function device(gpu) {
+  const { index, holders } = gpu, title = [`GPU ${index}: ${gpuWords(gpu)}`, ...holders.map(holderWords)].join(" · ");
+  const look = { title, "aria-label": title, "--at": gpu.taken, "--offered": gpu.offered }, kind = gpu.disabled ? "device.disabled" : "device";
+  return holders.length === 1 ? h(`a.${kind}`, { ...look, href: href("task", taskQuery(holders[0])), tabindex: -1 }) : h(`i.${kind}`, { ...look, role: "img" });
+}
+
+/** @param {Agent} agent @param {Stay[]} placed */
+export const devices = (agent, placed) => agent.gpus_available && h("div.devices", {}, gpusOf(agent, placed).map(device));
 
 /** The largest part of any of its resources that tasks hold. @param {Agent} agent */
 export const load = ({ allocated, resources }) =>
   Math.max(0, ...Object.keys(allocated).map((name) => amountIn(allocated, name) / (amountIn(resources, name) || 1)));
 
+/** Returns what says who is on the GPUs of one of these agents. @param {Agent[]} agents */
+export const readHolders = (agents) => readPlaced(agents.filter((agent) => agent.gpus_available).map(({ id }) => id));
+
 /** @param {Agent[]} agents */
 export function machines(agents) {
   if (agents.length <= mostNamed) {
-    return h("div.machines", {}, agents.map((agent) =>
-      [h("span.name", {}, link(agent.hostname, "agents", { q: agent.id })), devices(agent) ?? meter({ total: 1, allocated: load(agent) })]));
+    const placedOn = readHolders(agents);
+    return h("div.machines", {}, agents.toSorted(naturalOrder).map((agent) =>
+      [h("span.name", {}, agentLink(agent.id, agent.hostname)), devices(agent, placedOn(agent.id)) ?? meter({ total: 1, allocated: load(agent) })]));
   }
   const loads = agents.filter((agent) => agent.reachable).map(load);
   return h("div.bands", {}, bands.map(([name, most], i) => {

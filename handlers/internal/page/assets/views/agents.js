@@ -1,82 +1,51 @@
 // What is on each machine.
 
-import { list, now } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { amountIn, bundle, count, partOf, span, title } from "../lib/format.js";
-import { href, param } from "../lib/route.js";
+import { amountIn, count, number, partOf, title } from "../lib/format.js";
+import { param } from "../lib/route.js";
+import { exactly } from "../lib/search.js";
+import { agentControls, agentState, chosenAgents, readAgents } from "../parts/agentlist.js";
 import { meter } from "../parts/charts.js";
-import { caveat, choice, heading, matching, paged, pairs, search, tag, tags } from "../parts/layout.js";
-import { devices, load } from "../parts/machines.js";
-import { readWaiting } from "../parts/queue.js";
+import { caveat, heading, link, opener, paged, pageOf, pairs, someOf } from "../parts/layout.js";
+import { joined } from "../parts/links.js";
+import { machine } from "../parts/machine.js";
+import { devices, readHolders } from "../parts/machines.js";
 import { welcome } from "../parts/welcome.js";
 
-/** @import {Agent, Task} from "../lib/wire.js" */
-/** @typedef {Map<string | undefined, Task[]>} Holds */
-
-/** @type {[value: string, text: string, test: (agent: Agent, holds: Holds) => boolean][]} */
-const filters = [
-  ["", "All agents", () => true],
-  ["gpus", "With a free GPU", (agent) => agent.reachable && (agent.gpus_available ?? []).includes(1)],
-  ["idle", "Idle", (agent) => load(agent) === 0],
-  ["held", "Held", (agent, holds) => holds.has(agent.id)],
-  ["reserved", "With reservations", (agent) => Object.keys(agent.reserved).length > 0],
-  ["maintenance", "With maintenance", (agent) => agent.maintenance !== undefined],
-  ["disabled", "With disabled GPUs", (agent) => agent.disabled_gpus.length > 0],
-  ["down", "Inactive or unreachable", (agent) => !agent.active || !agent.reachable],
-];
+/** @import {Agent, Stay} from "../lib/wire.js" */
 
 /** @type {import("./all.js").View} */
 export async function agents(cluster) {
   if (cluster.agents === 0) return () => welcome(false);
-  const [all, pending] = await Promise.all([list("agents"), readWaiting()]);
-  const holds = Map.groupBy(pending.items, (task) => task.hold_agent_id);
+  const all = await readAgents();
+  const placedOn = readHolders(pageOf(chosenAgents(all.items)));
   /** @type {import("../parts/layout.js").Column<Agent>[]} */
   const columns = [
-    { name: "Agent", kind: "name", cell: (agent) => [agent.hostname, h("small", {}, about(agent).join(" · "))] },
-    ...cluster.resources.map(({ name }) => ({ name: title(name), kind: "metered", cell: (/** @type {Agent} */ agent) => use(agent, name) })),
-    { name: "State", kind: "wide", cell: (agent) => state(agent, holds.get(agent.id)?.[0]) },
-    { name: "", kind: "number", cell: (agent) => h("a.button.small", { href: href("tasks", { agent: agent.id }) }, "Tasks") },
+    { name: "Agent", kind: "name", cell: (agent) => [agent.hostname, h("small", {}, about(agent))] },
+    ...cluster.resources.map(({ name }) => ({ name: title(name), kind: "metered", cell: (/** @type {Agent} */ agent) => use(agent, name, placedOn(agent.id)) })),
+    { name: "State", kind: "wide", cell: agentState },
+    { name: "", kind: "number", cell: ({ id }) => opener("open", id, "Details") },
   ];
+  /** @param {Agent} agent */
+  const below = (agent) => agent.id === param("open") && h("div.machine", {},
+    machine(agent, placedOn(agent.id), cluster.caller), h("p", {}, joined([link("Its tasks", "tasks", { agent: agent.id }), link("Its schedule", "schedule", { q: exactly("id", agent.id) })])));
   return () => {
-    const [, , test] = filters.find(([value]) => value === param("show")) ?? filters[0];
-    const shown = matching(all.items.filter((agent) => test(agent, holds)), (agent) => [agent.hostname, agent.reason, ...about(agent)]);
+    const shown = chosenAgents(all.items), free = shown.reduce((total, agent) => total + agent.free_gpus, 0);
     return [
-      heading("Agents", `${count(cluster.agents, "machine")}, with a block for each GPU.`,
-        search("Search names and attributes"), choice("show", "Agents to show", filters.map(([value, text]) => [value, text]))),
-      h("section.card", {}, paged(shown, { columns, key: ({ id }) => id }, caveat(all))),
+      heading("Agents", `${someOf(shown.length, all.items.length, "machine")}${shown.some((agent) => agent.gpus_available) ? `, with ${count(free, "free GPU")}` : ""}.`, agentControls()),
+      h("section.card.agents", {}, paged(shown, { columns, key: ({ id }) => id, below }, caveat(all))),
     ];
   };
 }
 
 /** @param {Agent} agent */
-const about = ({ id, hostname, attributes }) => [...(id === hostname ? [] : [id]), ...pairs(attributes)];
+const about = ({ id, hostname, attributes }) => joined([id !== hostname && id, ...pairs(attributes).map((q) => link(q, "agents", { q }))]);
 
-/** @param {Agent} agent @param {string} name */
-function use(agent, name) {
-  const total = amountIn(agent.resources, name), allocated = amountIn(agent.allocated, name);
+/** @param {Agent} agent @param {string} name @param {Stay[]} placed */
+function use(agent, name, placed) {
+  const total = amountIn(agent.resources, name), allocated = amountIn(agent.allocated, name), offered = amountIn(agent.offered, name);
   return total > 0 && [
-    h("div.use", {}, partOf(name, allocated, total)),
-    (name === "gpus" && devices(agent)) || meter({ total, allocated, offered: amountIn(agent.offered, name) }),
+    h("div.use", {}, partOf(name, allocated, total), name === "gpus" && offered > 0 && h("small", {}, `${number(offered)} on offer`)),
+    (name === "gpus" && devices(agent, placed)) || meter({ total, allocated, offered }),
   ];
-}
-
-/** @param {Agent} agent @param {Task | undefined} holder */
-function state(agent, holder) {
-  const notes = [
-    !agent.reachable && tag("Unreachable", "bad"),
-    !agent.active && tag("Inactive", "warn"),
-    agent.disabled_gpus.length > 0 && tag(`GPU ${agent.disabled_gpus.join(", ")} disabled`, "bad"),
-    agent.maintenance && maintenance(agent.maintenance),
-    holder && tag(`Held for ${holder.id}`, "warn"),
-    ...Object.entries(agent.reserved).map(([role, resources]) => tag(`Reserved for ${role}: ${bundle(resources)}`, "info")),
-  ].filter(Boolean);
-  return [tags(notes.length > 0 ? notes : tag("Active", "good")), agent.reason && h("small", {}, agent.reason)];
-}
-
-/** @param {NonNullable<Agent["maintenance"]>} window */
-function maintenance({ start, duration_seconds = Infinity }) {
-  const toStart = Date.parse(start) - now(), toEnd = toStart + duration_seconds * 1000;
-  if (toStart > 0) return tag(`Maintenance in ${span(toStart)}`, "info");
-  if (toEnd <= 0) return tag("Maintenance over");
-  return tag(toEnd === Infinity ? "In maintenance" : `In maintenance, ${span(toEnd)} left`, "warn");
 }

@@ -4,6 +4,8 @@ import { agents } from "./agents.js";
 import { frameworks } from "./frameworks.js";
 import { overview } from "./overview.js";
 import { roles } from "./roles.js";
+import { schedule } from "./schedule.js";
+import { task } from "./task.js";
 import { tasks } from "./tasks.js";
 import { usage } from "./usage.js";
 import { waiting } from "./waiting.js";
@@ -22,9 +24,11 @@ export const views = [
   { path: "", name: "Overview", view: overview },
   { path: "roles", name: "Roles", view: roles },
   { path: "waiting", name: "Waiting", view: waiting },
+  { path: "schedule", name: "Schedule", view: schedule },
   { path: "agents", name: "Agents", view: agents },
   { path: "frameworks", name: "Frameworks", view: frameworks },
   { path: "tasks", name: "Tasks", view: tasks },
+  { path: "task", name: "Task", view: task, under: "tasks" },
   { path: "what-if", name: "What if", view: whatIf },
   { path: "usage", name: "Usage", view: usage },
 ];

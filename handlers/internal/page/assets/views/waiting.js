@@ -1,33 +1,91 @@
-// Who is waiting, since when, and why.
+// Who is waiting, since when, until when, and why.
 
+import { Failure } from "../lib/api.js";
+import { find, subjectOf } from "../lib/ask.js";
 import { h } from "../lib/dom.js";
-import { bundle, count, number, since } from "../lib/format.js";
+import { count, number, since, span } from "../lib/format.js";
 import { param } from "../lib/route.js";
-import { caveat, heading, link, matching, nothing, paged, roleChoice, search, tag, tags } from "../parts/layout.js";
-import { grouped, readWaiting } from "../parts/queue.js";
+import { withDepartures } from "../parts/departures.js";
+import { fate } from "../parts/fate.js";
+import { amounts, card, choice, heading, link, nothing, onePage, opener, pager, pairs, readPage, roleChoice, search, someOf, table, tag, tags } from "../parts/layout.js";
+import { agentLink, frameworkLink, joined, taskLink } from "../parts/links.js";
+import { constraintWords, states, stateTags, taskLayout, waits } from "../parts/tasklist.js";
+import { expectedStart, length, moment } from "../parts/times.js";
 import { readWhy, whyButton } from "../parts/why.js";
 
-/** @type {import("../parts/layout.js").Column<import("../parts/queue.js").Group>[]} */
+/** @import {FoundTasks, Queue, QueueRows} from "../lib/wire.js" */
+/** @import {Row} from "../parts/departures.js" */
+
+const orders = [["", "Soonest first"], ["waited", "Longest wait"]];
+const memberPaging = { name: "members", size: 24 };
+const mostElsewhere = 5;
+
+/** @type {import("../parts/layout.js").Column<Row>[]} */
 const columns = [
-  { name: "Task", kind: "name", cell: ({ first, tasks }) => [first.id, tasks.length > 1 && h("small", {}, `and ${number(tasks.length - 1)} more like it`)] },
-  { name: "Role", cell: ({ first }) => first.role },
-  { name: "Framework", cell: ({ first }) => [link(first.framework_id, "frameworks", { q: first.framework_id }), first.user && h("small", {}, first.user)] },
-  { name: "Each asks for", kind: "amounts", cell: ({ first, holds }) => [bundle(first.resources), tags(
-    first.gang_size !== undefined && tag(`Gang of ${number(first.gang_size)}`), first.same && tag(`Same ${first.same.join(", ")}`),
-    first.preemptible && tag("Preemptible"),
-    holds.length > 0 && tag(`Holds ${holds.length > 1 ? count(holds.length, "agent") : holds[0]}`, "warn"))] },
-  { name: "Waiting for", kind: "number", cell: ({ first }) => h("time", { title: new Date(first.submitted_at).toLocaleString() }, since(first.submitted_at)) },
-  { name: "", kind: "number", cell: ({ subject }) => whyButton(subject, "Why?") },
+  { name: "Task", kind: "name", cell: ({ id, first, tasks }) => [taskLink(first), h("small", {}, joined([first.name, ...pairs(first.labels)])),
+    tasks > 1 && opener("row", id, `and ${number(tasks - 1)} more ${first.gang_id ? "of its gang" : "like it"}`, "button.more")] },
+  { name: "Role", kind: "text", cell: ({ first }) => [first.role, h("small", {}, joined([frameworkLink(first.framework_id), first.user]))] },
+  { name: "Each asks for", kind: "asks wide", cell: (row) => [amounts(row.first.resources), terms(row)] },
+  { name: "Waiting for", kind: "number", cell: waited },
+  { name: "Starts", kind: "starts wide", cell: start },
+  { name: "", kind: "number", cell: ({ first }) => whyButton(subjectOf(first), waits(first) ? "Why?" : "More") },
 ];
 
 /** @type {import("./all.js").View} */
 export async function waiting(cluster) {
-  const [pending, why] = await Promise.all([readWaiting(param("role")), readWhy()]);
-  const groups = grouped(pending.items);
-  return () => [
-    heading("Waiting", `${count(cluster.waiting, "task")}, longest wait first.`, search("Search waiting tasks"), roleChoice(cluster.roles)),
-    h("section.card", {}, cluster.waiting === 0 ? nothing("Nobody is waiting", "Every submitted task is placed.") : paged(
-      matching(groups, ({ first, tasks }) => [first.role, first.framework_id, first.user, ...tasks.map(({ id }) => id)]),
-      { columns, key: ({ subject }) => subject, below: ({ subject }) => why(subject) }, caveat(pending))),
+  const [q, role, order, row, page] = ["q", "role", "order", "row", "page"].map(param), searched = q.trim();
+  /** @type {[Promise<QueueRows | Failure>, Promise<Queue | Failure> | undefined, Promise<FoundTasks | undefined> | undefined]} */
+  const reading = [
+    readPage("v1/queue/rows", { q, role, order }),
+    row ? readPage("v1/queue", { q, role, row }, memberPaging) : undefined,
+    searched ? find("v1/tasks/search", { q, role, state: states.filter((state) => !waits({ state })), limit: String(mostElsewhere) }) : undefined,
   ];
+  const [why, queue, opened, elsewhere] = await Promise.all([readWhy(), ...reading]);
+  /** @param {import("../lib/dom.js").Child} summary */
+  const top = (summary) => heading("Waiting", summary, search("Search waiting tasks", true), roleChoice(cluster.roles), choice("order", "Order", orders));
+  if (queue instanceof Failure) return () => [top(""), h("section.card", {}, nothing("Nothing here", queue.message))];
+  const rows = await withDepartures(JSON.stringify([q, role, order, page]), queue.rows);
+  /** @param {Row} each */
+  function below({ id, first }) {
+    const subject = subjectOf(first), answer = waits(first) ? why(subject) : subject === param("why") && fate(first);
+    const parts = [answer, id === row && id === param("row") && members(opened)].filter(Boolean);
+    return parts.length > 0 && parts;
+  }
+  const filtered = `${role && ` in ${role}`}${searched && ` for “${searched}”`}`;
+  return () => [
+    top(`${someOf(queue.tasks, filtered ? cluster.waiting : 0, "waiting task")}${filtered}.`),
+    h("section.card", {}, rows.length === 0 && !filtered ? nothing("Nobody is waiting", "Every submitted task is placed.")
+      : onePage(rows, queue.total, { columns, key: ({ id }) => id, below }, rows.length > 0 && "An estimate supposes that no other task arrives. “About” marks a guess from past run times.")),
+    elsewhere && elsewhere.total > 0 && card(`${count(elsewhere.total, "task")} that ${elsewhere.total > 1 ? "match are" : "matches is"} not waiting`,
+      link("Show in Tasks", "tasks", { q, role }), table(elsewhere.tasks, taskLayout)),
+  ];
+}
+
+/** @param {Row} row */
+const terms = ({ first, holds }) => tags(
+  first.gang_size !== undefined && tag(`Gang of ${number(first.gang_size)}`), first.same && tag(`Same ${first.same.join(", ")}`),
+  first.constraints.map((constraint) => tag(constraintWords(constraint), "info")),
+  first.time_limit_seconds !== undefined && tag(`Limit ${length(first.time_limit_seconds)}`),
+  first.priority !== 0 && tag(`Priority ${first.priority}`), first.preemptible && tag("Preemptible"),
+  waits(first) && first.attempt > 1 && tag(`Attempt ${first.attempt}`), first.blocked && tag("After other tasks"),
+  holds.length > 0 && h("span.tag.warn", {}, "Holds ", holds.length > 1 ? count(holds.length, "agent") : agentLink(holds[0])));
+
+/** @param {Row} row */
+function waited({ first, since: from, leftAt }) {
+  const until = leftAt !== undefined && (first.placed_at ?? first.ended_at);
+  return h("time", { title: `Since ${moment(from)}` }, until ? span(Date.parse(until) - Date.parse(from)) : since(from));
+}
+
+/** @param {Row} row */
+function start(row) {
+  const { agent_id, hostname } = row.first;
+  if (row.leftAt === undefined) return [expectedStart(row), h("small", {}, `number ${number(row.position ?? 0)} in the queue`)];
+  return [tags(stateTags(row.first)), h("small", {}, agent_id ? ["Started on ", agentLink(agent_id, hostname)] : "Never started")];
+}
+
+/** @param {Queue | Failure | undefined} queue */
+function members(queue) {
+  return queue && !(queue instanceof Failure) && h("div.members", {},
+    h("ol", {}, queue.tasks.map((task) => h("li", {}, h("span.quiet", {}, number(task.position ?? 0)), taskLink(task), expectedStart(task)))),
+    pager(queue.total, memberPaging));
 }
