@@ -49,7 +49,7 @@ func TestARowOpensAndSaysWhereItsTasksWent(t *testing.T) {
 	s.post("/v1/frameworks/f/tasks", `{"id": "huge", "resources": "gpus:2"}`)
 	s.post("/v1/allocator/run", "")
 	b := open(t, s.url+"/#/waiting")
-	b.sees("job-1 and 28 more like it", "rack is r1 or r2", "Limit 1 h 30 min", "in 1 h", "number 1 in the queue")
+	b.sees("job-1 and 28 more like it", "rack is r1 or r2", "Limit 1 h 30 min", "in 1 h", "position 1")
 	b.click("button[name=row]")
 	b.sees("2 job-2 in 3 h")
 	b.click(".members button:last-child")

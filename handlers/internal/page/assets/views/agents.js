@@ -28,7 +28,8 @@ export async function agents(cluster) {
   ];
   /** @param {Agent} agent */
   const below = (agent) => agent.id === param("open") && h("div.machine", {},
-    machine(agent, placedOn(agent.id), cluster.caller), h("p", {}, joined([link("Its tasks", "tasks", { agent: agent.id }), link("Its schedule", "schedule", { q: exactly("id", agent.id) })])));
+    machine(agent, placedOn(agent.id), cluster.caller),
+    h("p", {}, joined([link("Its tasks", "tasks", { agent: agent.id }), link("Its schedule", "schedule", { q: exactly("id", agent.id) })])));
   return () => {
     const shown = chosenAgents(all.items), free = shown.reduce((total, agent) => total + agent.free_gpus, 0);
     return [

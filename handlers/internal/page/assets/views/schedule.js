@@ -9,7 +9,7 @@ import { agentControls, chosenAgents, obstacles, readAgents } from "../parts/age
 import { colours, coloursOf, legend } from "../parts/charts.js";
 import { lanes } from "../parts/lanes.js";
 import { caveat, choice, foot, heading, noRows, pageOf, pager, someOf, tags } from "../parts/layout.js";
-import { agentLink } from "../parts/links.js";
+import { agentLink, joined } from "../parts/links.js";
 import { readStays } from "../parts/stays.js";
 import { waits } from "../parts/tasklist.js";
 import { mark } from "../parts/times.js";
@@ -19,6 +19,7 @@ import { welcome } from "../parts/welcome.js";
 /** @import {Agent, Stay} from "../lib/wire.js" */
 
 const paging = { name: "page", size: 20 };
+const unplanned = "Waiting tasks that have no estimate are not drawn, so an empty stretch may not stay free.";
 
 /** @type {[text: string, start: string, end: string][]} */
 const kinds = [
@@ -42,7 +43,7 @@ export async function schedule(cluster) {
         choice("reach", "Time to show", [["", "Fit the tasks"], ...reaches.map(({ name, text }) => [name, text])])),
       h("section.card.schedule", { "--now": placeIn(frame, frame.now).toFixed(4) },
         shown.length === 0 ? noRows() : [h("div.top", {}, legend(roles.map((name) => ({ name })), palette), key()), axis(frame), rows],
-        foot(caveat(all), pager(chosen.length, paging))),
+        foot(joined([shown.length > 0 && cluster.waiting > 0 && unplanned, caveat(all)], " "), pager(chosen.length, paging))),
     ];
   };
 }

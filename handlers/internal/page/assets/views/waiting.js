@@ -19,6 +19,7 @@ import { readWhy, whyButton } from "../parts/why.js";
 const orders = [["", "Soonest first"], ["waited", "Longest wait"]];
 const memberPaging = { name: "members", size: 24 };
 const mostElsewhere = 5;
+const supposing = "An estimate supposes that no other task arrives. “About” marks a guess from past run times.";
 
 /** @type {import("../parts/layout.js").Column<Row>[]} */
 const columns = [
@@ -51,14 +52,20 @@ export async function waiting(cluster) {
     const parts = [answer, id === row && id === param("row") && members(opened)].filter(Boolean);
     return parts.length > 0 && parts;
   }
-  const filtered = `${role && ` in ${role}`}${searched && ` for “${searched}”`}`;
+  const filtered = `${role && ` in ${role}`}${searched && ` for “${searched}”`}`, others = notWaiting(elsewhere, { q, role });
   return () => [
     top(`${someOf(queue.tasks, filtered ? cluster.waiting : 0, "waiting task")}${filtered}.`),
-    h("section.card", {}, rows.length === 0 && !filtered ? nothing("Nobody is waiting", "Every submitted task is placed.")
-      : onePage(rows, queue.total, { columns, key: ({ id }) => id, below }, rows.length > 0 && "An estimate supposes that no other task arrives. “About” marks a guess from past run times.")),
-    elsewhere && elsewhere.total > 0 && card(`${count(elsewhere.total, "task")} that ${elsewhere.total > 1 ? "match are" : "matches is"} not waiting`,
-      link("Show in Tasks", "tasks", { q, role }), table(elsewhere.tasks, taskLayout)),
+    (rows.length > 0 || !others) && h("section.card", {}, rows.length === 0 && !filtered ? nothing("Nobody is waiting", "Every submitted task is placed.")
+      : onePage(rows, queue.total, { columns, key: ({ id }) => id, below }, rows.length > 0 && supposing)),
+    others?.(),
   ];
+}
+
+/** Returns what draws the other tasks that a search finds, if there are any. @param {FoundTasks | undefined} found @param {{q: string, role: string}} query */
+function notWaiting(found, query) {
+  if (!found?.total) return undefined;
+  const name = `${count(found.total, "task")} that ${found.total > 1 ? "match are" : "matches is"} not waiting`;
+  return () => card(name, link("Show in Tasks", "tasks", query), table(found.tasks, taskLayout));
 }
 
 /** @param {Row} row */
@@ -79,7 +86,7 @@ function waited({ first, since: from, leftAt }) {
 /** @param {Row} row */
 function start(row) {
   const { agent_id, hostname } = row.first;
-  if (row.leftAt === undefined) return [expectedStart(row), h("small", {}, `number ${number(row.position ?? 0)} in the queue`)];
+  if (row.leftAt === undefined) return [expectedStart(row), h("small", {}, `position ${number(row.position ?? 0)}`)];
   return [tags(stateTags(row.first)), h("small", {}, agent_id ? ["Started on ", agentLink(agent_id, hostname)] : "Never started")];
 }
 
