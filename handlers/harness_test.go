@@ -40,6 +40,8 @@ type server struct {
 	log     sharedBuffer
 	guard   access.Guard
 	parts   handlers.Parts
+	// acts tells the race detector the order of what [server.in] runs, which the fake clock does not.
+	acts atomic.Int64
 	// as is the principal of calls that name none.
 	as string
 	// drain does to open waits and streams what a signal does.
@@ -166,7 +168,13 @@ func (*server) pass(span time.Duration) {
 }
 
 // in has another client act later, while this one waits.
-func (*server) in(span time.Duration, act func()) { time.AfterFunc(span, act) }
+func (s *server) in(span time.Duration, act func()) {
+	time.AfterFunc(span, func() {
+		s.acts.Add(1)
+		defer s.acts.Add(1)
+		act()
+	})
+}
 
 // memory is storage that a test can make fail.
 type memory struct {

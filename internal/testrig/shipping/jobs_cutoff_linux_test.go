@@ -65,7 +65,8 @@ func TestJobsOnAMachineThatIsCutOff(t *testing.T) {
 	equal(t, "who had SIGTERM after a brief cut", c.lines("terms"), nil)
 
 	setLink("down")
-	cut := time.Now()
+	// The server's times are in whole milliseconds.
+	cut := time.Now().Truncate(time.Millisecond)
 	c.setTimeout(b, 0.4)
 	moved := c.awaitTask(id, "TASK_FINISHED 0")
 	if lost := moved.Earlier[0]; lost.Reason != "agent_lost" || lost.EndedAt.Sub(cut) < 5*400*time.Millisecond || moved.AgentID == b.name {
