@@ -18,6 +18,8 @@ type WorkReport struct {
 	// Strays counts the commands that still have processes although that Work did not list them.
 	Strays   int             `json:"strays,omitzero"`
 	Attempts []AttemptReport `json:"attempts,omitempty"`
+	// Starting has the keys of the attempts whose [Launch] it needs no more.
+	Starting []string `json:"starting,omitempty"`
 	// Reading has the ids of the log reads that it is answering.
 	Reading []string `json:"reading,omitempty"`
 }
@@ -50,7 +52,7 @@ type Assignment struct {
 	State TaskState `json:"state"`
 	// Grace is how long a command that is being killed has left.
 	Grace Seconds `json:"grace_seconds,omitzero"`
-	// Launch is set while the state is TASK_STAGING.
+	// Launch is set while the state is TASK_STAGING, unless the agent has it, or has to call again for it.
 	Launch *Launch `json:"launch,omitzero"`
 }
 

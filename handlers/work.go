@@ -77,23 +77,35 @@ func (a *api) exchangeWork(w http.ResponseWriter, r *http.Request) error {
 	if err := cmp.Or(a.stillKnown(r), err); err != nil {
 		return err
 	}
-	assignments := convert(work.Tasks, func(t *store.Task) wire.Assignment { return newAssignment(t, &work) })
-	return respond.JSON(w, http.StatusOK, wire.Work{Version: work.Version, Assignments: assignments, Reads: a.logs.readsOf(id, req.Reading)})
+	return respond.JSON(w, http.StatusOK, wire.Work{Version: work.Version, Assignments: assignmentsOf(work, req.Starting), Reads: a.logs.readsOf(id, req.Reading)})
 }
 
-func newAssignment(t *store.Task, work *store.Work) wire.Assignment {
-	reply := wire.Assignment{Key: t.AttemptKey(), FrameworkID: t.FrameworkID, TaskID: t.ID, State: wire.TaskState(t.State)}
-	switch who := t.Shape.Submitter; t.State {
-	case store.TaskKilling:
-		reply.Grace = secondsOf(max(t.KillAt.Sub(work.Now), 0))
-	case store.TaskStaging:
-		granted := t.Grant.Resources.Scalars()
-		reply.Launch = &wire.Launch{
-			Command: wire.Command{Argv: t.Command.Argv, Cwd: t.Command.Cwd, Env: environmentOf(t), Output: outputOf(t)},
-			User:    who.User, Insecure: who.Principal == "", MemoryBytes: int64(granted.Get(resources.Mem).Float() * (1 << 20)),
-		}
+// maxLaunches bounds a reply. Copies share their command in memory, but not on the wire.
+const maxLaunches = 32
+
+func assignmentsOf(work store.Work, starting []string) []wire.Assignment {
+	has, room := make(map[string]bool, len(starting)), maxLaunches
+	for _, key := range starting {
+		has[key] = true
 	}
-	return reply
+	return convert(work.Tasks, func(t *store.Task) wire.Assignment {
+		reply := wire.Assignment{Key: t.AttemptKey(), FrameworkID: t.FrameworkID, TaskID: t.ID, State: wire.TaskState(t.State)}
+		switch {
+		case t.State == store.TaskKilling:
+			reply.Grace = secondsOf(max(t.KillAt.Sub(work.Now), 0))
+		case t.State == store.TaskStaging && !has[reply.Key] && room > 0:
+			reply.Launch, room = launchOf(t), room-1
+		}
+		return reply
+	})
+}
+
+func launchOf(t *store.Task) *wire.Launch {
+	who, granted := t.Shape.Submitter, t.Grant.Resources.Scalars()
+	return &wire.Launch{
+		Command: wire.Command{Argv: t.Command.Argv, Cwd: t.Command.Cwd, Env: environmentOf(t), Output: outputOf(t)},
+		User:    who.User, Insecure: who.Principal == "", MemoryBytes: int64(granted.Get(resources.Mem).Float() * (1 << 20)),
+	}
 }
 
 func outputOf(t *store.Task) string {

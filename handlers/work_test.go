@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/allot/allot/api"
@@ -199,5 +200,28 @@ func TestBadCommands(t *testing.T) {
 			}
 			s.post("/v1/frameworks/offers/accept", `{"offer_ids": ["o"], "tasks": [`+command("t", "cpus:1", "")+`]}`).invalid("tasks[0].command")
 		})
+	})
+}
+
+func TestLaunchesComeInBatches(t *testing.T) {
+	session(t, "", func(s *server) {
+		m := s.machine("m", "cpus:100")
+		s.submitter("f", "*")
+		s.post(tasks, command("t", "cpus:1", `, "count": 70`)).is(201)
+		s.run()
+		starting := []string{}
+		for _, want := range []int{32, 64, 70, 70} {
+			body, err := json.Marshal(api.WorkReport{Instance: "i", Starting: starting})
+			must(t, err)
+			work := read[api.Work](s.post(m.path+"/work", string(body)).is(200))
+			for _, as := range work.Assignments {
+				if as.Launch != nil {
+					starting = append(starting, as.Key)
+				}
+			}
+			if len(work.Assignments) != 70 || len(starting) != want {
+				t.Fatalf("%d assignments and %d launches so far, want 70 and %d", len(work.Assignments), len(starting), want)
+			}
+		}
 	})
 }

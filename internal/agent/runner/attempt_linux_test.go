@@ -62,6 +62,29 @@ func TestAnAttemptThatItsKeeperNeverStartedIsBegunAtOnce(t *testing.T) {
 	}
 }
 
+func TestALaunchThatIsLeftOutIsAskedForAgain(t *testing.T) {
+	folder := t.TempDir()
+	check(t, os.Mkdir(filepath.Join(folder, "commands"), 0o700))
+	// With its keeper alive, the attempt goes on starting.
+	handles, err := files(filepath.Join(folder, "commands", "1")).create()
+	check(t, err)
+	r := open(t, folder)
+	for i, step := range []struct {
+		launch   *api.Launch
+		seen     string
+		starting int
+	}{{nil, "", 0}, {&api.Launch{Insecure: true}, "v", 1}, {nil, "v", 1}} {
+		r.act(api.Work{Version: "v", Assignments: []api.Assignment{{Key: "1", State: api.TaskStaging, Launch: step.launch}}})
+		if got := r.report(); got.Seen != step.seen || len(got.Starting) != step.starting || len(got.Attempts) > 0 {
+			t.Errorf("after reply %d it reports %+v", i, got)
+		}
+	}
+	closeAll(handles)
+	if end := awaitEnd(t, r); !strings.Contains(end.Message, "--insecure") {
+		t.Errorf("it ends as %+v, and so has not kept its launch", end)
+	}
+}
+
 func TestAnAttemptThatIsStoppedDuringTheLookupNeverStarts(t *testing.T) {
 	r := open(t, t.TempDir())
 	r.accounts = &accounts{runAs: "slow", known: map[string]account{"slow": {}}, since: time.Now().Add(time.Hour)}

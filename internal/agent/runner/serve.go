@@ -98,6 +98,8 @@ func (r *Runner) report() api.WorkReport {
 			report.Strays++
 		case a.report.State.Ended(), a.report.State == api.TaskRunning && !a.knownToRun:
 			report.Attempts = append(report.Attempts, a.report)
+		case a.listed != nil && a.listed.Launch != nil:
+			report.Starting = append(report.Starting, a.report.Key)
 		}
 	}
 	return report
@@ -112,6 +114,13 @@ func (r *Runner) act(work api.Work) {
 	for _, as := range work.Assignments {
 		listed[as.Key] = true
 		a := r.attempts[as.Key]
+		if as.State == api.TaskStaging && as.Launch == nil {
+			if a == nil || a.listed == nil {
+				// The reply had no room for its launch. Having seen no version, the next call is answered at once.
+				r.seen = ""
+			}
+			continue
+		}
 		if a == nil {
 			a = r.begin(as)
 		}
