@@ -2414,6 +2414,7 @@ components:
               exit_code: {type: integer}
               reason: {type: string, enum: [memory_limit]}
               message: {type: string}
+        starting: {type: array, items: {type: string}, description: The keys of the attempts whose `launch` it needs no more.}
         reading: {type: array, items: {type: string}, description: The ids of the reads that it is answering.}
     Work:
       type: object
@@ -2434,7 +2435,7 @@ components:
         state: {$ref: "#/components/schemas/TaskState"}
         grace_seconds: {type: number, description: How long a command that is being killed has left.}
         launch:
-          description: Present until the agent has reported that the command runs.
+          description: Present until the agent has reported that the command runs, or lists it as `starting`. A reply has at most 32; call again without `seen` for the rest.
           type: object
           additionalProperties: false
           required: [command]
@@ -2690,7 +2691,7 @@ components:
         frameworks: {type: array, items: {$ref: "#/components/schemas/ID"}}
         version: {$ref: "#/components/schemas/RoleVersion"}
     RoleVersion:
-      description: Changes with a role's quota, weight and rules. It has no order.
+      description: Changes with a role's quota, weight and rules, and has no order. It is `unset` for a role that has none, or does not exist.
       type: string
       minLength: 1
     RolePatch:
@@ -3252,6 +3253,9 @@ components:
       required: [as_of, agents]
       properties:
         as_of: {$ref: "#/components/schemas/Time"}
+        known_until:
+          description: Present if the play ran out of time. It did not get further than this.
+          allOf: [{$ref: "#/components/schemas/Time"}]
         agents: {type: array, items: {$ref: "#/components/schemas/AgentSchedule"}}
     AgentSchedule:
       description: The placed tasks come first, and then the waiting ones in the expected order of starting. At most 500 are listed.

@@ -68,6 +68,9 @@ func playForward(s *store.State, options Options, stop func() bool) *Queue {
 	for more := true; more && len(p.waiting) > 0 && !stop(); {
 		more = p.step()
 	}
+	if len(p.waiting) > 0 && stop() {
+		p.result.KnownUntil = s.Now().UTC()
+	}
 	// This notes the ends of the tasks that no step has seen.
 	p.sync()
 	p.listTheRest()

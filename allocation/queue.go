@@ -39,6 +39,8 @@ type Queue struct {
 	Tasks []QueuedTask
 	// Stays has, by agent, the placed tasks and then those that are expected there.
 	Stays map[string][]*Stay
+	// KnownUntil is set if the play was cut short there.
+	KnownUntil time.Time
 
 	// positions has the position of each task, by Seq.
 	positions map[uint64]int

@@ -126,3 +126,24 @@ func (w *world) checkHoldIsOnTime() (passed int) {
 	}
 	return passed
 }
+
+func TestAPlayThatIsCutShortSaysHowFarItGot(t *testing.T) {
+	c := newHarness(t, defaultOptions())
+	_, _, err := c.state.AddAgents([]store.AgentSpec{{ID: "m", Resources: c.resources("cpus:1")}})
+	c.must(err)
+	_, _, err = c.state.AddFramework(store.FrameworkSpec{ID: "f", Roles: []string{"r"}, Mode: store.ModeTasks})
+	c.must(err)
+	for _, id := range []string{"a", "b", "c", "d", "e"} {
+		_, _, err = c.state.Submit("f", []store.TaskSpec{{ID: id, Shape: c.shape("cpus:1"), TimeLimit: time.Hour}}, false)
+		c.must(err)
+	}
+	c.run()
+	if until := c.estimates().KnownUntil; !until.IsZero() {
+		t.Errorf("a whole play is known only until %v", until)
+	}
+	s := c.state.Snapshot().State()
+	queue := playForward(s, c.planner.options, func() bool { return s.Now().Sub(midday) > 2*time.Hour })
+	if got := queue.KnownUntil.Sub(midday); got <= 2*time.Hour || got > 3*time.Hour {
+		t.Errorf("a play that is stopped in its third hour is known for %v", got)
+	}
+}

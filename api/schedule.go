@@ -4,8 +4,10 @@ import "time"
 
 // Schedule is who is on some agents, and who is expected there.
 type Schedule struct {
-	AsOf   time.Time       `json:"as_of"`
-	Agents []AgentSchedule `json:"agents"`
+	AsOf time.Time `json:"as_of"`
+	// KnownUntil is set if the server ran out of time, and did not look further ahead.
+	KnownUntil time.Time       `json:"known_until,omitzero"`
+	Agents     []AgentSchedule `json:"agents"`
 }
 
 // AgentSchedule has the placed tasks of one agent, and then the waiting ones in the expected order of starting.

@@ -20,7 +20,8 @@ func TestARoleIsChangedWholeOrNotAtAll(t *testing.T) {
 		})
 		s.patch("/v1/roles/eng?force=true", `{"limits": "mem:64GB", "weight": 2}`).ok(`{"limits": {"mem": 65536}, "weight": 2}`)
 		s.patch("/v1/roles/eng", `{"weight": 3}`).ok(`{"limits": {"mem": 65536}, "weight": 3}`)
-		s.patch("/v1/roles/new", `{"limits": "tasks:5"}`).ok(`{"role": "new", "weight": 1}`).text("version")
+		s.patch("/v1/roles/new", `{"limits": "cpus:5", "if_version": "unset"}`).ok(`{"role": "new", "weight": 1}`)
+		s.patch("/v1/roles/new", `{"limits": "cpus:6", "if_version": "unset"}`).is(409)
 	})
 }
 

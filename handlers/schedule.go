@@ -37,8 +37,9 @@ func (a *api) getSchedule(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return respond.JSON(w, http.StatusOK, wire.Schedule{AsOf: stamp(queue.AsOf), Agents: convert(ids, func(id string) wire.AgentSchedule {
+	agents := convert(ids, func(id string) wire.AgentSchedule {
 		stays := queue.Stays[id]
 		return wire.AgentSchedule{ID: id, Total: len(stays), Tasks: convert(through(window{limit: maxStaysOfAnAgent}, stays), newStayReply)}
-	})})
+	})
+	return respond.JSON(w, http.StatusOK, wire.Schedule{AsOf: stamp(queue.AsOf), KnownUntil: stamp(queue.KnownUntil), Agents: agents})
 }

@@ -7,8 +7,11 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// Version is equal for equal settings. Being no counter, it needs no storage, and outlasts a role that has none.
+// Version is equal for equal settings. Being no counter, it needs no storage.
 func (r *RoleSettings) Version() string {
+	if !r.isSet() {
+		return "unset"
+	}
 	// Settings always encode, since they are stored.
 	text, _ := json.Marshal(r)
 	return fmt.Sprintf("%.8x", sha256.Sum256(text))

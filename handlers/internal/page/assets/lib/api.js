@@ -2,7 +2,7 @@
 
 import { contact, noteReply, sleep } from "./pulse.js";
 
-/** @import {Agent, Framework, Task} from "./wire.js" */
+/** @import {Agent, Framework} from "./wire.js" */
 /** @import {Role} from "./wire-roles.js" */
 /** @typedef {Record<string, string | string[] | undefined>} Query */
 /** @typedef {{code?: string, errors?: {field: string, message: string}[], forceable?: boolean}} Problem */
@@ -98,8 +98,8 @@ export const get = (path, query) => call(urlOf(path, query), {});
 /** @template T @param {"POST" | "PATCH" | "DELETE"} method @param {string} path @param {object} [body] @param {Query} [query] @returns {Promise<T>} */
 export const send = (method, path, body, query) => call(urlOf(path, query), { method, body: JSON.stringify(body) });
 
-/** @typedef {{agents: Agent, frameworks: Framework, roles: Role, tasks: Task}} Kinds */
-/** @template T @typedef {{items: T[], whole: boolean, readAt: number}} List */
+/** @typedef {{agents: Agent, frameworks: Framework, roles: Role}} Kinds */
+/** @template T @typedef {{items: T[], readAt: number}} List */
 
 /** How long a list is kept for each of its items: 300 are read at every poll, and 10,000 once a minute. */
 const keepPerItem = 6;
@@ -128,10 +128,7 @@ export function kept(key, read, keepFor) {
 /** Has the next poll read everything afresh, as it must after a change. */
 export const forgetLists = () => answers.clear();
 
-/**
- * Tasks have no bound in number, so only their first page is read.
- * @template {keyof Kinds} K @param {K} kind @param {Query} [query]
- */
+/** @template {keyof Kinds} K @param {K} kind @param {Query} [query] */
 export const list = (kind, query = {}) =>
   /** @type {Promise<List<Kinds[K]>>} */ (kept(kind + queryString(query), () => readList(kind, query), ({ items }) => items.length * keepPerItem));
 
@@ -144,6 +141,6 @@ async function readList(kind, query) {
     const page = await get(`v1/${kind}`, { ...query, limit: "10000", after });
     items.push(...page[kind]);
     after = page.next;
-  } while (after && kind !== "tasks");
-  return { items, whole: !after, readAt: Date.now() };
+  } while (after);
+  return { items, readAt: Date.now() };
 }

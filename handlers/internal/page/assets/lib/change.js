@@ -60,7 +60,7 @@ export async function preview(base, change, force) {
 export async function save({ base, change, force }) {
   const path = `v1/roles/${base.role.split("/").map(encodeURIComponent).join("/")}`;
   try {
-    return await send("PATCH", path, { ...change, if_version: base.version ?? await versionOfUnset(path) }, forced(force));
+    return await send("PATCH", path, { ...change, if_version: versionOf(base) }, forced(force));
   } catch (error) {
     if (!faultsOf(Failure.of(error)).has("if_version")) throw error;
     // A browser may send a call again when its connection drops, and the second then finds the first one's change.
@@ -76,19 +76,11 @@ const has = (role, change) => (change.weight ?? role.weight) === role.weight && 
   return !wanted || Object.keys({ ...role[bound], ...wanted }).every((name) => normal(wanted[name] ?? "") === (role[bound][name] ?? ""));
 });
 
-/** A role that the server does not know cannot be read, but an empty change returns its version. @param {string} path */
-async function versionOfUnset(path) {
-  /** @type {Settings} */
-  const found = await send("PATCH", path, {});
-  if (!isUnset(found)) throw new Failure(409, "The role has been set meanwhile.", { errors: [{ field: "if_version", message: "" }] });
-  return found.version;
-}
-
-/** @param {Settings} role */
-const isUnset = ({ weight, guarantees, limits }) => weight === 1 && Object.keys({ ...guarantees, ...limits }).length === 0;
-
 /** Whether the role has changed since a preview. @param {Preview} preview @param {Settings} role */
-export const isStale = ({ base }, role) => (base.version && role.version ? base.version !== role.version : isUnset(base) !== isUnset(role));
+export const isStale = ({ base }, role) => versionOf(base) !== versionOf(role);
+
+/** A role that the server does not know has the version of one without settings. @param {Settings} role */
+const versionOf = ({ version }) => version ?? "unset";
 
 /** What a refusal says of each field of the form. @param {Failure} failure */
 export const faultsOf = ({ problem }) => new Map(problem.errors?.map(({ field, message }) => [field.replace(/^(quotas|weights)\[0\]\./, ""), message]));

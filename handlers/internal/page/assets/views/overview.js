@@ -32,7 +32,7 @@ export async function overview(cluster) {
     fullness(cluster),
     h("div.overview", {},
       whoHasWhat(standings(), cluster.resources.slice(0, mostResources)),
-      card("Longest waits", link("All waiting", "waiting"), waits.value ? longestWaits(waits.value) : unread(waits.failure)),
+      card("Longest waits", link("All waiting", "waiting", { order: "waited" }), waits.value ? longestWaits(waits.value) : unread(waits.failure)),
       card("Agents", link("All agents", "agents"), !agents.value ? unread(agents.failure)
         : h("div.body", {}, machines(agents.value.items), caveat(agents.value) && h("small", {}, caveat(agents.value))))),
     card("Dominant shares", undefined, shares(cluster, "")),

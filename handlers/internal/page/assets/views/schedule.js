@@ -12,7 +12,7 @@ import { caveat, choice, foot, heading, noRows, pageOf, pager, someOf, tags } fr
 import { agentLink, joined } from "../parts/links.js";
 import { readStays } from "../parts/stays.js";
 import { waits } from "../parts/tasklist.js";
-import { mark } from "../parts/times.js";
+import { mark, moment } from "../parts/times.js";
 import { welcome } from "../parts/welcome.js";
 
 /** @import {Frame} from "../lib/timeline.js" */
@@ -31,7 +31,7 @@ const kinds = [
 export async function schedule(cluster) {
   if (cluster.agents === 0) return () => welcome(false);
   const all = await readAgents(), chosen = chosenAgents(all.items), shown = pageOf(chosen, paging);
-  const schedules = await readStays(shown.map(({ id }) => id)), stays = [...schedules.values()].flatMap(({ tasks }) => tasks);
+  const { schedules, knownUntil } = await readStays(shown.map(({ id }) => id)), stays = [...schedules.values()].flatMap(({ tasks }) => tasks);
   const roles = mainRoles(stays), palette = coloursOf(roles), byRole = new Map(roles.map((role, i) => [role, palette[i]]));
   const fitting = reachFor(stays.filter((stay) => !waits(stay)), now());
   return () => {
@@ -43,10 +43,13 @@ export async function schedule(cluster) {
         choice("reach", "Time to show", [["", "Fit the tasks"], ...reaches.map(({ name, text }) => [name, text])])),
       h("section.card.schedule", { "--now": placeIn(frame, frame.now).toFixed(4) },
         shown.length === 0 ? noRows() : [h("div.top", {}, legend(roles.map((name) => ({ name })), palette), key()), axis(frame), rows],
-        foot(joined([shown.length > 0 && cluster.waiting > 0 && unplanned, caveat(all)], " "), pager(chosen.length, paging))),
+        foot(joined([shown.length > 0 && cluster.waiting > 0 && unplanned, knownUntil && cutShort(knownUntil), caveat(all)], " "), pager(chosen.length, paging))),
     ];
   };
 }
+
+/** @param {string} time */
+const cutShort = (time) => `The queue is so long that the server looked ahead only to ${moment(time)}.`;
 
 /** Those with the most tasks, as many as have a colour beside the grey of the others. @param {Stay[]} stays */
 const mainRoles = (stays) => [...Map.groupBy(stays, ({ role }) => role)].sort(([, a], [, b]) => b.length - a.length).slice(0, colours - 1).map(([role]) => role).sort();
