@@ -108,6 +108,8 @@ func (a *app) registerHost(cmd *cobra.Command, f *agentFlags) error {
 }
 
 func (a *app) runAgent(ctx context.Context, l login.Login, config agent.Config) (err error) {
+	// An agent keeps little, so collecting often is cheap, and leaves the memory to the commands.
+	defaultGOGC(25)
 	config.URL = l.URL
 	if config.Client, err = a.connectTo(l, patience); err != nil {
 		return err

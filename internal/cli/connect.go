@@ -43,15 +43,19 @@ func (a *app) connectTo(l login.Login, retryFor time.Duration) (*client.Client, 
 func (a *app) calling(do func(ctx context.Context, c *client.Client, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		// Most of what these commands allocate is in use until they exit, so collecting early gains nothing.
-		if os.Getenv("GOGC") == "" {
-			debug.SetGCPercent(800)
-		}
+		defaultGOGC(800)
 		c, err := a.connect(patience)
 		if err != nil {
 			return err
 		}
 		defer c.Close()
 		return do(cmd.Context(), c, args)
+	}
+}
+
+func defaultGOGC(percent int) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(percent)
 	}
 }
 
