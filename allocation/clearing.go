@@ -22,7 +22,7 @@ type clearing struct {
 func (tb *takeback) choose(t *queue.Task, ar *arrangement) clearing {
 	c, u, d := tb.c, t.Unit, t.Demand
 	// Over a limit, something under it has to go anyway, and that may be enough.
-	if over := new(c.allowance(&ar.Asker, c.holds.OnlyModel(u))).OverLimit(d.Size, *d.Unreserved()); over.Blocks() {
+	if over := new(c.allowance(&ar.Asker, c.holds.Reach.OnlyModel(u))).OverLimit(d.Size, *d.Unreserved()); over.Blocks() {
 		limiter, _ := c.quota.Member(u.Member()).Tightest(u.Kind, over)
 		if tb.victims.firstWith(over.Resource, ar, limiter) == nil && !d.MayCostLess() {
 			return clearing{}

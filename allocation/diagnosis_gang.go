@@ -12,7 +12,7 @@ import (
 // whyGangWaits adds to what is in the way of one task of a gang, or replaces it, with what is in the way of all.
 func (d *diagnosis) whyGangWaits(t *queue.Task, ar *arrangement, own []explain.Finding) []explain.Finding {
 	c, u := d.c, t.Unit
-	couldFit := c.holds.CouldFit(u)
+	couldFit := c.holds.Reach.CouldFit(u)
 	if limit := d.overLimit(ar, u.Size(), u.Ask); limit != nil && couldFit {
 		return append(limit, explain.GangNeeds(len(u.Tasks), u.Size()))
 	}

@@ -104,13 +104,13 @@ func (d *diagnosis) whyNoEviction(u *queue.Unit, ar *arrangement) string {
 	case !c.quota.InProportion(role, &u.Ask):
 		return explain.OutOfProportion(guaranteed)
 	default:
-		return explain.NoEviction(guaranteed, c.allowance(&ar.Asker, c.holds.OnlyModel(u)).Entitled)
+		return explain.NoEviction(guaranteed, c.allowance(&ar.Asker, c.holds.Reach.OnlyModel(u)).Entitled)
 	}
 }
 
 // overLimit returns the finding of a limit that tasks of a unit are over, however much room there were, if there is one.
 func (d *diagnosis) overLimit(ar *arrangement, size, unreserved resources.Scalars) []explain.Finding {
-	c, model := d.c, d.c.holds.OnlyModel(ar.Unit)
+	c, model := d.c, d.c.holds.Reach.OnlyModel(ar.Unit)
 	if ar.Unit.Tasks[0].Demand.DrawsOnReservations() {
 		unreserved = resources.Scalars{}
 	}

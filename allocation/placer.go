@@ -82,7 +82,7 @@ func (p *placer) arrange(u *queue.Unit) *arrangement {
 
 // mayFit reports whether a unit is worth a search.
 func (p *placer) mayFit(u *queue.Unit) bool {
-	return p.ceilings.admit(u.Tasks[0].Demand) && (len(u.Tasks) == 1 || !u.Alike || p.c.holds.CouldFit(u))
+	return p.ceilings.admit(u.Tasks[0].Demand) && (len(u.Tasks) == 1 || !u.Alike || p.c.holds.Reach.CouldFit(u))
 }
 
 // modelsFor returns the models that a unit may use in this pass, or nil for any. Nothing may

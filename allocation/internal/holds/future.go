@@ -18,16 +18,16 @@ type future struct {
 
 func levelOf(at time.Time) float64 { return float64(at.UnixMicro()) }
 
-func (tb *Table) updateFuture() {
-	f := &tb.future
-	if tb.Index.Exhaustive {
+func (sc *scout) updateFuture() {
+	f := &sc.future
+	if sc.Index.Exhaustive {
 		*f = future{}
 	}
-	f.byAgent = append(f.byAgent, make([][]fit.Entry, len(tb.agents)-len(f.byAgent))...)
-	if f.version == tb.Ends.Version() {
+	f.byAgent = append(f.byAgent, make([][]fit.Entry, len(sc.table.agents)-len(f.byAgent))...)
+	if f.version == sc.Ends.Version() {
 		return
 	}
-	changed := tb.Ends.CatchUp(&f.version)
+	changed := sc.Ends.CatchUp(&f.version)
 	// All go before any comes, since an id may have moved to another slot.
 	for _, slot := range changed {
 		for i := range f.byAgent[slot] {
@@ -35,16 +35,16 @@ func (tb *Table) updateFuture() {
 		}
 	}
 	for _, slot := range changed {
-		f.byAgent[slot] = tb.appendSteps(f.byAgent[slot][:0], tb.Index.Agents()[slot])
+		f.byAgent[slot] = sc.appendSteps(f.byAgent[slot][:0], sc.Index.Agents()[slot])
 		for i := range f.byAgent[slot] {
 			f.steps.Insert(&f.byAgent[slot][i])
 		}
 	}
 }
 
-func (tb *Table) appendSteps(entries []fit.Entry, a *fit.Agent) []fit.Entry {
-	line := tb.Ends.Line(a.Slot)
-	if !a.Open || tb.On(a) != nil {
+func (sc *scout) appendSteps(entries []fit.Entry, a *fit.Agent) []fit.Entry {
+	line := sc.Ends.Line(a.Slot)
+	if !a.Open || sc.table.On(a) != nil {
 		return entries
 	}
 	total, free := a.Record.Resources.Scalars(), line.Now().Resources.Scalars()
@@ -64,20 +64,20 @@ func (tb *Table) appendSteps(entries []fit.Entry, a *fit.Agent) []fit.Entry {
 const maxTies = 8
 
 // considerOpen considers, for a task, the agents that are not held and that it is worth waiting for.
-func (tb *Table) considerOpen(best *choice, t *queue.Task, worth func(*fit.Agent) bool) {
-	if named, few := tb.Index.Named(t.Demand.Scope); few {
+func (sc *scout) considerOpen(best *choice, t *queue.Task, worth func(*fit.Agent) bool) {
+	if named, few := sc.Index.Named(t.Demand.Scope); few {
 		for _, a := range named {
 			// The line is read in any case, so that its next change is logged.
-			if tb.Ends.Line(a.Slot) != nil && a.Open && tb.On(a) == nil && worth(a) {
-				tb.consider(best, t, a)
+			if sc.Ends.Line(a.Slot) != nil && a.Open && sc.table.On(a) == nil && worth(a) {
+				sc.consider(best, t, a)
 			}
 		}
 		return
 	}
-	tb.updateFuture()
+	sc.updateFuture()
 	upTo, ties := levelOf(best.at), 0
-	for e := range tb.future.steps.Having(new(t.Demand.Size.Vector()), &upTo) {
-		if worth(e.Agent) && tb.consider(best, t, e.Agent) {
+	for e := range sc.future.steps.Having(new(t.Demand.Size.Vector()), &upTo) {
+		if worth(e.Agent) && sc.consider(best, t, e.Agent) {
 			upTo = levelOf(best.at)
 			ties++
 		}

@@ -127,3 +127,21 @@ func (tb *Table) MayClaim(u *queue.Unit, a *fit.Agent) bool {
 func (tb *Table) displaces(u *queue.Unit, h *Hold, part *forecast) bool {
 	return tb.outranks(&Asker{Member: u.Member(), Unit: u, displacing: true}, h, part)
 }
+
+// Closes reports whether an agent's maintenance window rules out a task with a limit, or with none, that starts at a time.
+func (tb *Table) Closes(a *fit.Agent, start time.Time, limit time.Duration) bool {
+	w := a.Record.Maintenance
+	if w == nil {
+		return false
+	}
+	if !ends.Known(start) || start.IsZero() {
+		start = tb.Mirror.Now
+	}
+	if w.Duration > 0 && !w.Start.Add(w.Duration).After(start) {
+		return false
+	}
+	if limit > 0 {
+		start = start.Add(limit).Add(tb.Mirror.Grace)
+	}
+	return w.Start.Before(start)
+}

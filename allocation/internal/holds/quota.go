@@ -21,7 +21,7 @@ func (tb *Table) quotaAsk(u *queue.Unit) resources.Scalars {
 	if slices.ContainsFunc(u.Tasks, func(t *queue.Task) bool { return t.Demand.DrawsOnReservations() }) {
 		ask = tb.quotaOf(u).LessReservations(ask)
 	}
-	return ask.OnModel(tb.heldModel(u))
+	return ask.OnModel(tb.Reach.heldModel(u))
 }
 
 // boundsTo returns the bounds of a unit up to a scope, or nil if it has no such bound.

@@ -14,7 +14,7 @@ import (
 // leftFor returns what each bound of a hold leaves its unit, and the least of those.
 func (tb *Table) leftFor(h *Hold) (each map[quota.Bound]resources.Limits, least resources.Limits) {
 	u, role := h.Unit, tb.quotaOf(h.Unit)
-	al := tb.Quota.Allowance(role, u.Kind, tb.heldModel(u), tb.Quota.Withheld())
+	al := tb.Quota.Allowance(role, u.Kind, tb.Reach.heldModel(u), tb.Quota.Withheld())
 	each = make(map[quota.Bound]resources.Limits, len(h.kept))
 	for bound := range h.kept {
 		left := role.LeftBy(bound, u.Kind, &al)

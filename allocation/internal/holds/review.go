@@ -51,7 +51,7 @@ func (k *Keeper) stands(h *Hold) bool {
 	}
 	for i, a := range tb.agentsOf(h) {
 		shared := slices.ContainsFunc(tb.agents[a.Slot].holds, func(other *Hold) bool { return other != h })
-		if shared || !u.Tasks[i].Demand.Admits(a) || !tb.modelSuits(u, a) {
+		if shared || !u.Tasks[i].Demand.Admits(a) || !tb.Reach.modelSuits(u, a) {
 			return false
 		}
 	}
@@ -88,7 +88,7 @@ func (k *Keeper) move(h *Hold) {
 	if slices.ContainsFunc(tb.agentsOf(h), func(a *fit.Agent) bool { return tb.Closes(a, h.room.at, limit) }) {
 		h.room.at, h.foreseen = ends.Never, 0
 	}
-	if agents := tb.better(h); agents != nil {
+	if agents := tb.scout.better(h); agents != nil {
 		k.change(h.Unit, h.record(), agents)
 		tb.foreseeRoom(h)
 		k.bringForward(h)

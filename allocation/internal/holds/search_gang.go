@@ -37,22 +37,22 @@ type gain struct {
 }
 
 // surveyFor lists what the agents of a group that a gang may use are expected to have free by a time.
-func (tb *Table) surveyFor(u *queue.Unit, g *fit.Group, by time.Time, mayUse func(*fit.Agent) bool) {
-	s, first := &tb.survey, u.Tasks[0].Demand
+func (sc *scout) surveyFor(u *queue.Unit, g *fit.Group, by time.Time, mayUse func(*fit.Agent) bool) {
+	s, first := &sc.survey, u.Tasks[0].Demand
 	s.openings, s.gains, s.needed = s.openings[:0], s.gains[:0], int64(u.LikeFirst())
-	for _, a := range tb.Index.In(g) {
-		if line := tb.Ends.Line(a.Slot); a.Open && mayUse(a) && tb.modelSuits(u, a) {
+	for _, a := range sc.Index.In(g) {
+		if line := sc.Ends.Line(a.Slot); a.Open && mayUse(a) && sc.table.Reach.modelSuits(u, a) {
 			s.add(a, line, first, by)
 		}
 	}
 }
 
 // agentsForGang returns an agent for each task of a gang, in the group where it starts soonest, or nil.
-func (tb *Table) agentsForGang(u *queue.Unit, mayUse func(*fit.Agent) bool) (best []*fit.Agent) {
-	for _, g := range tb.Index.Groups(u.Same()) {
-		tb.surveyFor(u, g, ends.Unknown, mayUse)
-		agents := tb.soonest(u)
-		if best == nil || agents != nil && tb.forecastOn(u, agents, nil).compare(tb.forecastOn(u, best, nil).prospect) < 0 {
+func (sc *scout) agentsForGang(u *queue.Unit, mayUse func(*fit.Agent) bool) (best []*fit.Agent) {
+	for _, g := range sc.Index.Groups(u.Same()) {
+		sc.surveyFor(u, g, ends.Unknown, mayUse)
+		agents := sc.soonest(u)
+		if best == nil || agents != nil && sc.table.forecastOn(u, agents, nil).compare(sc.table.forecastOn(u, best, nil).prospect) < 0 {
 			best = agents
 		}
 	}
@@ -60,8 +60,8 @@ func (tb *Table) agentsForGang(u *queue.Unit, mayUse func(*fit.Agent) bool) (bes
 }
 
 // soonest returns an agent for each task of the gang that was surveyed for, such that it starts soonest, or nil.
-func (tb *Table) soonest(u *queue.Unit) []*fit.Agent {
-	s, needed := &tb.survey, tb.survey.needed
+func (sc *scout) soonest(u *queue.Unit) []*fit.Agent {
+	s, needed := &sc.survey, sc.survey.needed
 	slices.SortFunc(s.gains, func(a, b gain) int { return a.at.Compare(b.at) })
 	// No time can do before there is room for the tasks that are like the first.
 	times := make([]time.Time, 0, 1)
@@ -74,12 +74,12 @@ func (tb *Table) soonest(u *queue.Unit) []*fit.Agent {
 	if len(times) == 0 {
 		return nil
 	}
-	agents := tb.placeAt(u, times[0])
+	agents := sc.placeAt(u, times[0])
 	if agents != nil {
 		return agents
 	}
 	sort.Search(len(times)-1, func(i int) bool {
-		found := tb.placeAt(u, times[i+1])
+		found := sc.placeAt(u, times[i+1])
 		if found != nil {
 			agents = found
 		}
@@ -107,8 +107,8 @@ func (s *survey) add(a *fit.Agent, line *ends.Line, d *fit.Demand, by time.Time)
 }
 
 // placeAt places a gang on what is expected to be free at a time, or returns nil.
-func (tb *Table) placeAt(u *queue.Unit, at time.Time) []*fit.Agent {
-	s := &tb.survey
+func (sc *scout) placeAt(u *queue.Unit, at time.Time) []*fit.Agent {
+	s := &sc.survey
 	// Where the time is known, the agents that come free last do as well as any, and are idle least.
 	direction := 1
 	if ends.Known(at) {
@@ -126,7 +126,7 @@ func (tb *Table) placeAt(u *queue.Unit, at time.Time) []*fit.Agent {
 	limit := longestLimit(u)
 	s.options = s.options[:0]
 	for i := range s.openings {
-		if o := &s.openings[i]; !tb.Closes(o.agent, at, limit) {
+		if o := &s.openings[i]; !sc.table.Closes(o.agent, at, limit) {
 			s.options = append(s.options, fit.Option{Agent: o.agent, Free: o.line.At(at)})
 		}
 	}
@@ -144,10 +144,10 @@ func longestLimit(u *queue.Unit) (limit time.Duration) {
 	return limit
 }
 
-func (tb *Table) betterForGang(h *Hold) (best []*fit.Agent) {
+func (sc *scout) betterForGang(h *Hold) (best []*fit.Agent) {
 	toBeat := h.room.prospect
-	for _, g := range tb.Index.Groups(h.Unit.Same()) {
-		if agents, found := tb.betterIn(g, h, toBeat); agents != nil {
+	for _, g := range sc.Index.Groups(h.Unit.Same()) {
+		if agents, found := sc.betterIn(g, h, toBeat); agents != nil {
 			best, toBeat = agents, found
 		}
 	}
@@ -155,20 +155,20 @@ func (tb *Table) betterForGang(h *Hold) (best []*fit.Agent) {
 }
 
 // betterIn returns agents of a group that beat a prospect for a gang's hold, and their own, or nil.
-func (tb *Table) betterIn(g *fit.Group, h *Hold, toBeat prospect) ([]*fit.Agent, prospect) {
+func (sc *scout) betterIn(g *fit.Group, h *Hold, toBeat prospect) ([]*fit.Agent, prospect) {
 	by := toBeat.at
 	if !ends.Known(by) {
 		by = ends.Unknown
 	}
-	tb.surveyFor(h.Unit, g, by, func(a *fit.Agent) bool { return tb.Open(a) || tb.On(a) == h })
-	if !tb.survey.isEnoughBefore(toBeat.at) && !tb.couldSwap(toBeat.at) {
+	sc.surveyFor(h.Unit, g, by, func(a *fit.Agent) bool { return sc.table.Open(a) || sc.table.On(a) == h })
+	if !sc.survey.isEnoughBefore(toBeat.at) && !sc.couldSwap(toBeat.at) {
 		return nil, toBeat
 	}
-	agents := tb.soonest(h.Unit)
+	agents := sc.soonest(h.Unit)
 	if agents == nil {
 		return nil, toBeat
 	}
-	found := tb.forecastOn(h.Unit, agents, nil).prospect
+	found := sc.table.forecastOn(h.Unit, agents, nil).prospect
 	order := found.compare(toBeat)
 	if found.at.Equal(toBeat.at) && ends.Known(found.at) {
 		// As soon, and with less kept idle meanwhile.
@@ -193,15 +193,15 @@ func (s *survey) isEnoughBefore(at time.Time) bool {
 
 // couldSwap reports whether an open agent would be better than a held one for a gang that starts at a time.
 // That is one on which more is missing if the time is known, and less if it is not.
-func (tb *Table) couldSwap(at time.Time) bool {
+func (sc *scout) couldSwap(at time.Time) bool {
 	worstHeld, bestOpen := math.Inf(-1), math.Inf(1)
-	for i := range tb.survey.openings {
-		o := &tb.survey.openings[i]
+	for i := range sc.survey.openings {
+		o := &sc.survey.openings[i]
 		cost := o.missing
 		if ends.Known(at) {
 			cost = -cost
 		}
-		if o.copies > 0 && tb.Open(o.agent) {
+		if o.copies > 0 && sc.table.Open(o.agent) {
 			bestOpen = min(bestOpen, cost)
 		} else if o.copies > 0 {
 			worstHeld = max(worstHeld, cost)

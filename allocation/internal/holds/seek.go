@@ -36,7 +36,7 @@ func (k *Keeper) Seek(u *queue.Unit, why verdict.Obstacle) (decided bool) {
 		return false
 	case limited:
 		return k.seekQuota(u, limiter)
-	case tb.Quota.IsModel(why.Resource) && tb.heldModel(u) != why.Resource:
+	case tb.Quota.IsModel(why.Resource) && tb.Reach.heldModel(u) != why.Resource:
 		// Agents of another model would do.
 	case why.Code == verdict.Headroom:
 		return k.seekQuota(u, tb.Quota.Root())
@@ -48,7 +48,7 @@ func (k *Keeper) Seek(u *queue.Unit, why verdict.Obstacle) (decided bool) {
 
 // couldRun reports whether a unit could start if all other tasks ended.
 func (tb *Table) couldRun(u *queue.Unit) bool {
-	return (!tb.Quota.InUse() || tb.Quota.CouldAllow(tb.quotaOf(u), u.Kind, new(tb.quotaAsk(u)))) && tb.CouldFit(u)
+	return (!tb.Quota.InUse() || tb.Quota.CouldAllow(tb.quotaOf(u), u.Kind, new(tb.quotaAsk(u)))) && tb.Reach.CouldFit(u)
 }
 
 // isToCome reports whether a time is, and if so asks for a run then.
@@ -148,15 +148,15 @@ func (k *Keeper) agentsFor(u *queue.Unit) []*fit.Agent {
 		return !h.Claim && tb.displaces(u, h, &h.room)
 	}
 	if u.Gang {
-		return tb.agentsForGang(u, func(a *fit.Agent) bool { return tb.Open(a) || mayTakeOver(a) })
+		return tb.scout.agentsForGang(u, func(a *fit.Agent) bool { return tb.Open(a) || mayTakeOver(a) })
 	}
 	t, best := u.Tasks[0], noChoice()
-	tb.considerOpen(&best, t, func(a *fit.Agent) bool { return !t.Demand.Fits(&a.Free) })
+	tb.scout.considerOpen(&best, t, func(a *fit.Agent) bool { return !t.Demand.Fits(&a.Free) })
 	needed := best.agent == nil
 	for _, a := range tb.Agents() {
 		// Where a hold has to end anyway, the new one may as well have what that has gathered.
 		if (needed || k.isFull(u) && !tb.On(a).Unit.Gang) && mayTakeOver(a) {
-			tb.consider(&best, t, a)
+			tb.scout.consider(&best, t, a)
 		}
 	}
 	return best.agents()

@@ -64,6 +64,8 @@ type Parts struct {
 // Table is all the holds.
 type Table struct {
 	Parts
+	Reach Reach
+
 	agents []agent // by slot
 	// all is oldest first, and byQueue leaves out claims. A queue has at most one other hold.
 	all     []*Hold
@@ -79,11 +81,7 @@ type Table struct {
 
 	// census is nil once a hold has changed.
 	census *census
-	// reaches remembers the answers of [Table.reachOf], for the models as of the last sync.
-	reaches map[*queue.Unit]reach
-	models  []string
-	survey  survey
-	future  future
+	scout  scout
 }
 
 type agent struct {
@@ -110,30 +108,26 @@ type census struct {
 
 // NewTable returns an empty table.
 func NewTable(parts Parts) *Table {
-	return &Table{
-		Parts: parts, byUnit: map[*queue.Unit]*Hold{}, byQueue: map[*queue.Queue]*Hold{},
-		byBound: map[quota.Bound]*Hold{}, reaches: map[*queue.Unit]reach{},
-	}
+	tb := &Table{Parts: parts, byUnit: map[*queue.Unit]*Hold{}, byQueue: map[*queue.Queue]*Hold{}, byBound: map[quota.Bound]*Hold{}}
+	tb.Reach, tb.scout = Reach{Parts: parts, known: map[*queue.Unit]reach{}}, scout{Parts: parts, table: tb}
+	return tb
 }
 
 // SyncAgents takes in the agents that the last sync copied.
 func (tb *Table) SyncAgents() {
 	tb.agents = append(tb.agents, make([]agent, len(tb.Mirror.Agents)-len(tb.agents))...)
-	if !slices.Equal(tb.models, tb.Mirror.Models) {
-		tb.models = tb.Mirror.Models
-		clear(tb.reaches)
-	}
+	tb.Reach.syncModels()
 	for _, slot := range tb.Mirror.ChangedAgents {
 		if state, books := &tb.agents[slot], &tb.Mirror.Agents[slot]; state.record != books.Record || state.open != books.Open {
 			state.record, state.open = books.Record, books.Open
-			clear(tb.reaches)
+			clear(tb.Reach.known)
 		}
 	}
 }
 
 // TermsChanged is called when the demands of waiting tasks may have changed.
 func (tb *Table) TermsChanged() {
-	clear(tb.reaches)
+	clear(tb.Reach.known)
 	for _, h := range tb.all {
 		tb.reshaped(h)
 	}
@@ -350,7 +344,7 @@ func (tb *Table) Forget(t *queue.Task) {
 	if h := tb.Of(t.Unit); h != nil {
 		tb.reshaped(h)
 	}
-	delete(tb.reaches, t.Unit)
+	delete(tb.Reach.known, t.Unit)
 }
 
 // OpenToClaims has a held agent count as open until [Table.CloseToClaims].
