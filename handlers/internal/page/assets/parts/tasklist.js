@@ -41,7 +41,7 @@ export function constraintWords({ attribute, op, values = [] }) {
 
 /** @param {Task} task */
 const about = ({ name, framework_id, user, gang_id, gang_rank, gang_size, labels }) =>
-  joined([name, framework_id, user, gang_id && gangLink(gang_id, `gang ${gang_id}, rank ${gang_rank} of ${number(gang_size ?? 0)}`), ...pairs(labels)]);
+  joined([name, framework_id, user !== framework_id && user, gang_id && gangLink(gang_id, `gang ${gang_id}, rank ${gang_rank} of ${number(gang_size ?? 0)}`), ...pairs(labels)]);
 
 /** @param {Task} task */
 function timeLeft({ ended_at, kill_at, deadline_at, time_limit_seconds: limit }) {

@@ -25,7 +25,7 @@ const supposing = "An estimate supposes that no other task arrives. “About” 
 const columns = [
   { name: "Task", kind: "name", cell: ({ id, first, tasks }) => [taskLink(first), h("small", {}, joined([first.name, ...pairs(first.labels)])),
     tasks > 1 && opener("row", id, `and ${number(tasks - 1)} more ${first.gang_id ? "of its gang" : "like it"}`, "button.more")] },
-  { name: "Role", kind: "text", cell: ({ first }) => [first.role, h("small", {}, joined([frameworkLink(first.framework_id), first.user]))] },
+  { name: "Role", kind: "text", cell: ({ first }) => [first.role, h("small", {}, joined([frameworkLink(first.framework_id), first.user !== first.framework_id && first.user]))] },
   { name: "Each asks for", kind: "asks wide", cell: (row) => [amounts(row.first.resources), terms(row)] },
   { name: "Waiting for", kind: "number", cell: waited },
   { name: "Starts", kind: "starts wide", cell: start },
