@@ -42,6 +42,11 @@ func compareCodes(a, b verdict.Code) int {
 	return slices.Index(nearestFirst, a) - slices.Index(nearestFirst, b)
 }
 
+// compare puts first the judgement that is nearer to a grant.
+func (j judgement) compare(other judgement) int {
+	return cmp.Or(j.distance-other.distance, compareCodes(j.Code, other.Code))
+}
+
 // ruling is the agents that one obstacle rules out.
 type ruling struct {
 	// Its distance is the least of any of them.
@@ -73,7 +78,7 @@ func (d *diagnosis) judge(judgeOne func(*fit.Agent) judgement) (rulings []ruling
 			r.judgement, r.first, r.agents[0], r.agents[last] = j, a, r.agents[last], r.agents[0]
 		}
 	}
-	slices.SortStableFunc(rulings, func(a, b ruling) int { return cmp.Or(a.distance-b.distance, compareCodes(a.Code, b.Code)) })
+	slices.SortStableFunc(rulings, func(a, b ruling) int { return a.compare(b.judgement) })
 	return rulings
 }
 

@@ -3,6 +3,7 @@ package allocation
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/allot/allot/allocation/internal/explain"
@@ -28,15 +29,25 @@ func (d *diagnosis) framework(f store.FrameworkStatus) Explanation {
 	case d.c.index.Count() == 0:
 		return explanation(lead, explain.NoAgents())
 	}
-	var perRole [][]explain.Finding
+	var roles []obstacles
 	for slot, books := range d.c.mirror.Members {
 		if m := books.Record; m != nil && m.Framework.ID == f.ID && m.Subscribed {
-			perRole = append(perRole, d.obstaclesToOffers(slot))
+			roles = append(roles, d.obstaclesToOffers(slot))
 		}
 	}
 	// The role that is nearest to an offer decides.
-	slices.SortStableFunc(perRole, func(a, b []explain.Finding) int { return compareCodes(a[0].Code, b[0].Code) })
-	return explanation(lead, slices.Concat(perRole...)...)
+	slices.SortStableFunc(roles, func(a, b obstacles) int { return a.nearest.compare(b.nearest) })
+	var findings []explain.Finding
+	for _, role := range roles {
+		findings = append(findings, explain.Unsaid(role.findings, findings)...)
+	}
+	return explanation(lead, findings...)
+}
+
+// obstacles is what keeps offers from one role of a framework.
+type obstacles struct {
+	nearest  judgement
+	findings []explain.Finding
 }
 
 // oldestTask explains a framework that submits tasks by its oldest waiting one.
@@ -54,17 +65,22 @@ func (d *diagnosis) oldestTask(frameworkID string) Explanation {
 	return explanation(fmt.Sprintf("%s; its oldest waiting task, %q, waits because", lead, oldest.Record.ID), d.whyWaiting(oldest)...)
 }
 
-func (d *diagnosis) obstaclesToOffers(slot int) (findings []explain.Finding) {
+func (d *diagnosis) obstaclesToOffers(slot int) obstacles {
 	c, m := d.c, d.c.member(slot)
 	if m.record.Suppressed {
-		return []explain.Finding{explain.Suppressed(m.record.Role, c.index.Count())}
+		return obstacles{
+			judgement{verdict.Obstacle{Code: verdict.Suppressed}, math.MaxInt32},
+			[]explain.Finding{explain.Suppressed(m.record.Role, c.index.Count())},
+		}
 	}
-	for _, r := range d.judge(func(a *fit.Agent) judgement { return d.judgeForOffers(m, a) }) {
+	rulings := d.judge(func(a *fit.Agent) judgement { return d.judgeForOffers(m, a) })
+	var findings []explain.Finding
+	for _, r := range rulings {
 		f := d.describeForOffers(&r, m)
 		f.Role = cmp.Or(f.Role, m.record.Role)
 		findings = append(findings, f)
 	}
-	return findings
+	return obstacles{rulings[0].judgement, findings}
 }
 
 // judgeForOffers says what rules out one agent. It refines the run's own check, and never contradicts it.

@@ -28,7 +28,7 @@ type Reason struct {
 
 func explanation(lead string, findings ...explain.Finding) Explanation {
 	e := Explanation{Summary: lead + " " + findings[0].Brief + "."}
-	for _, f := range explain.Distinct(findings) {
+	for _, f := range explain.Joined(findings) {
 		e.Reasons = append(e.Reasons, Reason{string(f.Code), f.Detail, f.Role, f.Resource, f.Agents})
 	}
 	return e

@@ -69,7 +69,7 @@ func TestALeadHandsOutOnlyTheTopsGuarantee(t *testing.T) {
 		s.do("POST", "/v1/allocator/run", "", by("ops")).is(200)
 		s.unchanged(func() {
 			s.post("/v1/quotas", `{"role": "eng/ml/speech/deep", "guarantees": "gpus:2"}`).fails(403, "forbidden", "5 gpus")
-			s.post("/v1/quotas", `{"role": "eng/ml/speech", "guarantees": "cpus:1"}`).fails(403, "forbidden", "1 cpus", "is 0")
+			s.post("/v1/quotas", `{"role": "eng/ml/speech", "guarantees": "cpus:1"}`).fails(403, "forbidden", "1 cpu ", "is 0")
 			s.post("/v1/quotas", `{"role": "eng/ml/speech", "guarantees": "gpus@H100:1"}`).fails(403, "forbidden", "gpus@H100")
 			s.post("/v1/quotas?force=true", `{"role": "eng/ml/speech", "limits": "gpus:1"}`).fails(403, "forbidden", "force")
 			s.post("/v1/quotas", `{"role": "eng/ml/vision", "guarantees": {}, "limits": "gpus:0"}`).fails(409, "conflict", "as an admin")

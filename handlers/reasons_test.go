@@ -62,6 +62,22 @@ func TestTheGPUFilterIsNamedOnceAndBeforeMaintenance(t *testing.T) {
 	})
 }
 
+func TestTheRoleThatIsNearestToAnOfferDecidesAndReasonsAreSaidOnce(t *testing.T) {
+	session(t, "", func(s *server) {
+		s.agent("a", "cpus(r2):4")
+		s.patch("/v1/agents/a", `{"active": false}`).is(200)
+		s.agent("b", "cpus(web):4")
+		s.do("PUT", "/v1/agents/b/maintenance", `{"start": "2000-01-01T00:00:00Z"}`).is(200)
+		s.framework("g", "r1", "r2", "r3")
+		if first := read[api.Explanation](s.get("/v1/frameworks/g/explain").is(200)).Reasons[0]; first.Code != "inactive" || first.Role != "r2" {
+			t.Errorf("the first reason is %+v, want the drain, which alone keeps r2 from its reservation", first)
+		}
+		s.delete("/v1/agents/a").is(204)
+		s.delete("/v1/agents/b/maintenance").is(204)
+		s.get("/v1/frameworks/g/explain").ok(`{"reasons": [{"code": "reserved_for_other_role", "agents": 1}]}`)
+	})
+}
+
 func TestALimitComesBeforeAFullClusterForOffersToo(t *testing.T) {
 	session(t, "", func(s *server) {
 		s.agent("a", "cpus:4")

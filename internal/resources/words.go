@@ -29,6 +29,9 @@ func Words(name string, q Quantity) string {
 	if name == Mem || name == Disk {
 		return Measure(name, q) + " of " + Noun(name)
 	}
+	if q == One && (name == CPUs || name == GPUs) {
+		return "1 " + strings.TrimSuffix(name, "s")
+	}
 	return q.String() + " " + name
 }
 

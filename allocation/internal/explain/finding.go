@@ -4,6 +4,7 @@ package explain
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,27 +33,27 @@ func (f Finding) about(role, resource string) Finding {
 	return f
 }
 
-// Distinct leaves out findings that repeat an earlier one, as for another role, and joins those that are about the same thing.
-func Distinct(findings []Finding) (distinct []Finding) {
-	type subject struct {
-		code                   verdict.Code
-		role, resource, detail string
-	}
-	places := map[subject]int{}
+func (f Finding) sameSubject(other Finding) bool {
+	return f.Code == other.Code && f.Role == other.Role && f.Resource == other.Resource
+}
+
+// Unsaid leaves out the findings that repeat one that was said for another role, in its words or in its subject.
+func Unsaid(findings, said []Finding) []Finding {
+	return slices.DeleteFunc(findings, func(f Finding) bool {
+		return slices.ContainsFunc(said, func(s Finding) bool { return s.Detail == f.Detail || s.sameSubject(f) })
+	})
+}
+
+// Joined makes one of the findings that have the same subject.
+func Joined(findings []Finding) (joined []Finding) {
 	for _, f := range findings {
-		words, topic := subject{code: f.Code, detail: f.Detail}, subject{code: f.Code, role: f.Role, resource: f.Resource}
-		if _, said := places[words]; said {
-			continue
+		if i := slices.IndexFunc(joined, f.sameSubject); i < 0 {
+			joined = append(joined, f)
+		} else if !strings.Contains(joined[i].Detail, f.Detail) {
+			joined[i].Detail, joined[i].Agents = joined[i].Detail+" "+f.Detail, joined[i].Agents+f.Agents
 		}
-		i, known := places[topic]
-		if known {
-			distinct[i].Detail, distinct[i].Agents = distinct[i].Detail+" "+f.Detail, distinct[i].Agents+f.Agents
-		} else {
-			i, distinct = len(distinct), append(distinct, f)
-		}
-		places[words], places[topic] = i, i
 	}
-	return distinct
+	return joined
 }
 
 // Agents is the agents that one thing rules out. There is at least one.
