@@ -2550,7 +2550,7 @@ components:
           description: The part of each GPU that is on offer. Absent if none is.
           type: array
           items: {type: number, minimum: 0, maximum: 1}
-        free_gpus: {type: integer, minimum: 0, description: "The whole GPUs that would take a task of any role, those on offer included."}
+        free_gpus: {type: integer, minimum: 0, description: "The whole GPUs that would take a task of any role, those on offer included. An agent that is held, or has no cpus or memory left, has none."}
         closed:
           description: Why it takes no grants, if so. It is inactive while it is drained or clearing.
           type: string
@@ -3258,7 +3258,7 @@ components:
           allOf: [{$ref: "#/components/schemas/Time"}]
         agents: {type: array, items: {$ref: "#/components/schemas/AgentSchedule"}}
     AgentSchedule:
-      description: The placed tasks come first, and then the waiting ones in the expected order of starting. At most 500 are listed.
+      description: The placed tasks come first, and then the waiting ones in the expected order of starting. Past the first 500, only those that hold the agent are listed.
       type: object
       additionalProperties: false
       required: [id, total, tasks]
@@ -3282,6 +3282,7 @@ components:
         user: {$ref: "#/components/schemas/User"}
         state: {$ref: "#/components/schemas/TaskState"}
         held: {type: boolean, description: It waits and holds this agent.}
+        evicted: {type: boolean, description: "It is being evicted, or is expected to be."}
         resources: {$ref: "#/components/schemas/Resources"}
         gpu_indices: {type: array, items: {type: integer, minimum: 0}}
         start_at: {$ref: "#/components/schemas/Time"}

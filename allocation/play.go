@@ -143,9 +143,9 @@ func (p *play) follow(e store.Event) {
 	if e.Kind != store.EventUpdate {
 		return
 	}
+	p.schedule.follow(e.Task.Task, p.state.Now().UTC(), p.basis)
 	if !e.Task.HoldsResources() {
 		p.unlist(e.Task.Task)
-		delete(p.schedule.open, e.Task.Seq)
 	}
 	t, waiting := p.waiting[e.Task.Seq]
 	if !waiting || !e.Task.HoldsResources() {

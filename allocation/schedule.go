@@ -14,6 +14,8 @@ type Stay struct {
 	GPUIndices []int
 	// Held says that the task waits and holds this agent.
 	Held bool
+	// Evicted says that the task is being evicted, or is expected to be.
+	Evicted bool
 	// A time and its basis are unset if they are not known. A start that has happened has no basis.
 	StartAt, EndAt       time.Time
 	StartBasis, EndBasis Basis
@@ -30,7 +32,28 @@ func (s *schedule) add(agent string, stay *Stay) { s.stays[agent] = append(s.sta
 
 func (s *schedule) begin(placed *store.Task, stay Stay) {
 	stay.GPUIndices, s.open[placed.Seq] = placed.Grant.GPUIndices, &stay
+	stay.Evicted = placed.Reason == store.ReasonPreempted
 	s.add(placed.AgentID, &stay)
+}
+
+// follow notes a change to a placed task, which may end it sooner than was expected. Without a basis, now is only an order.
+func (s *schedule) follow(t *store.Task, now time.Time, basis Basis) {
+	stay := s.open[t.Seq]
+	if stay == nil {
+		return
+	}
+	reason := t.Reason
+	if t.State == store.TaskPending {
+		reason = t.Earlier[len(t.Earlier)-1].Reason
+	}
+	stay.Evicted = reason == store.ReasonPreempted
+	if t.HoldsResources() {
+		return
+	}
+	delete(s.open, t.Seq)
+	if basis != "" && (stay.EndAt.IsZero() || now.Before(stay.EndAt)) {
+		stay.EndAt, stay.EndBasis = now, basis
+	}
 }
 
 // expect notes when a placed task is expected to end.

@@ -27,7 +27,9 @@ type Stay struct {
 	User        string    `json:"user,omitzero"`
 	State       TaskState `json:"state"`
 	// Held says that the task waits and holds this agent.
-	Held       bool      `json:"held,omitzero"`
+	Held bool `json:"held,omitzero"`
+	// Evicted says that the task is being evicted, or is expected to be.
+	Evicted    bool      `json:"evicted,omitzero"`
 	Resources  Resources `json:"resources"`
 	GPUIndices []int     `json:"gpu_indices"`
 	// A time is zero if it is not known. A basis is limits or guesses, and a start that has happened has none.

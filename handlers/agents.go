@@ -85,8 +85,10 @@ func idleGPUs(a *store.AgentStatus) (free int, offered []float64) {
 			offered = append(offered, (idle.Devices[i] - a.Free.Devices[i]).Float())
 		}
 	}
-	if a.Closed == 0 {
-		free = int(max(0, min(idle.Devices.Whole(), idle.Resources.Unreserved.Scalars.GPUs())) / resources.One)
+	whole, left := a.Resources.Scalars(), idle.Resources.Unreserved.Scalars
+	usedUp := func(name string) bool { return whole.Get(name) > 0 && left.Get(name) <= 0 }
+	if a.Closed == 0 && len(a.HeldFor) == 0 && !usedUp(resources.CPUs) && !usedUp(resources.Mem) {
+		free = int(max(0, min(idle.Devices.Whole(), left.GPUs())) / resources.One)
 	}
 	return free, offered
 }

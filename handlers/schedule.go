@@ -18,10 +18,20 @@ const (
 func newStayReply(s *allocation.Stay) wire.Stay {
 	t := s.Task
 	return wire.Stay{
-		FrameworkID: t.FrameworkID, ID: t.ID, Name: t.Name, Role: t.Role, User: t.User, State: wire.TaskState(t.State), Held: s.Held,
+		FrameworkID: t.FrameworkID, ID: t.ID, Name: t.Name, Role: t.Role, User: t.User, State: wire.TaskState(t.State), Held: s.Held, Evicted: s.Evicted,
 		Resources: bundleOf(t.Resources().Whole()), GPUIndices: s.GPUIndices,
 		StartAt: stamp(s.StartAt), StartBasis: string(s.StartBasis), EndAt: stamp(s.EndAt), EndBasis: string(s.EndBasis),
 	}
+}
+
+// shownStays returns the first stays of an agent, and the holds among the rest.
+func shownStays(stays []*allocation.Stay) (shown []*allocation.Stay) {
+	for i, stay := range stays {
+		if i < maxStaysOfAnAgent || stay.Held {
+			shown = append(shown, stay)
+		}
+	}
+	return shown
 }
 
 func (a *api) getSchedule(w http.ResponseWriter, r *http.Request) error {
@@ -39,7 +49,7 @@ func (a *api) getSchedule(w http.ResponseWriter, r *http.Request) error {
 	}
 	agents := convert(ids, func(id string) wire.AgentSchedule {
 		stays := queue.Stays[id]
-		return wire.AgentSchedule{ID: id, Total: len(stays), Tasks: convert(through(window{limit: maxStaysOfAnAgent}, stays), newStayReply)}
+		return wire.AgentSchedule{ID: id, Total: len(stays), Tasks: convert(shownStays(stays), newStayReply)}
 	})
 	return respond.JSON(w, http.StatusOK, wire.Schedule{AsOf: stamp(queue.AsOf), KnownUntil: stamp(queue.KnownUntil), Agents: agents})
 }
