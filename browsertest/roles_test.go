@@ -107,3 +107,15 @@ func TestASlowCallHoldsUpNothingElse(t *testing.T) {
 	close(release)
 	b.sees("eng 3 due 3")
 }
+
+func TestTheOverviewShowsTheResourceThatARoleIsShortOf(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	s.post("/v1/agents", `{"id": "a", "resources": "gpus:1;cpus:8;mem:8GB;licences:4"}`)
+	for _, role := range []string{"early", "late"} {
+		s.post("/v1/frameworks", fmt.Sprintf(`{"id": %q, "name": "f", "roles": [%[1]q], "mode": "tasks"}`, role))
+		s.post("/v1/frameworks/"+role+"/tasks", `{"count": 4, "resources": "licences:1"}`)
+		s.post("/v1/allocator/run", "")
+	}
+	open(t, s.url).sees("4 2 over due 2", "0 2 under due 2")
+}

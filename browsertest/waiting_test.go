@@ -10,7 +10,7 @@ func TestTheGPUFilterIsTheFirstReason(t *testing.T) {
 	s := serve(t)
 	s.addAgents(200, func(i int) string { return fmt.Sprintf(`{"id": "gpu-%d", "resources": "gpus:8;cpus:16;mem:64GB"}`, i) })
 	s.call(http.MethodPut, "/v1/agents/gpu-1/maintenance", `{"start": "2001-01-01T00:00:00Z"}`)
-	s.post("/v1/frameworks", `{"id": "spark", "name": "spark", "roles": ["data"], "mode": "offers", "capabilities": []}`)
+	s.post("/v1/frameworks", `{"id": "spark", "name": "spark", "roles": ["data", "web"], "mode": "offers", "capabilities": []}`)
 	s.post("/v1/allocator/run", "")
 	b := open(t, s.url+"/#/frameworks")
 	b.click("button[name=why]")
@@ -62,4 +62,9 @@ func TestARowOpensAndSaysWhereItsTasksWent(t *testing.T) {
 	s.post("/v1/allocator/run", "")
 	b.sees("Staging Started on a", "It reaches its time limit in 1 h", "Killed Deleted Never started", "28 waiting tasks")
 	b.until(`document.querySelector("tr.why").previousSibling.innerText.includes("job-1")`)
+
+	// The first of a row is followed without its explanation being open, too.
+	s.call(http.MethodDelete, "/v1/frameworks/f/tasks/job-2", "")
+	b.sees("27 waiting tasks")
+	b.until(`document.querySelector('tr[data-key="f/job-2"]')?.innerText.includes("Never started")`)
 }

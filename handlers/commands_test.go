@@ -71,7 +71,7 @@ func TestACommandIsShownOnlyToItsOwnerAndAdmins(t *testing.T) {
 		s.as = "m"
 		m.call(0, api.AttemptReport{Key: key, State: api.TaskFailed, Message: "no private-word here"})
 		seen := string(events.next().body)
-		for _, path := range []string{tasks, tasks + "/t", tasks + "/t/outcome", "/v1/tasks"} {
+		for _, path := range []string{tasks, tasks + "/t", tasks + "/t/outcome", "/v1/tasks", "/v1/tasks/search"} {
 			for who, shown := range map[string]bool{"owner": true, "ops": true, "other": false, "m": false} {
 				r := s.do("GET", path, "", by(who)).is(200)
 				for _, secret := range []string{`["private-word"]`, "private-value", "no private-word here"} {

@@ -190,3 +190,15 @@ func (a *api) wait(r *http.Request, span time.Duration, await func(patience cont
 	defer context.AfterFunc(a.serving, cancel)()
 	return await(patience)
 }
+
+// window is the part of a list that a call asks for by position.
+type window struct{ offset, limit int }
+
+func (q *query) window() window {
+	return window{*cmp.Or(q.whole("offset"), new(0)), q.limit(defaultPageSize)}
+}
+
+func through[E any](w window, list []E) []E {
+	list = list[min(w.offset, len(list)):]
+	return list[:min(w.limit, len(list))]
+}

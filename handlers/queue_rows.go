@@ -30,6 +30,9 @@ type likeness struct {
 
 func likenessOf(t *store.Task) likeness {
 	l := likeness{t.FrameworkID, t.Role, t.Name, t.Gang, t.TimeLimit, t.Priority, t.Preemptible, ""}
+	if t.Gang != 0 {
+		l.name = ""
+	}
 	if t.Blocked {
 		l.awaited = strings.Join(t.After, " ")
 	}

@@ -37,43 +37,27 @@ func (words search) finds(t *store.Task) bool {
 	return !slices.ContainsFunc(words, func(word string) bool { return !hasWord(t, word) })
 }
 
-// hasWord takes KEY:VALUE as all of a field or label, and any other word as a part of one.
+// hasWord takes a word as a part of a field or label, or as KEY:VALUE for all of one.
 func hasWord(t *store.Task, word string) bool {
-	isPair := strings.Contains(word, ":")
 	has := func(key, value string) bool {
 		value = strings.ToLower(value)
-		if isPair {
-			return len(key) < len(word) && word[len(key)] == ':' && word[len(key)+1:] == value && strings.EqualFold(word[:len(key)], key)
-		}
-		return strings.Contains(value, word)
+		return strings.Contains(value, word) ||
+			len(key) < len(word) && word[len(key)] == ':' && word[len(key)+1:] == value && strings.EqualFold(word[:len(key)], key)
 	}
 	for _, field := range [...][2]string{
 		{"id", t.ID}, {"name", t.Name}, {"user", t.User}, {"role", t.Role}, {"framework", t.FrameworkID},
 		{"agent", t.AgentID}, {"agent", t.Hostname}, {"gang", gangID(t)},
 	} {
-		// An id may have a colon of its own.
-		if has(field[0], field[1]) || strings.EqualFold(field[1], word) {
+		if has(field[0], field[1]) {
 			return true
 		}
 	}
 	for key, value := range t.Labels {
-		if has(key, value) || strings.EqualFold(key, word) || strings.EqualFold(value, word) {
+		if has(key, value) || strings.EqualFold(key, word) {
 			return true
 		}
 	}
 	return false
-}
-
-// window is the part of a list that a call asks for by position.
-type window struct{ offset, limit int }
-
-func (q *query) window() window {
-	return window{*cmp.Or(q.whole("offset"), new(0)), q.limit(defaultPageSize)}
-}
-
-func through[E any](w window, list []E) []E {
-	list = list[min(w.offset, len(list)):]
-	return list[:min(w.limit, len(list))]
 }
 
 func (a *api) searchTasks(w http.ResponseWriter, r *http.Request) error {

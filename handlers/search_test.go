@@ -22,7 +22,7 @@ func TestSearchFindsPartsOfWordsAndWholePairs(t *testing.T) {
 		for text, want := range map[string]string{
 			``: "u:2 t-10 t-1", `t-1`: "t-1 t-10", `id:t-1`: "t-1", `a10`: "t-10 t-1", `model:a10`: "t-1", `model:A1`: "", `model`: "u:2 t-10 t-1",
 			`model:"Tesla T4"`: "u:2", `"model:tesla t4`: "u:2", `big  RUN`: "t-10", `"run big"`: "", `agent:node-1`: "t-1", `agent:node`: "",
-			`u:2`: "u:2", `http://x`: "u:2", `url:http://x role:eng`: "u:2", `""`: "u:2 t-10 t-1",
+			`u:2`: "u:2", `http://x`: "u:2", `tp://`: "u:2", `url:http://x role:eng`: "u:2", `""`: "u:2 t-10 t-1",
 		} {
 			ids := strings.Fields(want)
 			s.get("/v1/tasks/search?q="+url.QueryEscape(text)).ok(fmt.Sprintf(`{"total": %d}`, len(ids))).lists("tasks", ids...)

@@ -9,17 +9,16 @@
 export const wordsOf = (search) =>
   (search.toLowerCase().match(/(?:"[^"]*"?|[^\s"])+/g) ?? []).map((word) => word.replaceAll('"', "")).filter(Boolean);
 
-/** Takes `key:value` as all of a field or label, and any other word as a part of a text. @param {Findable} item @param {string} word */
+/** Takes a word as a part of a text, or as `key:value` for all of a field or label. @param {Findable} item @param {string} word */
 export function hasWord({ texts, fields, labels }, word) {
-  const values = [...texts, ...Object.values(labels)];
   if (Object.keys(labels).some((key) => key.toLowerCase() === word)) return true;
-  if (!word.includes(":")) return values.some((value) => value?.toLowerCase().includes(word));
+  if ([...texts, ...Object.values(labels)].some((value) => value?.toLowerCase().includes(word))) return true;
+  if (!word.includes(":")) return false;
   const pairs = [fields, labels].flatMap(Object.entries).flatMap(([key, value]) => {
     if (Array.isArray(value)) return value.map((each) => `${key.replace(/s$/, "")}:${each}`);
     return typeof value === "string" ? `${key}:${value}` : [];
   });
-  // An id may have a colon of its own.
-  return [...pairs, ...values].some((text) => text?.toLowerCase() === word);
+  return pairs.some((pair) => pair.toLowerCase() === word);
 }
 
 /** The word that finds just this value. @param {string} key @param {string} value */

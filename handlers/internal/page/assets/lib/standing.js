@@ -3,7 +3,7 @@
 import { get } from "./api.js";
 import { latest } from "./background.js";
 import { amountIn } from "./format.js";
-import { bySubtree, hours, lastDays, readHistory } from "./history.js";
+import { bySubtree, hours, lastDays, readHistory } from "./hours.js";
 
 /** @import {Cluster} from "./cluster.js" */
 /** @import {Role, Share} from "./wire-roles.js" */

@@ -101,6 +101,7 @@
  * @property {Basis} [start_basis]
  * @property {string} [end_at]
  * @property {Basis} [end_basis]
+ * @property {boolean} [evicted]
  */
 
 /** @typedef {{framework_id: string, id: string}} TaskRef */

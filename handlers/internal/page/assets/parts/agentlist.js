@@ -4,7 +4,8 @@ import { list, now } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { bundle, span } from "../lib/format.js";
 import { param } from "../lib/route.js";
-import { choice, matching, search, tag, tags } from "./layout.js";
+import { choice, matching, search } from "./filters.js";
+import { tag, tags } from "./layout.js";
 import { taskLink } from "./links.js";
 import { load, naturalOrder } from "./machines.js";
 

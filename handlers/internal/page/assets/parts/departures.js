@@ -15,13 +15,13 @@ const mostKept = 6;
 let last = { listing: "", rows: [] };
 
 /**
- * Adds the rows that have left, each in its old place. The one whose explanation is open stays until that is closed.
+ * Adds the tasks that led a row and have left, each in its old place. The one whose explanation is open stays until that is closed.
  * @param {string} listing the filters and page, since a row that they hide has not left @param {QueueRow[]} rows @returns {Promise<Row[]>}
  */
 export async function withDepartures(listing, rows) {
   const before = last.listing === listing ? last.rows : [], open = param("why");
-  const present = new Set(rows.flatMap((row) => [row.id, subjectOf(row.first)]));
-  const missing = before.filter(({ id, leftAt = Infinity }) => !present.has(id) && Date.now() - leftAt < keepFor)
+  const present = new Set(rows.map((row) => subjectOf(row.first)));
+  const missing = before.filter(({ first, leftAt = Infinity }) => !present.has(subjectOf(first)) && Date.now() - leftAt < keepFor)
     .sort((a, b) => (b.leftAt ?? Date.now()) - (a.leftAt ?? Date.now())).slice(0, mostKept);
   const subjects = new Set([...missing.map((row) => subjectOf(row.first)), open].filter((subject) => subject.includes("/") && !present.has(subject)));
   /** @type {(Task | undefined)[]} */

@@ -3,7 +3,7 @@
 import { treeOrder } from "../lib/cluster.js";
 import { h } from "../lib/dom.js";
 import { amount, amountIn, bundle, count, number, title } from "../lib/format.js";
-import { paged } from "./layout.js";
+import { paged } from "./tables.js";
 
 /** @import {Forecast, Outlook} from "../lib/wire-roles.js" */
 
@@ -11,7 +11,7 @@ import { paged } from "./layout.js";
 export function forecastTable({ roles, preempted }, names) {
   /** @param {Outlook} role */
   const moves = (role) => Number(bundle(role.settled_without.allocated) !== bundle(role.settled.allocated));
-  /** @type {import("./layout.js").Column<Outlook>[]} */
+  /** @type {import("./tables.js").Column<Outlook>[]} */
   const columns = [
     { name: "Role", kind: "name", cell: ({ role }) => role },
     ...names.map((name) => ({ name: title(name), kind: "number", cell: (/** @type {Outlook} */ role) => shift(role, name) })),

@@ -33,9 +33,8 @@ export async function readAwaited({ framework_id, after = [] }) {
 /** The id is a task's, or that of a submission with copies. @param {import("../lib/wire.js").TaskRef} named */
 async function readOne(named) {
   const { framework_id: framework, id } = named;
-  /** @type {FoundTasks | undefined} */
-  const found = await find("v1/tasks/search", { framework, q: exactly("id", id), limit: "1" });
-  const task = found?.tasks.find((each) => each.id === id);
+  /** @type {Task | undefined} */
+  const task = await find(pathOf(subjectOf(named)));
   if (task) return () => [h("span.name", {}, taskLink(task)), tags(stateTags(task))];
   /** @type {Outcome | undefined} */
   const copies = await find(`${pathOf(subjectOf(named))}/outcome`);

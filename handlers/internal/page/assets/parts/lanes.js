@@ -19,7 +19,9 @@ const mostTracks = 8;
 
 /** @param {Agent} agent @param {AgentSchedule} schedule @param {Frame} frame @param {Map<string, string>} colours by role */
 export function lanes(agent, { tasks: stays, total }, frame, colours) {
-  let hidden = total - stays.length;
+  // The server lists the placed tasks first, so what it has cut after a waiting one waits too.
+  const cut = total - stays.length, cutWaiting = stays.some((stay) => waits(stay) && !stay.held) ? cut : 0;
+  let hidden = cut - cutWaiting;
   /** @param {string} name @param {Stay[]} its @param {string} resource @param {boolean} [disabled] */
   function busyLane(name, its, resource, disabled) {
     const tracks = tracksOf(its, frame);
@@ -33,7 +35,7 @@ export function lanes(agent, { tasks: stays, total }, frame, colours) {
     gpus.map((_, i) => busyLane(`GPU ${i}`, stays.filter((stay) => stay.gpu_indices.includes(i)), "gpus", agent.disabled_gpus.includes(i))),
     (gpus.length === 0 || withoutGPUs.length > 0) && busyLane("CPUs", withoutGPUs, "cpus"),
   ];
-  const later = stays.filter((stay) => !stay.held && !(Date.parse(stay.start_at ?? "") < frame.to)).length;
+  const later = cutWaiting + stays.filter((stay) => !stay.held && !(Date.parse(stay.start_at ?? "") < frame.to)).length;
   return h("div.lanes", {}, drawn, (hidden > 0 || later > 0) && h("small", {},
     hidden > 0 && [link(`${count(hidden, "more task")}`, "tasks", { agent: agent.id }), " did not fit here. "],
     later > 0 && `${number(later)} more expected later, or at no known time.`));
@@ -51,7 +53,7 @@ function bar({ stays, start, end }, resource, agent, frame, colours) {
   const [stay] = stays, { id, name, user, role, start_basis, end_basis } = stay, more = stays.length > 1 ? ` and ${number(stays.length - 1)} more` : "";
   const size = sum(stays, (each) => amountIn(each.resources, resource)), partly = size > 0 && (resource === "cpus" || amountIn(stay.resources, resource) < 1);
   const from = waits(stay) ? `expected at ${moment(start)} (${basisWords(start_basis)})` : `since ${moment(start)}`;
-  const until = end_basis ? `until ${moment(end)} (${basisWords(end_basis)})` : "with no known end";
+  const until = end_basis ? `until ${moment(end)} (${stay.evicted ? "evicted" : basisWords(end_basis)})` : "with no known end";
   const title = `${holderWords(stay)}${more}, ${bundle(stay.resources)}${more && " each"}, ${from}, ${until}`;
   return h("a.bar", {
     href: more && !waits(stay) ? href("tasks", { agent: agent.id, framework: stay.framework_id }) : href("task", taskQuery(stay)), title, "aria-label": title,

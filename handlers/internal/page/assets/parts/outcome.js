@@ -50,5 +50,5 @@ export const notPreviewed = (failure) => ["bad", faultsOf(failure).size > 0 ? "T
 /** @param {Failure} failure */
 function why(failure) {
   const faults = [...faultsOf(failure)].map(([field, message]) => `${label(field)}: ${sentence(message)}`);
-  return [...(faults.length > 0 ? faults : describe(failure)), failure.problem.forceable && "Force allows it, and ends no task."].filter(Boolean).join(" ");
+  return [...(faults.length > 0 ? faults : describe(failure)), failure.problem.forceable && "Force allows it for an admin, and ends no task."].filter(Boolean).join(" ");
 }

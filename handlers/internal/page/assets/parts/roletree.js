@@ -4,11 +4,12 @@ import { now } from "../lib/api.js";
 import { treeOrder } from "../lib/cluster.js";
 import { h } from "../lib/dom.js";
 import { amount, amountIn, bundle, clock, number, percent, scalar, title } from "../lib/format.js";
-import { hoursUnit } from "../lib/history.js";
+import { hoursUnit } from "../lib/hours.js";
 import { href, param } from "../lib/route.js";
 import { difference, overFirst, pastDays, underFirst } from "../lib/standing.js";
 import { meter } from "./charts.js";
-import { choice, tag, tags } from "./layout.js";
+import { choice } from "./filters.js";
+import { tag, tags } from "./layout.js";
 
 /** @import {Resource} from "../lib/cluster.js" */
 /** @import {Standing, Standings} from "../lib/standing.js" */
@@ -40,7 +41,7 @@ export function branch(role, flat, content) {
   return h(depth > 0 ? "div.branch.child" : "div.branch", { "--depth": depth }, h("div", {}, content));
 }
 
-/** @param {Resource[]} resources @param {boolean} flat @param {boolean} full @returns {import("./layout.js").Layout<Standing>} */
+/** @param {Resource[]} resources @param {boolean} flat @param {boolean} full @returns {import("./tables.js").Layout<Standing>} */
 export const roleLayout = (resources, flat, full) => ({
   key: ({ role }) => role,
   columns: [

@@ -2,7 +2,8 @@
 
 import { h } from "../lib/dom.js";
 import { bundle, count, span } from "../lib/format.js";
-import { card, table } from "./layout.js";
+import { card } from "./layout.js";
+import { table } from "./tables.js";
 
 /** @import {Role} from "../lib/wire-roles.js" */
 
@@ -11,7 +12,7 @@ const mostRows = 50;
 /** @param {number | undefined} seconds */
 const time = (seconds) => (seconds ? span(seconds * 1000) : "–");
 
-/** @type {import("./layout.js").Column<Role>[]} */
+/** @type {import("./tables.js").Column<Role>[]} */
 const columns = [
   { name: "Role", kind: "name", cell: ({ role }) => role },
   { name: "Default time limit", kind: "number", cell: ({ rules }) => time(rules?.default_time_limit_seconds) },

@@ -50,7 +50,7 @@ function timeLeft({ ended_at, kill_at, deadline_at, time_limit_seconds: limit })
   return deadline_at ? `limit ${fromNow(deadline_at)}` : limit !== undefined && `may run ${length(limit)}`;
 }
 
-/** @type {import("./layout.js").Layout<Task>} */
+/** @type {import("./tables.js").Layout<Task>} */
 export const taskLayout = {
   key: subjectOf,
   columns: [

@@ -26,6 +26,7 @@ export const unread = (failure) => (failure ? nothing("This could not be read", 
 /** A message of the server's as a sentence in the page's words. Names in quotes stay as they are. @param {string} message */
 export const sentence = (message) => message
   .replace(/"[^"]*"|\b([cg]pu)(s?)\b/g, (all, unit, plural) => (unit ? unit.toUpperCase() + plural : all))
+  .replace(/"[^"]*"|\bTASK_([A-Z]+)\b/g, (all, state) => state?.toLowerCase() ?? all)
   .replace(/^./, (first) => first.toUpperCase()).replace(/\.?$/, ".");
 
 /** A heading and advice. @param {Failure} failure */

@@ -6,10 +6,12 @@ import { param } from "../lib/route.js";
 import { exactly } from "../lib/search.js";
 import { agentControls, agentState, chosenAgents, readAgents } from "../parts/agentlist.js";
 import { meter } from "../parts/charts.js";
-import { caveat, heading, link, opener, paged, pageOf, pairs, someOf } from "../parts/layout.js";
+import { someOf } from "../parts/filters.js";
+import { heading, link, opener, pairs } from "../parts/layout.js";
 import { joined } from "../parts/links.js";
 import { machine } from "../parts/machine.js";
 import { devices, readHolders } from "../parts/machines.js";
+import { caveat, paged, pageOf } from "../parts/tables.js";
 import { welcome } from "../parts/welcome.js";
 
 /** @import {Agent, Stay} from "../lib/wire.js" */
@@ -19,7 +21,7 @@ export async function agents(cluster) {
   if (cluster.agents === 0) return () => welcome(false);
   const all = await readAgents();
   const placedOn = readHolders(pageOf(chosenAgents(all.items)));
-  /** @type {import("../parts/layout.js").Column<Agent>[]} */
+  /** @type {import("../parts/tables.js").Column<Agent>[]} */
   const columns = [
     { name: "Agent", kind: "name", cell: (agent) => [agent.hostname, h("small", {}, about(agent))] },
     ...cluster.resources.map(({ name }) => ({ name: title(name), kind: "metered", cell: (/** @type {Agent} */ agent) => use(agent, name, placedOn(agent.id)) })),

@@ -4,12 +4,14 @@ import { list } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { number } from "../lib/format.js";
 import { href } from "../lib/route.js";
-import { amounts, caveat, heading, matching, paged, search, someOf, tag, tags } from "../parts/layout.js";
+import { matching, search, someOf } from "../parts/filters.js";
+import { amounts, heading, tag, tags } from "../parts/layout.js";
+import { caveat, paged } from "../parts/tables.js";
 import { readWhy, whyButton } from "../parts/why.js";
 
 const mostRoles = 5;
 
-/** @type {import("../parts/layout.js").Column<import("../lib/wire.js").Framework>[]} */
+/** @type {import("../parts/tables.js").Column<import("../lib/wire.js").Framework>[]} */
 const columns = [
   { name: "Framework", kind: "name", cell: ({ id, name, user }) => [name, id !== name && h("small", {}, id), user && h("small", {}, user)] },
   { name: "Roles", kind: "text", cell: ({ roles }) => roles.slice(0, mostRoles).join(", ") + (roles.length > mostRoles ? ` and ${number(roles.length - mostRoles)} more` : "") },

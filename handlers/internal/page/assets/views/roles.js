@@ -5,10 +5,12 @@ import { h } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
 import { param } from "../lib/route.js";
 import { isShort, readStandings } from "../lib/standing.js";
-import { card, choice, heading, link, matching, paged, search } from "../parts/layout.js";
+import { choice, matching, search } from "../parts/filters.js";
+import { card, heading, link } from "../parts/layout.js";
 import { isFlat, orderChoice, ordered, roleKey, roleLayout } from "../parts/roletree.js";
 import { houseRules } from "../parts/rules.js";
 import { shares } from "../parts/shares.js";
+import { paged } from "../parts/tables.js";
 
 /** @type {import("./all.js").View} */
 export async function roles(cluster) {

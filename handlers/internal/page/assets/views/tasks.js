@@ -5,8 +5,10 @@ import { subjectOf } from "../lib/ask.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { param } from "../lib/route.js";
-import { choice, heading, link, nothing, onePage, readPage, roleChoice, search } from "../parts/layout.js";
+import { choice, roleChoice, search } from "../parts/filters.js";
+import { heading, link, nothing } from "../parts/layout.js";
 import { readRetention } from "../parts/retention.js";
+import { onePage, readPage } from "../parts/tables.js";
 import { states, stateWords, taskLayout } from "../parts/tasklist.js";
 import { readWhy } from "../parts/why.js";
 

@@ -5,11 +5,13 @@ import { parentOf, sum } from "../lib/cluster.js";
 import { downloadCSV } from "../lib/csv.js";
 import { h } from "../lib/dom.js";
 import { inOrder, number, percent, title } from "../lib/format.js";
-import { bySubtree, hours, hoursUnit, lastDays, readHistory } from "../lib/history.js";
+import { bySubtree, hours, hoursUnit, lastDays, readHistory } from "../lib/hours.js";
 import { param } from "../lib/route.js";
 import { colours, coloursOf, legend, meter, plot, roundUp } from "../parts/charts.js";
-import { button, card, choice, heading, nothing, paged } from "../parts/layout.js";
+import { choice } from "../parts/filters.js";
+import { button, card, heading, nothing } from "../parts/layout.js";
 import { branch } from "../parts/roletree.js";
+import { paged } from "../parts/tables.js";
 import { unread } from "../parts/trouble.js";
 
 /** @import {UsageGroup} from "../lib/wire-roles.js" */
@@ -52,7 +54,7 @@ function tree(groups, name) {
   return /** @type {Row[]} */ ([[everyone, groups], ...under("")]);
 }
 
-/** @param {string[]} names @param {string} chosen @param {number} total @returns {import("../parts/layout.js").Layout<Row>} */
+/** @param {string[]} names @param {string} chosen @param {number} total @returns {import("../parts/tables.js").Layout<Row>} */
 const layout = (names, chosen, total) => ({
   key: ([role]) => role,
   columns: [

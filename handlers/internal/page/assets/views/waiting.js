@@ -7,8 +7,10 @@ import { count, number, since, span } from "../lib/format.js";
 import { param } from "../lib/route.js";
 import { withDepartures } from "../parts/departures.js";
 import { fate } from "../parts/fate.js";
-import { amounts, card, choice, heading, link, nothing, onePage, opener, pager, pairs, readPage, roleChoice, search, someOf, table, tag, tags } from "../parts/layout.js";
+import { choice, roleChoice, search, someOf } from "../parts/filters.js";
+import { amounts, card, heading, link, nothing, opener, pairs, tag, tags } from "../parts/layout.js";
 import { agentLink, frameworkLink, joined, taskLink } from "../parts/links.js";
+import { onePage, pager, readPage, table } from "../parts/tables.js";
 import { constraintWords, states, stateTags, taskLayout, waits } from "../parts/tasklist.js";
 import { expectedStart, length, moment } from "../parts/times.js";
 import { readWhy, whyButton } from "../parts/why.js";
@@ -21,7 +23,7 @@ const memberPaging = { name: "members", size: 24 };
 const mostElsewhere = 5;
 const supposing = "An estimate supposes that no other task arrives. “About” marks a guess from past run times.";
 
-/** @type {import("../parts/layout.js").Column<Row>[]} */
+/** @type {import("../parts/tables.js").Column<Row>[]} */
 const columns = [
   { name: "Task", kind: "name", cell: ({ id, first, tasks }) => [taskLink(first), h("small", {}, joined([first.name, ...pairs(first.labels)])),
     tasks > 1 && opener("row", id, `and ${number(tasks - 1)} more ${first.gang_id ? "of its gang" : "like it"}`, "button.more")] },
