@@ -1,6 +1,8 @@
 package allocation
 
 import (
+	"math"
+	"slices"
 	"testing"
 	"time"
 
@@ -53,6 +55,38 @@ func TestTheRunAfterAPanicStartsAfresh(t *testing.T) {
 	}()
 	if result := w.planner.Run(w.state); result.Placed != 2 {
 		t.Errorf("the next run placed %d tasks, want 2", result.Placed)
+	}
+}
+
+func TestAQueueKeepsOneHoldWhenAPlanIsAppliedInPart(t *testing.T) {
+	w := oneAgent(t)
+	_, _, err := w.state.AddAgents([]store.AgentSpec{{ID: "n", Resources: w.resources("cpus:2")}})
+	w.must(err)
+	tasks := w.queue("a", "cpus:2", 4, false)
+	w.wait(time.Minute)
+	holders := func() (ids []string) {
+		for _, task := range w.tasks(store.TaskFilter{Active: true}) {
+			if task.HoldAgentID != "" {
+				ids = append(ids, task.ID)
+			}
+		}
+		return ids
+	}
+
+	// The step that would have placed the first holder is missing.
+	plan, _ := planOn(w.planner, w.state)
+	c := w.planner.cluster
+	next := c.waiting.Task(tasks[3].Seq).TaskBooks
+	other := slices.IndexFunc(c.index.Agents(), c.holds.Open)
+	next.Hold = &store.Hold{Agent: c.index.Agents()[other].Record, Since: w.state.Now(), ProgressAt: w.state.Now()}
+	plan.Steps = append(plan.Steps, &store.HoldChange{Tasks: []store.TaskBooks{next}})
+	w.state.Apply(plan, math.MaxInt)
+	if ids := holders(); len(ids) != 2 {
+		t.Fatalf("%v hold, want two to begin with", ids)
+	}
+	w.run()
+	if ids := holders(); !slices.Equal(ids, []string{tasks[2].ID}) {
+		t.Errorf("%v hold, want only %s", ids, tasks[2].ID)
 	}
 }
 

@@ -18,6 +18,7 @@ func (k *Keeper) Review() {
 			k.Release(h.Unit)
 		}
 	}
+	k.endSecondHolds()
 	tb.Foresee()
 	steps := len(k.Plan.Steps)
 	for _, h := range slices.Clone(tb.all) {
@@ -34,6 +35,25 @@ func (k *Keeper) Review() {
 		tb.Foresee()
 	}
 	k.last = lastHold{}
+}
+
+// endSecondHolds leaves each queue its oldest hold. It can have two where the store has refused
+// the step that placed one holder, and has applied the step that began the next hold.
+func (k *Keeper) endSecondHolds() {
+	tb := k.Table
+	if !slices.ContainsFunc(tb.all, func(h *Hold) bool { return !h.Claim && tb.InQueue(h.Unit.Queue) != h }) {
+		return
+	}
+	clear(tb.byQueue)
+	for _, h := range slices.Clone(tb.all) {
+		switch q := h.Unit.Queue; {
+		case h.Claim:
+		case tb.byQueue[q] == nil:
+			tb.byQueue[q] = h
+		default:
+			k.Release(h.Unit)
+		}
+	}
 }
 
 func (k *Keeper) stands(h *Hold) bool {
