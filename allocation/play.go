@@ -121,7 +121,10 @@ func (p *play) sync() *cluster {
 			t := &m.Agents[slot].Tasks[i]
 			if old, listed := p.running[t.Record.Seq]; !listed || old.basis == ends.None || t.Record.State == store.TaskKilling {
 				r := ends.Of(m, t)
-				p.schedule.expect(&r)
+				// Once there is only an order, the run times that the play learns from are made up.
+				if p.basis != "" {
+					p.schedule.expect(&r)
+				}
 				p.unlist(t.Record)
 				p.running[t.Record.Seq] = end{r.At, r.Basis, t.Record}
 				p.ending.Set(p.running[t.Record.Seq])

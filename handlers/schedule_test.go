@@ -32,6 +32,19 @@ func TestTheScheduleHasWhoRunsWhoHoldsAndWhoIsExpected(t *testing.T) {
 	})
 }
 
+func TestTheScheduleHasNoEndsForTasksOfWhichNothingIsKnown(t *testing.T) {
+	session(t, "", func(s *server) {
+		s.agent("m", "gpus:4")
+		s.submitter("f", "eng")
+		s.post(tasks, `{"tasks": [{"resources": "gpus:1"}, {"resources": "gpus:1"}, {"resources": "gpus:1"}]}`).is(201)
+		s.run()
+		s.post(tasks, `{"tasks": [{"id": "two", "resources": "gpus:2"}, {"id": "four", "resources": "gpus:4"}]}`).is(201)
+		s.run()
+		s.get("/v1/schedule?agent=m").ok(`{"agents": [{"tasks": [{"end_at": null}, {"end_at": null}, {"end_at": null},
+			{"id": "two", "start_at": null, "end_at": null}, {"id": "four", "start_at": null, "end_at": null}]}]}`)
+	})
+}
+
 func TestTheScheduleEndsAStayAtItsEviction(t *testing.T) {
 	for _, grace := range []time.Duration{0, time.Minute} {
 		for _, requeue := range []int{0, 1} {
