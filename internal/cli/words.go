@@ -139,7 +139,7 @@ func plainly(detail string) string {
 	return strings.NewReplacer(
 		"?force=true", "--force",
 		`set "roles" within them`, "give --role within them",
-		"Undrain them to put them back.", "Put them back with allot undrain.",
+		"An undrain puts an agent back.", "allot undrain puts a machine back.",
 		"With a time limit of", "With a --time of",
 		"; change it with PATCH, or delete it first", "",
 		`; to submit them instead, PATCH it with {"mode": "tasks"}`, "",

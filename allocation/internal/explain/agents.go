@@ -56,7 +56,7 @@ func Whitelist(agents Agents) Finding {
 
 // Drained is for agents that an operator or a fault has deactivated.
 func Drained(agents Agents) Finding {
-	advice := "Undrain them to put them back."
+	advice := "An undrain puts an agent back."
 	if first := agents[0].Record; first.Active && len(first.Faults) > 0 {
 		advice = "A machine that has drained itself comes back when its fault is mended."
 	}
