@@ -26,7 +26,10 @@ func TestAFreeGPUIsOneThatWouldTakeWork(t *testing.T) {
 
 	b := open(t, s.url+"/#/agents")
 	b.sees("7 machines, with 2 free GPUs", "Drained", "Not on the whitelist", "1 on offer")
-	for name, title := range map[string]string{"busy": "100% taken · job (ada, ml)", "offered": "on offer", "free": "free", "drained": "idle, and takes no work"} {
+	for name, title := range map[string]string{
+		"busy": "100% taken · job (ada, ml)", "offered": "on offer", "free": "free",
+		"drained": "idle, and takes no work", "reserved": "idle, but held, reserved or short of CPUs or memory",
+	} {
 		b.until(fmt.Sprintf(`document.querySelector('[data-key=%q] .device').title === "GPU 0: %s"`, name, title))
 	}
 	b.choose("show", "gpus")

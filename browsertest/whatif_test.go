@@ -90,6 +90,20 @@ func TestAStalePreviewIsNotApplied(t *testing.T) {
 	s.roleHas("eng", `"limits":{"cpus":12,"gpus":5}`)
 }
 
+func TestAPreviewSaysWhenAnotherRoleHasChanged(t *testing.T) {
+	t.Parallel()
+	s := serve(t).fill()
+	b := open(t, s.url+"/#/what-if?role=eng")
+	const warning = "Another role has changed since this preview."
+	b.enter(gpuLimit, "5\r")
+	b.sees("eng +2 3 → 5")
+	b.lacks(warning)
+	s.post("/v1/quotas", `{"role": "web", "limits": {"gpus": 7}}`)
+	b.sees(warning)
+	b.apply()
+	b.sees("Applied.")
+}
+
 func TestForceIsForOneChange(t *testing.T) {
 	t.Parallel()
 	s := serve(t).fill()

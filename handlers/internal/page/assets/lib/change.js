@@ -79,6 +79,10 @@ const has = (role, change) => (change.weight ?? role.weight) === role.weight && 
 /** Whether the role has changed since a preview. @param {Preview} preview @param {Settings} role */
 export const isStale = ({ base }, role) => versionOf(base) !== versionOf(role);
 
+/** Changes whenever the settings of any other role do. @param {Settings[]} roles @param {string} but */
+export const othersVersion = (roles, but) =>
+  roles.filter((each) => each.role !== but && versionOf(each) !== "unset").map((each) => `${each.role} ${each.version}`).sort().join();
+
 /** A role that the server does not know has the version of one without settings. @param {Settings} role */
 const versionOf = ({ version }) => version ?? "unset";
 

@@ -21,17 +21,18 @@ const collator = new Intl.Collator("en", { numeric: true });
 export const naturalOrder = (a, b) => collator.compare(a.hostname, b.hostname) || collator.compare(a.id, b.id);
 
 /** @param {Agent} agent @param {Stay[]} placed */
-export const gpusOf = ({ gpus_available: free = [], gpus_offered: offered = [], disabled_gpus: disabled, closed }, placed) => free.map((part, index) => ({
-  index, closed, disabled: disabled.includes(index), offered: offered[index] ?? 0,
+export const gpusOf = ({ gpus_available: free = [], gpus_offered: offered = [], disabled_gpus: disabled, closed, free_gpus }, placed) => free.map((part, index) => ({
+  index, closed, noneFree: free_gpus === 0, disabled: disabled.includes(index), offered: offered[index] ?? 0,
   taken: Math.round((1 - part - (offered[index] ?? 0)) * 1000) / 1000,
   holders: placed.filter((stay) => stay.gpu_indices.includes(index)),
 }));
 
 /** @param {GPU} gpu */
-export function gpuWords({ closed, disabled, taken, offered }) {
+export function gpuWords({ closed, noneFree, disabled, taken, offered }) {
   if (disabled) return "disabled";
   const parts = [taken > 0 && `${percent(taken)} taken`, offered > 0 && (offered < 1 ? `${percent(offered)} on offer` : "on offer")];
-  return parts.filter(Boolean).join(", ") || (closed ? "idle, and takes no work" : "free");
+  const idle = closed ? "idle, and takes no work" : "idle, but held, reserved or short of CPUs or memory";
+  return parts.filter(Boolean).join(", ") || (noneFree ? idle : "free");
 }
 
 /** @param {Stay} stay */

@@ -26,13 +26,20 @@ export async function maySteer({ framework_id, role, ended_at }, { access, princ
 export function steering(task) {
   if (typed.has("cancel")) {
     return [
-      h("span", {}, waits(task) ? "It loses its place for good." : `It gets ${graceSeconds} s to stop.`),
+      h("span", {}, consequences(task)),
       button("button.danger", "Yes, cancel it", true, () => void act("task", () => cancel(task))),
       button("button.cancel", "Keep it", true, () => ask(false)),
     ];
   }
   return [waits(task) && priorityForm(task), task.state !== "TASK_KILLING" && button("button.cancel", "Cancel task", true, () => ask(true))];
 }
+
+/** @param {Task} task */
+const consequences = (task) => [
+  waits(task) ? "It loses its place for good." : `It gets ${graceSeconds} s to stop.`,
+  waits(task) && task.gang_id && "The rest of its gang may then start without it.",
+  "Any task that is to run after it is cancelled too.",
+].filter(Boolean).join(" ");
 
 /** @param {boolean} asking */
 function ask(asking) {

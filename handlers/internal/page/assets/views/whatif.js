@@ -1,7 +1,7 @@
 // Edit a role's quota or weight, see who would gain and lose, and apply it.
 
 import { Failure, forgetLists } from "../lib/api.js";
-import { bounds, changeOf, faultsOf, inForce, isEdited, isStale, maySet, preview, save, unset } from "../lib/change.js";
+import { bounds, changeOf, faultsOf, inForce, isEdited, isStale, maySet, othersVersion, preview, save, unset } from "../lib/change.js";
 import { h, valueOf } from "../lib/dom.js";
 import { inOrder, title } from "../lib/format.js";
 import { param, redraw, reload, setParams } from "../lib/route.js";
@@ -21,6 +21,7 @@ import { barred, label, notice, notPreviewed, notSaved, saved, stale } from "../
  * @property {boolean} force
  * @property {boolean} [busy]
  * @property {Preview} [preview]
+ * @property {string} [others] the version of the other roles at the preview
  * @property {Map<string, string>} [faults] of the last refusal, by field
  * @property {import("../parts/outcome.js").Notice} [outcome]
  */
@@ -63,10 +64,12 @@ function switchNaming() {
 }
 
 /** @param {Settings} role @param {Cluster} cluster @param {boolean} allowed */
-function answer(role, { resources }, allowed) {
+function answer(role, { resources, roles }, allowed) {
   const { preview, busy, faults, outcome } = draft, refused = faults?.has("if_version") ?? false;
   const outdated = preview && !busy && isStale(preview, role), empty = preview && Object.keys(preview.change).length === 0;
-  const notices = [!(refused && outdated) && outcome, outdated && stale(role, refused), empty && noEdit].filter((each) => typeof each === "object");
+  const overtaken = preview && !busy && !outdated && draft.others !== othersVersion(roles, role.role);
+  const notices = [!(refused && outdated) && outcome, outdated && stale(role, refused), overtaken && otherChanged, empty && noEdit]
+    .filter((each) => typeof each === "object");
   const ready = allowed && preview !== undefined && !(busy || outdated || refused || empty);
   return card("Who gains and who loses", button("button.primary", busy && preview ? "Saving…" : "Apply", ready, () => preview && void apply(preview)),
     h("div.answer", { role: "status" }, notices.length > 0 && h("div.body", {}, notices.map(notice))),
@@ -77,12 +80,15 @@ function answer(role, { resources }, allowed) {
 /** @type {import("../parts/outcome.js").Notice} */
 const noEdit = ["info", "There is nothing to apply.", "No value differs from what is in force."];
 
+/** @type {import("../parts/outcome.js").Notice} */
+const otherChanged = ["warn", "Another role has changed since this preview.", "Your change can still be applied, but its effect may differ. Preview again to see."];
+
 /** @param {Settings} role @param {Settings[]} roles @param {string[]} names */
 function form(role, roles, names) {
   /** @param {Event} event */
   function onsubmit(event) {
     event.preventDefault();
-    void tryOut(role, names);
+    void tryOut(role, roles, names);
   }
   return h("form.form.body", { onsubmit },
     h("div.pair", {}, h("label", {}, "Role", roleField(role, roles)), h("label", {}, "Weight", field(role, "weight", "1"))),
@@ -123,10 +129,10 @@ function edit(changes) {
   redraw();
 }
 
-/** @param {Settings} role @param {string[]} names */
-async function tryOut(role, names) {
+/** @param {Settings} role @param {Settings[]} roles @param {string[]} names */
+async function tryOut(role, roles, names) {
   if (draft.busy) return;
-  edit({ busy: true });
+  edit({ busy: true, others: othersVersion(roles, role.role) });
   const mine = draft;
   try {
     mine.preview = await preview(role, changeOf(role, mine.edits, names), mine.force);
@@ -142,7 +148,7 @@ async function tryOut(role, names) {
 
 /** The outcome is shown even if the draft has moved on meanwhile, since it is about the cluster. @param {Preview} previewed */
 async function apply(previewed) {
-  edit({ busy: true, preview: previewed });
+  edit({ busy: true, preview: previewed, others: draft.others });
   const mine = draft, { base } = previewed;
   try {
     const outcome = saved(base, await save(previewed));
