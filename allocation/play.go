@@ -121,10 +121,7 @@ func (p *play) sync() *cluster {
 			t := &m.Agents[slot].Tasks[i]
 			if old, listed := p.running[t.Record.Seq]; !listed || old.basis == ends.None || t.Record.State == store.TaskKilling {
 				r := ends.Of(m, t)
-				// Once there is only an order, the run times that the play learns from are made up.
-				if p.basis != "" {
-					p.schedule.expect(&r)
-				}
+				p.schedule.expect(&r, p.basis)
 				p.unlist(t.Record)
 				p.running[t.Record.Seq] = end{r.At, r.Basis, t.Record}
 				p.ending.Set(p.running[t.Record.Seq])

@@ -32,8 +32,16 @@ func (s *schedule) add(agent string, stay *Stay) { s.stays[agent] = append(s.sta
 
 func (s *schedule) begin(placed *store.Task, stay Stay) {
 	stay.GPUIndices, s.open[placed.Seq] = placed.Grant.GPUIndices, &stay
-	stay.Evicted = placed.Reason == store.ReasonPreempted
+	stay.Evicted = evicted(placed)
 	s.add(placed.AgentID, &stay)
+}
+
+// evicted reports whether the last attempt of a task that has been placed ends by eviction. One that waits has been requeued.
+func evicted(t *store.Task) bool {
+	if t.State == store.TaskPending {
+		return t.Earlier[len(t.Earlier)-1].Reason == store.ReasonPreempted
+	}
+	return t.Reason == store.ReasonPreempted
 }
 
 // follow notes a change to a placed task, which may end it sooner than was expected. Without a basis, now is only an order.
@@ -42,11 +50,7 @@ func (s *schedule) follow(t *store.Task, now time.Time, basis Basis) {
 	if stay == nil {
 		return
 	}
-	reason := t.Reason
-	if t.State == store.TaskPending {
-		reason = t.Earlier[len(t.Earlier)-1].Reason
-	}
-	stay.Evicted = reason == store.ReasonPreempted
+	stay.Evicted = evicted(t)
 	if t.HoldsResources() {
 		return
 	}
@@ -57,10 +61,10 @@ func (s *schedule) follow(t *store.Task, now time.Time, basis Basis) {
 }
 
 // expect notes when a placed task is expected to end.
-func (s *schedule) expect(r *ends.Release) {
+func (s *schedule) expect(r *ends.Release, basis Basis) {
 	stay := s.open[r.Task.Record.Seq]
-	// An end counts from a start, so without that it is only an order.
-	if stay == nil || stay.StartAt.IsZero() || !ends.Known(r.At) {
+	// An end counts from a start, so without that it is only an order. Without a basis, the play guesses from made-up run times.
+	if stay == nil || basis == "" || stay.StartAt.IsZero() || !ends.Known(r.At) {
 		return
 	}
 	stay.EndAt, stay.EndBasis = r.At, BasisGuesses
