@@ -7,7 +7,7 @@ import { isBytes, scalar } from "./format.js";
 
 /** The text of each field that has been typed in. A field is `weight`, or as in `limits.gpus`. @typedef {Map<string, string>} Edits */
 /** @typedef {{guarantees?: Record<string, string>, limits?: Record<string, string>, weight?: number | string}} Change */
-/** @typedef {{base: Settings, change: Change, force: boolean, forecast: Forecast}} Preview */
+/** @typedef {{base: Settings, others: string, change: Change, force: boolean, forecast: Forecast}} Preview */
 
 export const bounds = /** @type {const} */ (["guarantees", "limits"]);
 
@@ -49,11 +49,11 @@ export function changeOf(role, edits, names) {
 /** @param {boolean} force */
 const forced = (force) => ({ force: force ? "true" : "" });
 
-/** @param {Settings} base @param {Change} change @param {boolean} force @returns {Promise<Preview>} */
-export async function preview(base, change, force) {
+/** @param {Settings} base @param {Settings[]} roles @param {Change} change @param {boolean} force @returns {Promise<Preview>} */
+export async function preview(base, roles, change, force) {
   const { role } = base, { weight, ...quota } = change;
   const body = { quotas: Object.keys(quota).length > 0 ? [{ role, ...quota }] : [], weights: weight === undefined ? [] : [{ role, weight }] };
-  return { base, change, force, forecast: await send("POST", "v1/what-if", body, forced(force)) };
+  return { base, others: othersVersion(roles, role), change, force, forecast: await send("POST", "v1/what-if", body, forced(force)) };
 }
 
 /** Saves all of a change or none, and only if the role is still as it was previewed. @param {Preview} preview @returns {Promise<Settings>} */
@@ -79,8 +79,11 @@ const has = (role, change) => (change.weight ?? role.weight) === role.weight && 
 /** Whether the role has changed since a preview. @param {Preview} preview @param {Settings} role */
 export const isStale = ({ base }, role) => versionOf(base) !== versionOf(role);
 
+/** Whether any other role has changed since a preview. @param {Preview} preview @param {Settings[]} roles */
+export const isOvertaken = ({ base, others }, roles) => others !== othersVersion(roles, base.role);
+
 /** Changes whenever the settings of any other role do. @param {Settings[]} roles @param {string} but */
-export const othersVersion = (roles, but) =>
+const othersVersion = (roles, but) =>
   roles.filter((each) => each.role !== but && versionOf(each) !== "unset").map((each) => `${each.role} ${each.version}`).sort().join();
 
 /** A role that the server does not know has the version of one without settings. @param {Settings} role */

@@ -1,7 +1,7 @@
 // Edit a role's quota or weight, see who would gain and lose, and apply it.
 
 import { Failure, forgetLists } from "../lib/api.js";
-import { bounds, changeOf, faultsOf, inForce, isEdited, isStale, maySet, othersVersion, preview, save, unset } from "../lib/change.js";
+import { bounds, changeOf, faultsOf, inForce, isEdited, isOvertaken, isStale, maySet, preview, save, unset } from "../lib/change.js";
 import { h, valueOf } from "../lib/dom.js";
 import { inOrder, title } from "../lib/format.js";
 import { param, redraw, reload, setParams } from "../lib/route.js";
@@ -21,7 +21,6 @@ import { barred, label, notice, notPreviewed, notSaved, saved, stale } from "../
  * @property {boolean} force
  * @property {boolean} [busy]
  * @property {Preview} [preview]
- * @property {string} [others] the version of the other roles at the preview
  * @property {Map<string, string>} [faults] of the last refusal, by field
  * @property {import("../parts/outcome.js").Notice} [outcome]
  */
@@ -67,7 +66,7 @@ function switchNaming() {
 function answer(role, { resources, roles }, allowed) {
   const { preview, busy, faults, outcome } = draft, refused = faults?.has("if_version") ?? false;
   const outdated = preview && !busy && isStale(preview, role), empty = preview && Object.keys(preview.change).length === 0;
-  const overtaken = preview && !busy && !outdated && draft.others !== othersVersion(roles, role.role);
+  const overtaken = preview && !busy && !outdated && isOvertaken(preview, roles);
   const notices = [!(refused && outdated) && outcome, outdated && stale(role, refused), overtaken && otherChanged, empty && noEdit]
     .filter((each) => typeof each === "object");
   const ready = allowed && preview !== undefined && !(busy || outdated || refused || empty);
@@ -132,10 +131,10 @@ function edit(changes) {
 /** @param {Settings} role @param {Settings[]} roles @param {string[]} names */
 async function tryOut(role, roles, names) {
   if (draft.busy) return;
-  edit({ busy: true, others: othersVersion(roles, role.role) });
+  edit({ busy: true });
   const mine = draft;
   try {
-    mine.preview = await preview(role, changeOf(role, mine.edits, names), mine.force);
+    mine.preview = await preview(role, roles, changeOf(role, mine.edits, names), mine.force);
   } catch (error) {
     const failure = Failure.of(error);
     Object.assign(mine, { faults: faultsOf(failure), outcome: notPreviewed(failure) });
@@ -148,7 +147,7 @@ async function tryOut(role, roles, names) {
 
 /** The outcome is shown even if the draft has moved on meanwhile, since it is about the cluster. @param {Preview} previewed */
 async function apply(previewed) {
-  edit({ busy: true, preview: previewed, others: draft.others });
+  edit({ busy: true, preview: previewed });
   const mine = draft, { base } = previewed;
   try {
     const outcome = saved(base, await save(previewed));
